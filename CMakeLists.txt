@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(penrose VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PENROSE_TESTS "Build the tests and benchmarks" OFF)
+option(PENROSE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(PENROSE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# GCC 12 reports impossible overlaps inside std::string at -O2 (its bug 105329), hence -Wno-restrict.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                    -fstack-protector-strong -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+if(PENROSE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(PENROSE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/rooms.cmake)
+
+if(PENROSE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+foreach(room base crypto db net)
+  add_subdirectory(src/${room})
+endforeach()

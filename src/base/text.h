@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// Nothing here depends on the locale.
+namespace penrose {
+
+constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool IsUpper(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr bool IsLetter(char c) { return IsUpper(c) || (c >= 'a' && c <= 'z'); }
+constexpr bool IsSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+
+inline bool Contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string_view Trim(std::string_view text);
+std::string ToLower(std::string_view text);
+std::string_view WithoutByteOrderMark(std::string_view text);
+
+// Empty unless all of `text` is a decimal integer.
+std::optional<int64_t> ParseInteger(std::string_view text);
+
+// "90s", "5m", "2h", "1d" or a plain number, as seconds.
+std::optional<int64_t> ParseSeconds(std::string_view text);
+
+// Replaces each byte that is not part of well-formed UTF-8 with U+FFFD.
+std::string ToValidUtf8(std::string_view text);
+
+// Valid UTF-8 with control characters replaced, so that it cannot steer a terminal or forge a
+// line in a log.
+std::string Printable(std::string_view text);
+
+// Printable, and cut to about `size` bytes.
+std::string Excerpt(std::string_view text, size_t size = 60);
+
+// Three significant digits and a unit: "1.25 ms".
+std::string FormatNanoseconds(double nanoseconds);
+
+// "1 report", "2 reports".
+std::string Count(int64_t count, std::string_view noun);
+
+}  // namespace penrose

@@ -1,0 +1,158 @@
+#include "db/sqlite.h"
+
+#include <sqlite3.h>
+
+namespace penrose::db {
+namespace {
+
+constexpr int kBusyTimeoutMs = 10000;
+
+void Check(sqlite3* connection, int result) {
+  if (result != SQLITE_OK) Fail("SQLite: {}", sqlite3_errmsg(connection));
+}
+
+std::string ToUri(const Path& path) {
+  std::string uri = "file://";
+  for (const char c : std::filesystem::absolute(path).string()) {
+    uri += c == '/' ? "/" : fmt::format("%{:02X}", static_cast<uint8_t>(c));
+  }
+  return uri;
+}
+
+}  // namespace
+
+void Rows::Finalize::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+
+Rows::Rows(sqlite3* database, std::string_view sql) {
+  sqlite3_stmt* statement = nullptr;
+  Check(database, sqlite3_prepare_v2(database, sql.data(), static_cast<int>(sql.size()), &statement,
+                                     nullptr));
+  statement_.reset(statement);
+}
+
+void Rows::Bind(int index, int64_t value) {
+  Check(sqlite3_db_handle(statement_.get()), sqlite3_bind_int64(statement_.get(), index, value));
+}
+
+// A null pointer would bind NULL, so empty values point at an empty string.
+void Rows::Bind(int index, std::string_view text) {
+  Check(sqlite3_db_handle(statement_.get()),
+        sqlite3_bind_text64(statement_.get(), index, text.empty() ? "" : text.data(), text.size(),
+                            SQLITE_TRANSIENT, SQLITE_UTF8));
+}
+
+void Rows::Bind(int index, ByteView blob) {
+  Check(sqlite3_db_handle(statement_.get()),
+        sqlite3_bind_blob64(statement_.get(), index, blob.empty() ? "" : AsText(blob).data(),
+                            blob.size(), SQLITE_TRANSIENT));
+}
+
+bool Rows::Next() {
+  const int result = sqlite3_step(statement_.get());
+  if (result == SQLITE_ROW) return true;
+  if (result != SQLITE_DONE) Check(sqlite3_db_handle(statement_.get()), result);
+  return false;
+}
+
+int64_t Rows::Integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+
+std::optional<int64_t> Rows::OptionalInteger(int column) const {
+  if (sqlite3_column_type(statement_.get(), column) != SQLITE_INTEGER) return std::nullopt;
+  return Integer(column);
+}
+
+bool Rows::IsNull(int column) const {
+  return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL;
+}
+
+ByteView Rows::Blob(int column) const {
+  const auto* data = static_cast<const uint8_t*>(sqlite3_column_blob(statement_.get(), column));
+  return {data, static_cast<size_t>(sqlite3_column_bytes(statement_.get(), column))};
+}
+
+void Database::Close::operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
+
+Database::Database(const std::string& name, int flags) {
+  sqlite3* connection = nullptr;
+  const int result = sqlite3_open_v2(name.c_str(), &connection,
+                                     flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
+  connection_.reset(connection);
+  Check(connection, result);
+  sqlite3_busy_timeout(connection, kBusyTimeoutMs);
+}
+
+Database Database::OpenForReading(const Path& path) {
+  // Immutable access needs no lock files, but would miss rows that are still in a log.
+  const bool has_log = std::filesystem::exists(path.string() + "-wal");
+  Database database(ToUri(path) + (has_log ? "" : "?immutable=1"), SQLITE_OPEN_READONLY);
+  database.Script("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON");
+  return database;
+}
+
+Database Database::Open(const Path& path, const Schema& schema) {
+  // SQLite gives its log files the mode of the database.
+  if (!std::filesystem::exists(path)) {
+    try {
+      WriteSecretFile(path, "");
+    } catch (const Error&) {
+      if (!std::filesystem::exists(path)) throw;  // Else another process was first.
+    }
+  }
+  return About(path.string(), [&] {
+    Database database(ToUri(path), SQLITE_OPEN_READWRITE);
+    database.Script("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON");
+    database.Migrate(schema);
+    database.Script("PRAGMA journal_mode = WAL");
+    return database;
+  });
+}
+
+void Database::Migrate(const Schema& schema) {
+  Transaction transaction(*this);
+  const bool is_new = QueryInteger("SELECT count(*) FROM sqlite_master") == 0;
+  if (!is_new && QueryInteger("PRAGMA application_id") != schema.application_id) {
+    Fail("this is not the database of a Penrose {}", schema.name);
+  }
+  const auto version = static_cast<size_t>(QueryInteger("PRAGMA user_version").value_or(0));
+  if (version > schema.migrations.size()) {
+    Fail("the database has schema version {}; this program reads up to version {}", version,
+         schema.migrations.size());
+  }
+  if (version == schema.migrations.size()) return;
+  for (const std::string_view migration : schema.migrations.subspan(version)) {
+    Script(std::string(migration));
+  }
+  Script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", schema.application_id,
+                     schema.migrations.size()));
+  transaction.Commit();
+}
+
+void Database::EraseHistory() { Script("PRAGMA wal_checkpoint(TRUNCATE)"); }
+
+void Database::Script(const std::string& sql) {
+  Check(connection_.get(), sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+int64_t Database::Changes() const { return sqlite3_changes64(connection_.get()); }
+
+Transaction::Transaction(Database& database) : database_(&database) {
+  database.Script("BEGIN IMMEDIATE");
+}
+
+Transaction::~Transaction() {
+  if (database_ != nullptr) {
+    sqlite3_exec(database_->connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  }
+}
+
+void Transaction::Commit() {
+  database_->Script("COMMIT");
+  database_ = nullptr;
+}
+
+bool ClaimFor(Database& database, ByteView owner) {
+  database.Execute("INSERT INTO owner SELECT ? WHERE NOT EXISTS (SELECT 1 FROM owner)", owner);
+  return database.QueryInteger("SELECT 1 FROM owner WHERE id = ?", owner).has_value();
+}
+
+}  // namespace penrose::db

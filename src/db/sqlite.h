@@ -1,0 +1,118 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/files.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace penrose::db {
+
+// A query's rows, one at a time. Views last until the next call of Next().
+class Rows {
+ public:
+  bool Next();
+
+  int64_t Integer(int column) const;
+  // Empty unless the column holds an integer.
+  std::optional<int64_t> OptionalInteger(int column) const;
+  bool IsNull(int column) const;
+  std::string_view Text(int column) const { return AsText(Blob(column)); }
+  ByteView Blob(int column) const;
+
+ private:
+  friend class Database;
+  struct Finalize {
+    void operator()(sqlite3_stmt* statement) const;
+  };
+
+  Rows(sqlite3* database, std::string_view sql);
+  void Bind(int index, int64_t value);
+  void Bind(int index, std::string_view text);
+  void Bind(int index, ByteView blob);
+
+  std::unique_ptr<sqlite3_stmt, Finalize> statement_;
+};
+
+// What a role keeps. `migrations[i]` is the SQL that takes version i to version i + 1, so a
+// released entry never changes.
+struct Schema {
+  std::string_view name;
+  int32_t application_id;
+  std::span<const std::string_view> migrations;
+};
+
+// One SQLite connection. Not thread-safe.
+class Database {
+ public:
+  // For other programs' files: writes nothing, beside them either, and runs none of their SQL
+  // functions.
+  static Database OpenForReading(const Path& path);
+
+  // Creates the file (mode 0600) or migrates it. Commits are durable, and deleted rows are
+  // overwritten. Fails, changing nothing, on another program's or a later version's database.
+  static Database Open(const Path& path, const Schema& schema);
+
+  // Values are bound to the ?s in order.
+  template <typename... Values>
+  Rows Query(std::string_view sql, const Values&... values) {
+    Rows rows(connection_.get(), sql);
+    [[maybe_unused]] int index = 0;
+    (rows.Bind(++index, values), ...);
+    return rows;
+  }
+
+  // The first column of the first row; empty if there is no row or it is NULL.
+  template <typename... Values>
+  std::optional<int64_t> QueryInteger(std::string_view sql, const Values&... values) {
+    Rows rows = Query(sql, values...);
+    return rows.Next() ? rows.OptionalInteger(0) : std::nullopt;
+  }
+
+  // Returns the number of rows changed.
+  template <typename... Values>
+  int64_t Execute(std::string_view sql, const Values&... values) {
+    Query(sql, values...).Next();
+    return Changes();
+  }
+
+  // Empties the write-ahead log, which holds earlier versions of rows.
+  void EraseHistory();
+
+ private:
+  friend class Transaction;
+  struct Close {
+    void operator()(sqlite3* connection) const;
+  };
+
+  Database(const std::string& name, int flags);
+  void Script(const std::string& sql);
+  void Migrate(const Schema& schema);
+  int64_t Changes() const;
+
+  std::unique_ptr<sqlite3, Close> connection_;
+};
+
+// Holds the write lock, and rolls back unless committed.
+class Transaction {
+ public:
+  explicit Transaction(Database& database);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+
+  void Commit();
+
+ private:
+  Database* database_;
+};
+
+// Records `owner` in a new database's one-row table `owner(id)`. False if it has another.
+bool ClaimFor(Database& database, ByteView owner);
+
+}  // namespace penrose::db

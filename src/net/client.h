@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "net/http.h"
+
+namespace penrose::net {
+
+struct Peer {
+  // https://host:port, with a path if a proxy needs one.
+  std::string url;
+  // The only certificate to trust. Without one, the system's authorities are trusted.
+  std::optional<Path> certificate;
+
+  // From the keys `<role>_url` and `<role>_certificate`.
+  static Peer From(const Settings& settings, const std::string& role);
+};
+
+// No answer came. The peer may or may not have acted, and trying again may help.
+class Unreachable : public Error {
+ public:
+  using Error::Error;
+};
+
+// HTTPS to one peer. It follows no redirect, keeps no cookie and names no software. Connections
+// are kept for reuse. Thread-safe.
+class Client {
+ public:
+  Client(Peer peer, size_t max_response_bytes);
+
+  // Any status is a response. Fails with Unreachable, or with Error if the peer is not trusted.
+  Response Send(const Request& request);
+
+  const std::string& url() const { return url_; }
+
+ private:
+  struct Cleanup {
+    void operator()(void* handle) const;
+  };
+  using Handle = std::unique_ptr<void, Cleanup>;
+
+  Handle Borrow();
+  void Configure(void* handle, const Request& request) const;
+
+  std::string url_;
+  std::string certificate_pem_;
+  size_t max_response_bytes_;
+  std::mutex mutex_;
+  std::vector<Handle> idle_;
+};
+
+}  // namespace penrose::net

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace penrose::net {
+
+// All that a handler can know of a request. The peer's address and the other header fields are
+// left out on purpose: what no role can see, no role can log or forward.
+struct Request {
+  std::string method;
+  std::string path;
+  std::string content_type;
+  std::string authorization;
+  std::string body;
+};
+
+struct Response {
+  int status = 200;
+  std::string content_type;
+  std::string body;
+  // Further header fields for a server to send. A client does not receive them.
+  std::vector<std::pair<std::string, std::string>> headers;
+
+  bool ok() const { return status >= 200 && status < 300; }
+};
+
+// An error in the form of RFC 9457. `type` is for programs and `detail` for people.
+Response Problem(int status, std::string_view detail, std::string_view type = "about:blank");
+
+// The detail of a problem, fit to print; for any other response, its status.
+std::string DescribeProblem(const Response& response);
+
+// Whether `content_type` names `media_type`, whatever its case and parameters.
+bool IsMediaType(std::string_view content_type, std::string_view media_type);
+
+}  // namespace penrose::net

@@ -1,0 +1,246 @@
+#include "net/server.h"
+
+// Boost 1.81's awaitable.hpp uses std::exchange without including its header.
+#include <utility>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/beast/core/detect_ssl.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/core/tcp_stream.hpp>
+#include <boost/beast/http.hpp>
+
+#include "base/error.h"
+#include "base/parallel.h"
+
+namespace penrose::net {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+namespace http = beast::http;
+using asio::awaitable;
+using asio::use_awaitable;
+using asio::ip::tcp;
+using boost::system::error_code;
+using TlsStream = asio::ssl::stream<beast::tcp_stream>;
+using Parser = http::request_parser<http::string_body>;
+
+constexpr uint32_t kMaxHeadBytes = 8192;
+constexpr size_t kMaxBufferBytes = 65536;
+constexpr size_t kHandlerThreads = 16;
+constexpr auto kLinger = std::chrono::seconds(2);
+constexpr auto kAcceptPause = std::chrono::milliseconds(100);
+
+asio::ssl::context NewTlsContext(const ServerOptions& options) {
+  asio::ssl::context tls(asio::ssl::context::tlsv13_server);
+  // A resumed session would link a client's connections to each other.
+  SSL_CTX_set_num_tickets(tls.native_handle(), 0);
+  error_code error;
+  if (tls.use_certificate_chain(asio::buffer(ReadFile(options.certificate)), error)) {
+    Fail("{} is not a PEM certificate", options.certificate.string());
+  }
+  if (tls.use_private_key(asio::buffer(ReadFile(options.private_key)), asio::ssl::context::pem,
+                          error) ||
+      SSL_CTX_check_private_key(tls.native_handle()) != 1) {
+    Fail("{} is not the key of the certificate {}", options.private_key.string(),
+         options.certificate.string());
+  }
+  return tls;
+}
+
+Request HeadOf(const Parser& parser) {
+  const auto& message = parser.get();
+  const std::string target(message.target());
+  return {.method = std::string(message.method_string()),
+          .path = target.substr(0, target.find('?')),
+          .content_type = std::string(message[http::field::content_type]),
+          .authorization = std::string(message[http::field::authorization])};
+}
+
+Response TooLarge(const Route& route) {
+  return Problem(413, fmt::format("the request is too large: the limit for its body is {} bytes",
+                                  route.max_body_bytes));
+}
+
+// Throws if the peer has gone or fallen silent, since nobody is left to tell.
+Response Malformed(const error_code& error) {
+  if (error == http::error::header_limit) {
+    return Problem(431, fmt::format("the request's head is larger than {} bytes", kMaxHeadBytes));
+  }
+  if (error.category() != make_error_code(http::error::bad_method).category() ||
+      error == http::error::end_of_stream) {
+    throw boost::system::system_error(error);
+  }
+  return Problem(400, fmt::format("the request is not well-formed HTTP: {}", error.message()));
+}
+
+http::response<http::string_body> ToMessage(Response response, bool keep_alive) {
+  http::response<http::string_body> message;
+  message.result(response.status);
+  if (!response.content_type.empty()) message.set(http::field::content_type, response.content_type);
+  message.set(http::field::cache_control, "no-store");
+  message.set("X-Content-Type-Options", "nosniff");
+  for (const auto& [name, value] : response.headers) message.set(name, value);
+  message.body() = std::move(response.body);
+  message.keep_alive(keep_alive);
+  message.prepare_payload();
+  return message;
+}
+
+// Closing with unread input resets the connection, and the peer may then never see why its
+// request was refused. So the rest is read and dropped, for a short while.
+awaitable<void> Linger(beast::tcp_stream& socket) {
+  socket.socket().shutdown(tcp::socket::shutdown_send);
+  socket.expires_after(kLinger);
+  std::vector<char> dropped(16384);
+  error_code error;
+  while (!error) {
+    co_await socket.async_read_some(asio::buffer(dropped),
+                                    asio::redirect_error(use_awaitable, error));
+  }
+}
+
+}  // namespace
+
+class Server::Implementation {
+ public:
+  Implementation(const ServerOptions& options, std::vector<Route> routes, Log log)
+      : address_(options.listen),
+        timeout_(options.timeout),
+        routes_(std::move(routes)),
+        log_(std::move(log)),
+        tls_(NewTlsContext(options)) {
+    try {
+      const auto found =
+          tcp::resolver(sockets_).resolve(address_.host, std::to_string(address_.port));
+      tcp::acceptor acceptor(sockets_, found.begin()->endpoint());
+      address_.port = acceptor.local_endpoint().port();
+      asio::co_spawn(sockets_, Accept(std::move(acceptor)), asio::detached);
+    } catch (const boost::system::system_error& error) {
+      Fail("cannot listen on {}: {}", address_.ToString(), error.code().message());
+    }
+  }
+
+  // Each pool posts to the other, so both fall still before either is destroyed.
+  ~Implementation() {
+    sockets_.stop();
+    sockets_.join();
+    handlers_.join();
+  }
+
+  const Address& address() const { return address_; }
+
+ private:
+  awaitable<void> Accept(tcp::acceptor acceptor) {
+    while (true) {
+      const asio::any_io_executor strand = asio::make_strand(sockets_);
+      error_code error;
+      tcp::socket socket =
+          co_await acceptor.async_accept(strand, asio::redirect_error(use_awaitable, error));
+      if (error) {
+        // Usually out of descriptors, which time-outs will free.
+        asio::steady_timer pause(sockets_, kAcceptPause);
+        co_await pause.async_wait(use_awaitable);
+      } else {
+        // A connection that fails ends in an exception, which concerns nobody else.
+        asio::co_spawn(strand, Converse(std::move(socket)), asio::detached);
+      }
+    }
+  }
+
+  awaitable<void> Converse(tcp::socket accepted) {
+    accepted.set_option(tcp::no_delay(true));
+    TlsStream stream(std::move(accepted), tls_);
+    beast::tcp_stream& socket = stream.next_layer();
+    beast::flat_buffer buffer(kMaxBufferBytes);
+    socket.expires_after(timeout_);
+    const bool is_tls = co_await beast::async_detect_ssl(socket, buffer, use_awaitable);
+    if (is_tls) {
+      buffer.consume(
+          co_await stream.async_handshake(TlsStream::server, buffer.data(), use_awaitable));
+    } else {
+      const auto message =
+          ToMessage(Problem(400, "this server speaks only TLS: use https://"), false);
+      co_await http::async_write(socket, message, use_awaitable);
+    }
+    for (bool keep_alive = is_tls; keep_alive;) {
+      Parser parser;
+      Response response = co_await Answer(stream, buffer, parser);
+      keep_alive = parser.is_done() && parser.keep_alive();
+      auto message = ToMessage(std::move(response), keep_alive);
+      if (parser.get().method() == http::verb::head) message.body().clear();
+      socket.expires_after(timeout_);
+      co_await http::async_write(stream, message, use_awaitable);
+    }
+    co_await Linger(socket);
+  }
+
+  awaitable<Response> Answer(TlsStream& stream, beast::flat_buffer& buffer, Parser& parser) {
+    error_code error;
+    parser.header_limit(kMaxHeadBytes);
+    parser.body_limit(UINT64_MAX);
+    stream.next_layer().expires_after(timeout_);
+    co_await http::async_read_header(stream, buffer, parser,
+                                     asio::redirect_error(use_awaitable, error));
+    if (error) co_return Malformed(error);
+
+    Request request = HeadOf(parser);
+    std::variant<const Route*, Response> found = FindRoute(routes_, request);
+    if (auto* refusal = std::get_if<Response>(&found)) co_return std::move(*refusal);
+    const Route& route = *std::get<const Route*>(found);
+    if (parser.content_length().value_or(0) > route.max_body_bytes) co_return TooLarge(route);
+
+    parser.body_limit(route.max_body_bytes);
+    stream.next_layer().expires_after(timeout_);
+    if (beast::iequals(parser.get()[http::field::expect], "100-continue")) {
+      constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
+      co_await asio::async_write(stream, asio::buffer(kContinue), use_awaitable);
+    }
+    co_await http::async_read(stream, buffer, parser, asio::redirect_error(use_awaitable, error));
+    if (error) co_return error == http::error::body_limit ? TooLarge(route) : Malformed(error);
+
+    request.body = std::move(parser.get().body());
+    co_return co_await asio::co_spawn(handlers_, Handle(&route, std::move(request)), use_awaitable);
+  }
+
+  awaitable<Response> Handle(const Route* route, Request request) {
+    try {
+      co_return route->handle(request);
+    } catch (const std::exception& error) {
+      log_.Warn(fmt::format("{} {} failed: {}", route->method, route->path, error.what()));
+    }
+    co_return Problem(500, "the server failed; its log has the cause");
+  }
+
+  Address address_;
+  std::chrono::milliseconds timeout_;
+  std::vector<Route> routes_;
+  Log log_;
+  asio::ssl::context tls_;
+  asio::thread_pool handlers_{kHandlerThreads};
+  asio::thread_pool sockets_{CoreCount()};
+};
+
+ServerOptions ServerOptions::From(const Settings& settings) {
+  return {.listen = Address::Parse(settings.Text("listen")),
+          .certificate = settings.File("tls_certificate"),
+          .private_key = settings.File("tls_key")};
+}
+
+Server::Server(const ServerOptions& options, std::vector<Route> routes, Log log)
+    : implementation_(
+          std::make_unique<Implementation>(options, std::move(routes), std::move(log))) {}
+
+Server::~Server() = default;
+
+const Address& Server::address() const { return implementation_->address(); }
+
+}  // namespace penrose::net
