@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace penrose::profile {
+
+// A kernel's name, taken apart. For
+//   void at::native::reduce_kernel<512, at::native::ReduceOp<float> >(at::native::ReduceOp<float>)
+struct KernelName {
+  // "at::native::reduce_kernel"
+  std::string function;
+  // "<512, at::native::ReduceOp<float> >"
+  std::string template_arguments;
+  // "(at::native::ReduceOp<float>)"
+  std::string parameters;
+  // "reduce_kernel ReduceOp float": the same for the mangled name and for every profiler's
+  // spelling. It leaves out what they disagree on or what tuning changes: namespaces, numbers,
+  // casts, qualifiers and parameters. It is part of the fingerprint's definition.
+  std::string identity;
+};
+
+// Takes any text.
+KernelName ParseKernelName(std::string_view recorded);
+
+// Lower-case words between underscores, split also where a capital starts one:
+// "MIOpenBatchNorm<2>" gives "_miopen_batch_norm_2_". A pattern can so ask for a whole word.
+std::string ToWords(std::string_view text);
+
+// Whether `words` contains one of the space-separated `patterns`.
+bool HasAny(std::string_view words, std::string_view patterns);
+
+}  // namespace penrose::profile

@@ -1,0 +1,95 @@
+#include "profile/timeline.h"
+
+#include <map>
+#include <optional>
+#include <queue>
+
+namespace penrose::profile {
+namespace {
+
+constexpr auto kComputeClasses = static_cast<int64_t>(KernelClass::kCommunication);
+constexpr int64_t kPrecisions = kPrecisionNames.size();
+constexpr int64_t kComputeBins = kComputeClasses * kPrecisions;
+
+// Bins are those of the full layout. Their order is also their precedence.
+constexpr int64_t BinOf(Stall stall) { return kComputeBins + static_cast<int64_t>(stall); }
+
+int64_t BinOf(const Interval& interval) {
+  if (interval.is_copy) return BinOf(Stall::kExposedCopy);
+  if (interval.kernel_class == KernelClass::kCommunication)
+    return BinOf(Stall::kExposedCommunication);
+  return (static_cast<int64_t>(interval.kernel_class) * kPrecisions) +
+         static_cast<int64_t>(interval.precision);
+}
+
+void AddTime(int64_t bin, double nanoseconds, Tally& tally) {
+  tally.Add(Measure::kTimeByClassAndPrecision, bin, nanoseconds);
+  tally.Add(Measure::kTimeByClass,
+            bin < kComputeBins ? bin / kPrecisions : kComputeClasses + bin - kComputeBins,
+            nanoseconds);
+}
+
+class Sweep {
+ public:
+  Sweep(int64_t start_ns, Tally& tally) : now_(start_ns), tally_(&tally) {}
+
+  void Start(const Interval& interval) {
+    EndUpTo(interval.start_ns);
+    Advance(interval.start_ns);
+    const int64_t bin = BinOf(interval);
+    ends_.emplace(interval.end_ns, bin);
+    ++running_[bin];
+    if (bin < kComputeBins) ++computing_;
+  }
+
+  void EndUpTo(int64_t time) {
+    for (; !ends_.empty() && ends_.top().first <= time; ends_.pop()) {
+      const auto [end, bin] = ends_.top();
+      Advance(end);
+      if (--running_[bin] == 0) running_.erase(bin);
+      if (bin < kComputeBins) --computing_;
+    }
+  }
+
+ private:
+  using End = std::pair<int64_t, int64_t>;
+
+  void Advance(int64_t time) {
+    const auto elapsed = static_cast<double>(time - now_);
+    now_ = time;
+    if (computing_ == 0) {
+      AddTime(running_.empty() ? BinOf(Stall::kIdle) : running_.begin()->first, elapsed, *tally_);
+      return;
+    }
+    for (const auto& [bin, kernels] : running_) {
+      if (bin < kComputeBins) AddTime(bin, elapsed * kernels / computing_, *tally_);
+    }
+  }
+
+  int64_t now_;
+  Tally* tally_;
+  std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
+  std::map<int64_t, int> running_;
+  int computing_ = 0;
+};
+
+}  // namespace
+
+void TallyTimeline(std::span<const Interval> intervals, Tally& tally) {
+  if (intervals.empty()) return;
+  Sweep sweep(intervals.front().start_ns, tally);
+  std::optional<int64_t> kernels_end;
+  for (const Interval& interval : intervals) {
+    sweep.Start(interval);
+    if (interval.is_copy) continue;
+    if (kernels_end) tally.Add(Measure::kGap, interval.start_ns - *kernels_end, 1);
+    kernels_end = std::max(kernels_end.value_or(interval.end_ns), interval.end_ns);
+  }
+  sweep.EndUpTo(INT64_MAX);
+}
+
+void TallyAlone(const Interval& kernel, Tally& tally) {
+  AddTime(BinOf(kernel), static_cast<double>(kernel.end_ns - kernel.start_ns), tally);
+}
+
+}  // namespace penrose::profile

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "profile/kernel_class.h"
+#include "profile/precision.h"
+#include "profile/tally.h"
+
+namespace penrose::profile {
+
+// A stretch of work on one device.
+struct Interval {
+  int64_t start_ns = 0;
+  int64_t end_ns = 0;
+  bool is_copy = false;
+  KernelClass kernel_class = KernelClass::kOther;
+  Precision precision = Precision::kUnknown;
+};
+
+// Tallies one device's gaps between kernels, and its wall time from the first start to the last
+// end. Each instant counts once: it is shared equally by the kernels that compute in it; failing
+// those it is exposed communication, then exposed copy, then idle.
+//
+// `intervals` are in the order of their starts.
+void TallyTimeline(std::span<const Interval> intervals, Tally& tally);
+
+// Tallies a kernel whose start is unknown as if it had run alone.
+void TallyAlone(const Interval& kernel, Tally& tally);
+
+}  // namespace penrose::profile

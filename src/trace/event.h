@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+// The events that every source of measurements produces. What a source did not measure is empty,
+// never zero. Times are nanoseconds in the source's own time base.
+namespace penrose::trace {
+
+// Longer than this, a duration is a corrupt timestamp: 30 days.
+constexpr int64_t kMaxDurationNs = int64_t{30} * 86400 * 1'000'000'000;
+
+struct Location {
+  // Tells machines apart in a file that merges several.
+  int64_t rank = 0;
+  int64_t device = 0;
+  // Tells apart processes that share a device, whose stream numbers may coincide.
+  int64_t process = 0;
+  int64_t stream = 0;
+
+  auto operator<=>(const Location&) const = default;
+};
+
+// Hardware counters over one kernel, each a percentage of its peak.
+enum class Counter : uint8_t { kDram, kSm, kTensor, kOccupancy, kL2HitRate };
+constexpr std::array<std::string_view, 5> kCounterNames = {"dram", "sm", "tensor", "occupancy",
+                                                           "l2_hit_rate"};
+using Counters = std::array<std::optional<double>, kCounterNames.size()>;
+
+struct Kernel {
+  // As recorded, mangled or not. Valid only during the call that delivers the event.
+  std::string_view name;
+  Location location;
+  std::optional<int64_t> start_ns;
+  std::optional<int64_t> duration_ns;
+  std::optional<int64_t> grid_blocks;
+  std::optional<int64_t> block_threads;
+  std::optional<int64_t> registers_per_thread;
+  // Static plus dynamic, per block.
+  std::optional<int64_t> shared_bytes;
+  // Indexed by Counter.
+  Counters counters;
+};
+
+enum class CopyKind : uint8_t {
+  kHostToDevice,
+  kDeviceToHost,
+  kDeviceToDevice,
+  // Between peers, within the host, or not stated.
+  kOther,
+  // Occupies the device like a copy, but is not counted as one.
+  kMemset,
+};
+
+// From a profiler's wording: "Memcpy HtoD (Pageable -> Device)", "[CUDA memcpy Host-to-Device]".
+CopyKind CopyKindFromName(std::string_view name);
+
+struct Copy {
+  CopyKind kind = CopyKind::kOther;
+  Location location;
+  int64_t start_ns = 0;
+  int64_t duration_ns = 0;
+  std::optional<int64_t> bytes;
+};
+
+// Receives events in the source's order, which need not be the order of their starts.
+class EventSink {
+ public:
+  virtual ~EventSink() = default;
+  virtual void OnKernel(const Kernel& kernel) = 0;
+  virtual void OnCopy(const Copy& copy) = 0;
+  // May come before or after the device's events, more than once, or never.
+  virtual void OnDevice(int64_t device, std::string_view name) = 0;
+};
+
+// Arithmetic on sizes from a file: empty if either is empty or negative, or on overflow.
+std::optional<int64_t> Times(std::optional<int64_t> a, std::optional<int64_t> b);
+std::optional<int64_t> Plus(std::optional<int64_t> a, std::optional<int64_t> b);
+
+}  // namespace penrose::trace

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <iconv.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/files.h"
+
+struct gzFile_s;
+
+namespace penrose::trace {
+
+// No single event, row or line may be larger than this.
+constexpr size_t kMaxRecordBytes = size_t{64} << 20;
+
+// A window that slides over a file's content, front to back. Gzip is undone, UTF-16 becomes
+// UTF-8, and a byte order mark is dropped. The file may be a pipe.
+class Input {
+ public:
+  explicit Input(const Path& path);
+
+  // What has been read and not consumed. Extend() invalidates it.
+  std::string_view window() const { return std::string_view(buffer_).substr(start_); }
+  void Consume(size_t size);
+  // Makes the window longer; false at the end of the file. Fails past kMaxRecordBytes.
+  bool Extend();
+
+  // Whether the window reaches the end of the file.
+  bool at_end() const { return at_end_; }
+  // Of the window's start, in the unpacked content.
+  uint64_t offset() const { return offset_; }
+  bool is_gzip() const;
+  // Set if the content ended early because the gzip stream is cut or damaged.
+  const std::optional<std::string>& damage() const { return damage_; }
+
+ private:
+  struct Close {
+    void operator()(gzFile_s* file) const;
+    void operator()(void* converter) const { iconv_close(converter); }
+  };
+
+  void ReadInto(std::string& target, size_t size);
+  void DetectEncoding();
+  void Transcode();
+
+  std::unique_ptr<gzFile_s, Close> file_;
+  std::unique_ptr<void, Close> from_utf16_;
+  std::string utf16_;
+  std::string buffer_;
+  size_t start_ = 0;
+  uint64_t offset_ = 0;
+  bool at_end_ = false;
+  std::optional<std::string> damage_;
+};
+
+}  // namespace penrose::trace
