@@ -1,0 +1,4 @@
+penrose_room(aggregator
+  SOURCES aggregator.cc service.cc store.cc
+  USES base crypto db net ohttp privacy profile protocol
+  TESTS aggregator_test.cc)

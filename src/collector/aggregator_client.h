@@ -1,0 +1,30 @@
+#pragma once
+
+#include "base/log.h"
+#include "collector/decryption.h"
+
+namespace penrose::collector {
+
+// The collector's side of its exchanges with the aggregator. `options` and `store` must outlive it.
+class AggregatorClient {
+ public:
+  AggregatorClient(const Options& options, Store& store);
+
+  // Sends the catalog's ids and fingerprints, without names, unless it has just sent the same.
+  void PublishCatalog();
+
+  // Fetches, decrypts and stores each release that is newer than the store's. Returns their
+  // periods.
+  std::vector<protocol::Period> Collect(const crypto::PaillierPrivateKey& key, const Log& log);
+
+ private:
+  net::Response Call(net::Request request);
+
+  const protocol::Task* task_;
+  Store* store_;
+  SecretBytes token_;
+  net::Client client_;
+  crypto::Digest published_{};
+};
+
+}  // namespace penrose::collector

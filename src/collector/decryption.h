@@ -1,0 +1,18 @@
+#pragma once
+
+#include "collector/options.h"
+#include "collector/store.h"
+#include "crypto/paillier_private_key.h"
+
+namespace penrose::collector {
+
+// Fails, naming the file, if it is not the task's key.
+crypto::PaillierPrivateKey LoadPrivateKey(const Options& options);
+
+// Decrypts each sum, and quarantines those that no honest cohort could have produced. One false
+// ciphertext spoils its cohort's whole sum. A lie that keeps the totals right goes unnoticed.
+std::vector<CohortResult> DecryptRelease(const protocol::Task& task,
+                                         const crypto::PaillierPrivateKey& key,
+                                         const protocol::Release& release);
+
+}  // namespace penrose::collector

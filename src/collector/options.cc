@@ -1,0 +1,20 @@
+#include "collector/options.h"
+
+namespace penrose::collector {
+
+Options Options::Load(const Path& location) {
+  const Settings settings = Settings::Load(
+      location, "collector",
+      {"listen", "tls_certificate", "tls_key", "task", "database", "private_key", "password",
+       "aggregator_url", "aggregator_certificate", "aggregator_token", "poll_seconds"});
+  return {.server = net::ServerOptions::From(settings),
+          .task = protocol::LoadTask(settings.File("task")),
+          .database = settings.File("database"),
+          .private_key = settings.File("private_key"),
+          .password = settings.File("password"),
+          .aggregator = net::Peer::From(settings, "aggregator"),
+          .aggregator_token = settings.File("aggregator_token"),
+          .poll_seconds = settings.Integer("poll_seconds", 1, 86400)};
+}
+
+}  // namespace penrose::collector

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "net/client.h"
+#include "net/server.h"
+#include "protocol/task.h"
+
+namespace penrose::collector {
+
+constexpr size_t kPasswordBytes = 16;
+
+// Secrets are named here and read where they are needed, so an export touches none of them.
+struct Options {
+  net::ServerOptions server;
+  protocol::Task task;
+  Path database;
+  Path private_key;
+  Path password;
+  net::Peer aggregator;
+  Path aggregator_token;
+  int64_t poll_seconds;
+
+  // From collector.toml; `location` is as for Settings::Load().
+  static Options Load(const Path& location);
+};
+
+}  // namespace penrose::collector

@@ -1,0 +1,3 @@
+penrose_room(deployment
+  SOURCES deployment.cc
+  USES base collector crypto net ohttp protocol)

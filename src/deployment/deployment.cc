@@ -1,0 +1,148 @@
+#include "deployment/deployment.h"
+
+#include "collector/options.h"
+#include "crypto/certificate.h"
+#include "crypto/paillier_private_key.h"
+#include "ohttp/encapsulation.h"
+#include "protocol/directory.h"
+#include "protocol/routes.h"
+
+namespace penrose::deployment {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uint8_t kFirstGatewayKeyId = 1;
+constexpr int64_t kDirectoryLifeSeconds = int64_t{365} * 86400;
+constexpr std::array<std::string_view, 5> kRoles = {"operator", "agent", "relay", "aggregator",
+                                                    "collector"};
+constexpr std::array<std::string_view, 3> kDirectoryHolders = {"operator", "agent", "aggregator"};
+
+constexpr std::string_view kServerSettings = R"(
+# Loopback unless you change it; 0.0.0.0:{1} serves other machines.
+listen = "{0}"
+tls_certificate = "tls.crt"
+tls_key = "tls.key"
+)";
+
+constexpr std::string_view kPeerSettings = R"(
+{0}_url = "{1}"
+# The one certificate to trust there. Without this line, the system's authorities are trusted.
+{0}_certificate = "{0}.crt"
+)";
+
+constexpr std::string_view kAgentSettings = R"(
+task = "task.json"
+directory = "directory.json"
+)";
+
+constexpr std::string_view kAggregatorSettings = R"(
+task = "task.json"
+directory = "directory.json"
+gateway_key = "gateway.key"
+database = "aggregator.db"
+
+# Releases go only to the holder of the token with this digest.
+collector_token_sha256 = "{}"
+)";
+
+constexpr std::string_view kCollectorSettings = R"(aggregator_token = "aggregator.token"
+poll_seconds = {}
+
+task = "task.json"
+private_key = "paillier.key"
+database = "collector.db"
+# Holds the password of the results page. Any user name will do.
+password = "password"
+)";
+
+std::string Heading(std::string_view role) {
+  return fmt::format("# Settings of the Penrose {}. Paths start at this file's folder.\n", role);
+}
+
+// Writes a server's TLS identity, gives its peers the certificate, and returns its settings.
+std::string SetUpServer(const Path& root, std::string_view role, const net::Address& address,
+                        std::initializer_list<std::string_view> peers) {
+  std::vector<std::string> hosts = {"localhost", "127.0.0.1", "::1"};
+  if (std::ranges::find(hosts, address.host) == hosts.end()) hosts.push_back(address.host);
+  const crypto::TlsIdentity identity =
+      crypto::NewTlsIdentity(fmt::format("Penrose {}", role), hosts);
+  WriteSecretFile(root / role / "tls.key", identity.private_key_pem);
+  WriteFile(root / role / "tls.crt", identity.certificate_pem);
+  for (const std::string_view peer : peers)
+    WriteFile(root / peer / fmt::format("{}.crt", role), identity.certificate_pem);
+  const net::Address listen =
+      address.IsLoopback() ? address : net::Address{"127.0.0.1", address.port};
+  return Heading(role) + fmt::format(kServerSettings, listen.ToString(), address.port);
+}
+
+void WriteSettings(const Path& root, const Plan& plan, const crypto::Digest& token_digest) {
+  const std::string to_aggregator = fmt::format(kPeerSettings, "aggregator", plan.aggregator.Url());
+  const int64_t poll_seconds = std::clamp<int64_t>(plan.task.period_seconds / 10, 1, 60);
+  WriteFile(root / "agent/agent.toml", Heading("agent") + std::string(kAgentSettings) +
+                                           fmt::format(kPeerSettings, "relay", plan.relay.Url()));
+  WriteFile(root / "relay/relay.toml",
+            SetUpServer(root, "relay", plan.relay, {"agent"}) + to_aggregator);
+  WriteFile(root / "aggregator/aggregator.toml",
+            SetUpServer(root, "aggregator", plan.aggregator, {"relay", "collector"}) +
+                fmt::format(kAggregatorSettings, ToHex(token_digest)));
+  WriteFile(root / "collector/collector.toml", SetUpServer(root, "collector", plan.collector, {}) +
+                                                   to_aggregator +
+                                                   fmt::format(kCollectorSettings, poll_seconds));
+}
+
+void WriteDirectory(const Path& root, std::string_view text) {
+  for (const std::string_view role : kDirectoryHolders) {
+    if (fs::is_directory(root / role)) WriteFile(root / role / "directory.json", text);
+  }
+}
+
+protocol::Task WriteRoles(const Path& root, const Plan& plan, const Clock& clock, Random& random) {
+  const auto paillier_key = crypto::PaillierPrivateKey::Generate();
+  const SecretBytes signing_key(random.Draw(crypto::kSigningKeyBytes));
+  const SecretBytes gateway_key(random.Draw(crypto::kHpkeKeyBytes));
+  const SecretBytes token(random.Draw(protocol::kCollectorTokenBytes));
+  protocol::Task task(plan.task, paillier_key.public_key(), crypto::VerifyingKeyOf(signing_key));
+
+  for (const std::string_view role : kRoles) {
+    fs::create_directory(root / role);
+    if (role != "agent") fs::permissions(root / role, fs::perms::owner_all);
+    if (role != "relay") WriteFile(root / role / "task.json", task.ToText());
+  }
+  WriteSecretKey(root / "operator/signing.key", signing_key.view());
+  WriteSecretKey(root / "aggregator/gateway.key", gateway_key.view());
+  WriteSecretKey(root / "collector/paillier.key", paillier_key.Save().view());
+  WriteSecretKey(root / "collector/aggregator.token", token.view());
+  WriteSecretKey(root / "collector/password", random.Draw(collector::kPasswordBytes));
+
+  const protocol::Directory directory{clock.Now() + kDirectoryLifeSeconds,
+                                      ohttp::Gateway(kFirstGatewayKeyId, gateway_key).config()};
+  WriteDirectory(root, directory.Sign(task, signing_key));
+  WriteSettings(root, plan, crypto::Sha256(AsBytes(ToHex(token.view()))));
+  return task;
+}
+
+}  // namespace
+
+protocol::Task Create(const Path& folder, const Plan& plan, const Clock& clock, Random& random) {
+  plan.task.Validate();
+  CreateFolder(folder);
+  if (!fs::is_empty(folder))
+    Fail("{} is not empty; keys are never overwritten, so choose a new folder", folder.string());
+  const TemporaryFolder draft(folder);
+  protocol::Task task = WriteRoles(draft.path(), plan, clock, random);
+  for (const std::string_view role : kRoles) fs::rename(draft.path() / role, folder / role);
+  return task;
+}
+
+UnixSeconds RenewDirectory(const Path& folder, const Clock& clock) {
+  const Path own = folder / "operator";
+  const protocol::Task task = protocol::LoadTask(own / "task.json");
+  protocol::Directory directory = protocol::LoadDirectory(task, own / "directory.json");
+  directory.expires = clock.Now() + kDirectoryLifeSeconds;
+  WriteDirectory(
+      folder, directory.Sign(task, ReadSecretKey(own / "signing.key", crypto::kSigningKeyBytes)));
+  return directory.expires;
+}
+
+}  // namespace penrose::deployment

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/random.h"
+#include "net/address.h"
+#include "protocol/task.h"
+
+namespace penrose::deployment {
+
+struct Plan {
+  protocol::TaskParameters task;
+  // Where each server's peers reach it.
+  net::Address relay{"127.0.0.1", 8441};
+  net::Address aggregator{"127.0.0.1", 8442};
+  net::Address collector{"127.0.0.1", 8443};
+};
+
+// Makes a task, and in `folder` one folder for each role with its keys and settings and nothing
+// else. `folder` must be new or empty, and stays so if this fails.
+protocol::Task Create(const Path& folder, const Plan& plan, const Clock& clock, Random& random);
+
+// Signs the key directory for another year, in the operator's folder and in those beside it that
+// hold a copy. Returns when it now expires.
+UnixSeconds RenewDirectory(const Path& folder, const Clock& clock);
+
+}  // namespace penrose::deployment

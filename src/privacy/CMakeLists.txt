@@ -1,0 +1,4 @@
+penrose_room(privacy
+  SOURCES cohorts.cc threshold.cc
+  USES profile protocol
+  TESTS privacy_test.cc)

@@ -1,0 +1,49 @@
+#include "privacy/cohorts.h"
+
+#include "profile/clustering.h"
+
+namespace penrose::privacy {
+
+using profile::Fingerprint;
+using protocol::ApplicationId;
+using protocol::CatalogEntry;
+
+CatalogMatcher::Section::Section(std::vector<CatalogEntry> entries) {
+  // Ties go to the first entry, so the order must not depend on how the catalog was stored.
+  std::ranges::sort(entries);
+  for (const CatalogEntry& entry : entries) {
+    applications.push_back(entry.application);
+    index.Add(entry.fingerprint);
+  }
+}
+
+CatalogMatcher::CatalogMatcher(std::vector<CatalogEntry> named,
+                               std::vector<CatalogEntry> discovered)
+    : sections_{Section(std::move(named)), Section(std::move(discovered))} {}
+
+std::optional<ApplicationId> CatalogMatcher::Match(const Fingerprint& fingerprint) const {
+  if (fingerprint == Fingerprint()) return protocol::kOtherApplication;
+  if (fingerprint == Fingerprint::Idle()) return protocol::kIdleApplication;
+  if (fingerprint == Fingerprint::Untraced()) return protocol::kUntracedApplication;
+  for (const Section& section : sections_) {
+    if (const std::optional<size_t> entry = section.index.Find(fingerprint))
+      return section.applications[*entry];
+  }
+  return std::nullopt;
+}
+
+std::vector<CatalogEntry> DiscoverApplications(const UnmatchedCounts& unmatched, int64_t min_cohort,
+                                               Random& random) {
+  std::vector<profile::Sighting> sightings;
+  sightings.reserve(unmatched.size());
+  for (const auto& [fingerprint, reports] : unmatched) sightings.push_back({fingerprint, reports});
+  std::vector<CatalogEntry> discovered;
+  for (const profile::Cluster& cluster : profile::ClusterFingerprints(sightings)) {
+    if (cluster.reports >= min_cohort) {
+      discovered.push_back({random.DrawArray<sizeof(ApplicationId)>(), cluster.centre});
+    }
+  }
+  return discovered;
+}
+
+}  // namespace penrose::privacy

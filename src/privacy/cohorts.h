@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+
+#include "base/random.h"
+#include "profile/fingerprint_index.h"
+#include "protocol/release.h"
+
+namespace penrose::privacy {
+
+// The catalog as it stood at one moment. A report's application depends on it and on the report's
+// own fingerprint, and never on another report.
+class CatalogMatcher {
+ public:
+  // Entries that the collector named take precedence over discovered ones.
+  CatalogMatcher(std::vector<protocol::CatalogEntry> named,
+                 std::vector<protocol::CatalogEntry> discovered);
+
+  // Empty if the fingerprint is of an application that nobody knows yet. The null fingerprint
+  // belongs to `other`, and so is never discovered.
+  std::optional<protocol::ApplicationId> Match(const profile::Fingerprint& fingerprint) const;
+
+ private:
+  struct Section {
+    explicit Section(std::vector<protocol::CatalogEntry> entries);
+
+    std::vector<protocol::ApplicationId> applications;
+    profile::FingerprintIndex index;
+  };
+
+  std::array<Section, 2> sections_;
+};
+
+// The number of reports with each fingerprint that matched nothing in one period.
+using UnmatchedCounts = std::map<profile::Fingerprint, int64_t>;
+
+// An entry under a random id for each cluster of at least `min_cohort` reports.
+std::vector<protocol::CatalogEntry> DiscoverApplications(const UnmatchedCounts& unmatched,
+                                                         int64_t min_cohort, Random& random);
+
+}  // namespace penrose::privacy

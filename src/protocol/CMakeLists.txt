@@ -1,0 +1,4 @@
+penrose_room(protocol
+  SOURCES application.cc directory.cc release.cc report.cc task.cc
+  USES base crypto ohttp profile
+  TESTS protocol_test.cc)

@@ -1,0 +1,53 @@
+#include "protocol/directory.h"
+
+#include "base/json.h"
+
+namespace penrose::protocol {
+namespace {
+
+constexpr std::string_view kFormat = "penrose-directory";
+constexpr uint8_t kVersion = 1;
+
+Bytes SignedContent(const Task& task, UnixSeconds expires, ByteView gateway) {
+  return ByteWriter()
+      .PutSized(AsBytes(kFormat))
+      .Put(kVersion)
+      .Put(task.id())
+      .Put(static_cast<uint64_t>(expires))
+      .PutSized(gateway)
+      .Finish();
+}
+
+}  // namespace
+
+std::string Directory::Sign(const Task& task, const SecretBytes& operator_key) const {
+  if (crypto::VerifyingKeyOf(operator_key) != task.operator_key()) {
+    Fail("this is the wrong signing key: it does not belong to the task's operator");
+  }
+  const Bytes key_config = gateway.Encode();
+  Json json = NewDocument(kFormat, kVersion);
+  json["task"] = ToHex(task.id());
+  json["expires"] = expires;
+  json["gateway_key_config"] = ToHex(key_config);
+  json["signature"] = ToHex(crypto::Sign(operator_key, SignedContent(task, expires, key_config)));
+  return ToText(json);
+}
+
+Directory Directory::Verify(const Task& task, std::string_view text) {
+  const Json json = ParseDocument(text, kFormat, kVersion);
+  task.RequireId(HexMember(json, "task"), "the key directory");
+  const UnixSeconds expires = IntegerMember(json, "expires");
+  const Bytes key_config = HexMember(json, "gateway_key_config");
+  if (!crypto::Verify(task.operator_key(), SignedContent(task, expires, key_config),
+                      HexMember(json, "signature"))) {
+    Fail("the key directory does not bear the signature of the task's operator");
+  }
+  return {expires, ohttp::KeyConfig::Decode(key_config)};
+}
+
+Directory LoadDirectory(const Task& task, const Path& path) {
+  const std::string text = ReadFile(path);
+  return About(path.string(), [&] { return Directory::Verify(task, text); });
+}
+
+}  // namespace penrose::protocol
