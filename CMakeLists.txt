@@ -35,6 +35,7 @@ if(PENROSE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-foreach(room base crypto db net trace profile ohttp protocol privacy agent relay aggregator collector deployment)
+foreach(room base crypto net db html trace profile ohttp protocol privacy agent relay aggregator
+             collector deployment dashboard simulation cli)
   add_subdirectory(src/${room})
 endforeach()

@@ -1,0 +1,56 @@
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/serving.h"
+#include "collector/aggregator_client.h"
+#include "dashboard/site.h"
+
+namespace penrose::cli {
+namespace {
+
+struct Collector {
+  ServerArguments server;
+  bool once = false;
+  bool json = false;
+
+  void Declare(Command command) {
+    server.Declare(command);
+    command.Flag("--once", once, "Collect what has been released and exit, serving nothing");
+    command.Flag("--json", json, "With --once, write only JSON to standard output");
+  }
+
+  void Run() const {
+    if (json && !once) Fail<UsageError>("--json goes with --once");
+    collector::Options options = collector::Options::Load(server.dir);
+    server.ApplyTo(options.server);
+    const crypto::PaillierPrivateKey key = collector::LoadPrivateKey(options);
+    collector::Store store(options.database, options.task.id());
+    collector::AggregatorClient client(options, store);
+    const Log log("collector");
+    const auto synchronise = [&] {
+      client.PublishCatalog();
+      return client.Collect(key, log);
+    };
+    if (once) {
+      const std::vector<protocol::Period> periods = synchronise();
+      Write(json ? ToText({{"periods", periods}})
+                 : fmt::format("Collected {}.\n", Count(std::ssize(periods), "new period")));
+      return;
+    }
+    const StopSignal stop;
+    const net::Server site(options.server, dashboard::SiteRoutes(options), log);
+    log.Info(fmt::format("listening on {} with the password in {}", site.address().Url(),
+                         options.password.string()));
+    stop.RepeatUntilStopped(options.poll_seconds, log, synchronise);
+  }
+};
+
+}  // namespace
+
+void AddCollector(Command root) {
+  root.Add<Collector>("collector",
+                      "Serve as the collector, which decrypts released sums and shows them");
+}
+
+}  // namespace penrose::cli

@@ -1,0 +1,109 @@
+#include "cli/command.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/text.h"
+
+namespace penrose::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+int Complain(std::string_view message, int status) {
+  std::cerr << "penrose: " << Printable(message) << '\n';
+  return status;
+}
+
+// CLI11 would only say that a subcommand is required.
+std::string DescribeMistake(const CLI::App& root, const CLI::ParseError& error) {
+  const CLI::App* app = &root;
+  std::string words = "penrose";
+  while (!app->get_subcommands().empty()) {
+    app = app->get_subcommands().front();
+    words += " " + app->get_name();
+  }
+  const std::vector<std::string> unknown = app->remaining();
+  const std::string mistake =
+      unknown.empty() ? error.what() : fmt::format("did not expect \"{}\"", unknown.front());
+  return fmt::format("{}; see `{} --help`", mistake, words);
+}
+
+}  // namespace
+
+Command Command::Subcommand(const std::string& name, const std::string& help,
+                            std::function<void()> run) const {
+  return Command(app_->add_subcommand(name, help)->callback(std::move(run)));
+}
+
+Command Command::AddGroup(const std::string& name, const std::string& help) const {
+  return Command(app_->add_subcommand(name, help)->require_subcommand(1));
+}
+
+void Command::Flag(const std::string& name, bool& value, const std::string& help) const {
+  app_->add_flag(name, value, help);
+}
+
+void Command::Option(const std::string& name, const std::string& placeholder, std::string& value,
+                     const std::string& help) const {
+  app_->add_option(name, value, value.empty() ? help : fmt::format("{} (default {})", help, value))
+      ->type_name(placeholder);
+}
+
+void Command::Option(const std::string& name, std::optional<int64_t>& value, int64_t least,
+                     int64_t most, const std::string& help) const {
+  const auto store = [=, &value](const std::string& text) {
+    value = ParseInteger(text);
+    if (!value || *value < least || *value > most) {
+      Fail<UsageError>("{} takes a whole number from {} to {}, not \"{}\"", name, least, most,
+                       Excerpt(text));
+    }
+  };
+  app_->add_option_function<std::string>(
+          name, store, value ? fmt::format("{} (default {})", help, *value) : help)
+      ->type_name("N");
+}
+
+void Command::Argument(const std::string& name, std::string& value, const std::string& help) const {
+  app_->add_option(name, value, help)->required()->type_name("");
+}
+
+void Command::Arguments(const std::string& name, std::vector<std::string>& values, bool required,
+                        const std::string& help) const {
+  app_->add_option(name, values, help)->required(required)->type_name("");
+}
+
+void Command::JsonFlag(bool& value) const {
+  Flag("--json", value, "Write only JSON to standard output");
+}
+
+void Command::DirOption(std::string& value, const std::string& help) const {
+  Option("--dir", "DIR", value, help);
+  app_->get_option("--dir")->envname("PENROSE_DIR");
+}
+
+int Command::Main(int argc, char** argv, const std::function<void(Command)>& declare) {
+  CLI::App root("Penrose shows what a fleet of GPUs runs, without showing what any one owner runs.",
+                "penrose");
+  try {
+    root.set_version_flag("--version", "penrose " PENROSE_VERSION);
+    root.require_subcommand(1);
+    declare(Command(&root));
+    if (argc == 1) {
+      std::cerr << root.help();
+      return kWrongUsage;
+    }
+    root.parse(argc, argv);
+    return 0;
+  } catch (const CLI::Success& request) {
+    return root.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return Complain(DescribeMistake(root, error), kWrongUsage);
+  } catch (const UsageError& error) {
+    return Complain(error.what(), kWrongUsage);
+  } catch (const std::exception& error) {
+    return Complain(error.what(), kFailed);
+  }
+}
+
+}  // namespace penrose::cli

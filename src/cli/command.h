@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace penrose::cli {
+
+// The command line is wrong, as opposed to what it names. The exit status is 2.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+// A thin face on CLI11, whose header is so slow to compile that only one file includes it.
+class Command {
+ public:
+  // Adds a subcommand. Its `Arguments` has Declare(Command), which binds its members, and Run().
+  template <typename Arguments>
+  void Add(const std::string& name, const std::string& help) const {
+    const auto arguments = std::make_shared<Arguments>();
+    const Command command = Subcommand(name, help, [arguments] { arguments->Run(); });
+    arguments->Declare(command);
+  }
+  // Adds a subcommand that only holds others.
+  Command AddGroup(const std::string& name, const std::string& help) const;
+
+  void Flag(const std::string& name, bool& value, const std::string& help) const;
+  // `placeholder` stands for the value in the help, which also shows a default that is not empty.
+  void Option(const std::string& name, const std::string& placeholder, std::string& value,
+              const std::string& help) const;
+  // Takes decimal integers from `least` to `most`.
+  void Option(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
+              const std::string& help) const;
+  void Argument(const std::string& name, std::string& value, const std::string& help) const;
+  void Arguments(const std::string& name, std::vector<std::string>& values, bool required,
+                 const std::string& help) const;
+
+  // The options that many commands share.
+  void JsonFlag(bool& value) const;
+  void DirOption(std::string& value, const std::string& help) const;
+
+  // Lets `declare` add the commands, runs the one that is named, and returns the exit status.
+  static int Main(int argc, char** argv, const std::function<void(Command)>& declare);
+
+ private:
+  explicit Command(CLI::App* app) : app_(app) {}
+  Command Subcommand(const std::string& name, const std::string& help,
+                     std::function<void()> run) const;
+
+  CLI::App* app_;
+};
+
+}  // namespace penrose::cli

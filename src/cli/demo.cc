@@ -1,0 +1,111 @@
+#include "simulation/demo.h"
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/results_table.h"
+#include "cli/task_options.h"
+#include "cli/traces.h"
+#include "dashboard/export.h"
+
+namespace penrose::cli {
+namespace {
+
+constexpr int64_t kDefaultGpusPerWorkload = 50;
+constexpr int64_t kMostDefaultGpus = 2000;
+
+// Recordings of one application all take the name of the first.
+std::vector<simulation::Workload> ReadWorkloads(const std::vector<std::string>& traces,
+                                                const protocol::TaskParameters& task) {
+  Note("Reading traces");
+  const std::vector<agent::Recording> recordings = ReadRecordings(traces, task);
+  WarnWithoutKernels(recordings, "its GPUs report as idle");
+  std::vector<simulation::Workload> workloads;
+  workloads.reserve(recordings.size());
+  for (const agent::Recording& recording : recordings)
+    workloads.push_back({.observation = recording.observation});
+  ApplicationNamer namer;
+  for (const std::vector<size_t>& group : GroupRecordings(recordings)) {
+    const std::string name = namer.NameAfter(recordings[group[0]].path);
+    for (const size_t member : group) workloads[member].name = name;
+    if (group.size() > 1)
+      Note(fmt::format("{} traces are of one application, shown as {}", group.size(), name));
+  }
+  return workloads;
+}
+
+struct Demo {
+  std::vector<std::string> traces;
+  TaskOptions task;
+  std::string out = "penrose-demo";
+  bool discover = false;
+  bool json = false;
+
+  void Declare(Command command) {
+    command.Arguments("TRACE", traces, false,
+                      std::string(kTracesHelp) + "; without any, synthetic workloads");
+    task.Declare(
+        command,
+        "The size of the fleet; GPU i replays trace i mod n (default 50 for each, at most 2000)");
+    command.Flag("--discover", discover,
+                 "Start with an empty catalog, run two periods and show the second");
+    command.Option("--out", "DIR", out, "The folder for report.html, report.json and report.csv");
+    command.JsonFlag(json);
+  }
+
+  simulation::DemoPlan ToPlan() const {
+    simulation::DemoPlan plan{.task = task.ToParameters(), .discover = discover};
+    plan.workloads = traces.empty() ? simulation::SyntheticWorkloads(*plan.task.layout,
+                                                                     plan.task.fingerprint_seed)
+                                    : ReadWorkloads(traces, plan.task);
+    plan.gpus = task.gpus.value_or(
+        std::min(kDefaultGpusPerWorkload * std::ssize(plan.workloads), kMostDefaultGpus));
+    if (plan.gpus < std::ssize(plan.workloads)) {
+      Warn(fmt::format("only the first {} of {} workloads have a GPU to run on", plan.gpus,
+                       plan.workloads.size()));
+    }
+    return plan;
+  }
+
+  void Run() const {
+    const simulation::DemoPlan plan = ToPlan();
+    CreateFolder(out);
+    Note("Making keys, and starting a relay, an aggregator and a collector on loopback");
+    ProgressBar progress("Encrypting and sending", plan.gpus * plan.periods());
+    simulation::DemoOutcome outcome = simulation::RunDemo(plan, [&] { progress.Advance(); });
+
+    collector::Results& results = outcome.results;
+    results.synthetic = traces.empty();
+    results.note =
+        fmt::format("A demonstration: {} replayed {}.", Count(plan.gpus, "simulated GPU"),
+                    results.synthetic ? "synthetic workloads, whose figures are made up"
+                                      : Count(std::ssize(plan.workloads), "recorded trace"));
+    for (const std::string_view format : dashboard::kExportFormats) {
+      WriteFile(Path(out) / fmt::format("report.{}", format), dashboard::Export(results, format));
+    }
+    if (const int64_t withheld = plan.gpus - results.fleet.reports; withheld > 0) {
+      Warn(fmt::format("the aggregator withheld {}, too few for a cohort of {}",
+                       Count(withheld, "report"), plan.task.min_cohort));
+    }
+    if (outcome.slots_compared > 0) {
+      Note(fmt::format("All {} decrypted slots equal the sums made in the clear",
+                       outcome.slots_compared));
+    }
+    if (json) {
+      Write(dashboard::Export(results, "json"));
+      return;
+    }
+    Write("\n");
+    PrintResults(results);
+    Print("Report: {}\n", Printable((Path(out) / "report.html").string()));
+  }
+};
+
+}  // namespace
+
+void AddDemo(Command root) {
+  root.Add<Demo>("demo", "Run a whole private fleet on this machine and write its report");
+}
+
+}  // namespace penrose::cli

@@ -1,0 +1,52 @@
+#include "cli/output.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace penrose::cli {
+namespace {
+
+size_t Width(std::string_view text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+}  // namespace
+
+void Write(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    Fail("cannot write the output: {}", LastSystemError());
+  }
+}
+
+void Note(std::string_view message) { fmt::print(stderr, "{}\n", Printable(message)); }
+
+void Warn(std::string_view message) { Note(fmt::format("penrose: warning: {}", message)); }
+
+std::string FormatShare(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+void Table::Add(std::vector<std::string> row) {
+  for (std::string& cell : row) cell = Printable(cell);
+  rows_.push_back(std::move(row));
+}
+
+void Table::Print() const {
+  std::vector<size_t> widths(alignment_.size());
+  for (const auto& row : rows_) {
+    for (size_t i = 0; i < row.size(); ++i) widths.at(i) = std::max(widths.at(i), Width(row[i]));
+  }
+  for (const auto& row : rows_) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - Width(row[i]), ' ');
+      line += (alignment_[i] == '>' ? padding + row[i] : row[i] + padding) + "  ";
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    Write(line + '\n');
+  }
+}
+
+}  // namespace penrose::cli

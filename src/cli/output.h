@@ -1,0 +1,38 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+namespace penrose::cli {
+
+// To standard output. Fails if it cannot be written, as on a full disk.
+void Write(std::string_view text);
+
+template <typename... Args>
+void Print(fmt::format_string<Args...> format, Args&&... args) {
+  Write(fmt::format(format, std::forward<Args>(args)...));
+}
+
+// One line on standard error.
+void Note(std::string_view message);
+void Warn(std::string_view message);
+
+std::string FormatShare(double share);
+
+// Columns that line up. Cells are made printable.
+class Table {
+ public:
+  // One character for each column: < to align it left, > to align it right.
+  explicit Table(std::string alignment) : alignment_(std::move(alignment)) {}
+
+  void Add(std::vector<std::string> row);
+  void Print() const;
+
+ private:
+  std::string alignment_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace penrose::cli

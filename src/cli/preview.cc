@@ -1,0 +1,114 @@
+#include <fmt/format.h>
+
+#include "agent/reporter.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/traces.h"
+#include "dashboard/results_json.h"
+
+namespace penrose::cli {
+namespace {
+
+double ShareOf(int64_t slot) { return static_cast<double>(slot) / profile::kHistogramMass; }
+
+std::string BinName(const profile::Axis& axis, size_t bin) {
+  if (axis.edges.empty()) return axis.labels[bin];
+  if (bin + 1 == axis.size()) return fmt::format("{} {} or more", axis.edges[bin], axis.unit);
+  return fmt::format("{} to {} {}", axis.edges[bin], axis.edges[bin + 1], axis.unit);
+}
+
+void PrintProfile(const profile::Layout& layout, const profile::Profile& slots) {
+  std::vector<std::string_view> unmeasured;
+  for (const profile::Histogram& histogram : layout.histograms()) {
+    const auto bins = histogram.In(slots);
+    if (std::ranges::max(bins) == 0) {
+      unmeasured.push_back(histogram.name);
+      continue;
+    }
+    Print("\n  {} (share of {})\n", histogram.name, histogram.weight);
+    const size_t columns = histogram.axis.size();
+    for (size_t bin = 0; bin < bins.size(); ++bin) {
+      if (bins[bin] == 0) continue;
+      const std::string row =
+          histogram.rows.size() > 0 ? BinName(histogram.rows, bin / columns) + ", " : "";
+      Print("    {:>6}  {}{}\n", FormatShare(ShareOf(bins[bin])), row,
+            BinName(histogram.axis, bin % columns));
+    }
+  }
+  Print("\n  Not measured, and sent as zeros: {}\n", fmt::join(unmeasured, ", "));
+}
+
+Json ProfileToJson(const profile::Layout& layout, const profile::Profile& slots) {
+  Json histograms;
+  for (const profile::Histogram& histogram : layout.histograms()) {
+    Json& entry = histograms[histogram.name] = dashboard::DescribeHistogram(histogram);
+    for (const int64_t slot : histogram.In(slots)) entry["share"].push_back(ShareOf(slot));
+    entry["slots"] = histogram.In(slots);
+  }
+  return histograms;
+}
+
+struct Preview {
+  std::string file;
+  std::string dir;
+  bool is_private = false;
+  bool json = false;
+
+  void Declare(Command command) {
+    command.Argument("TRACE", file, "A trace file");
+    command.DirOption(dir, "The agent's folder; without it, a task with the default settings");
+    command.Flag("--private", is_private, kPrivateHelp);
+    command.JsonFlag(json);
+  }
+
+  void Run() const {
+    std::optional<protocol::Task> task;
+    if (!dir.empty()) task = agent::Options::Load(dir).task;
+    const protocol::TaskParameters parameters =
+        task ? task->parameters() : protocol::TaskParameters();
+    const profile::Layout& layout = *parameters.layout;
+    agent::Recording recording = agent::ReadRecording(file, parameters);
+    WarnAbout(file, recording.outcome);
+    RequireKernels(std::span(&recording, 1));
+    profile::Observation& observation = recording.observation;
+    if (is_private) observation.fingerprint = {};
+
+    const size_t size = protocol::Report{.profile = Bytes(crypto::CiphertextsFor(layout.slots()) *
+                                                          crypto::kCiphertextBytes)}
+                            .Encode()
+                            .size();
+    const Json visible = {{"task", task ? Json(ToHex(task->id())) : Json()},
+                          {"period", task ? Json(task->OpenPeriod(SystemClock().Now())) : Json()},
+                          {"gpu", observation.gpu.name()},
+                          {"fingerprint", ToHex(observation.fingerprint.Encode())}};
+    if (json) {
+      Write(ToText({{"report_bytes", size},
+                    {"visible", visible},
+                    {"layout", layout.name()},
+                    {"histograms", ProfileToJson(layout, observation.profile)}}));
+      return;
+    }
+    Print("A report of {} bytes would leave this machine. Nothing has been sent.\n\n", size);
+    Write(
+        "The relay would see your address, the time and the size.\n\n"
+        "The aggregator would see the format's version, a random report id, and:\n");
+    for (const auto& [name, value] : visible.items()) {
+      Print("  {:<12} {}\n", name,
+            value.is_null()     ? "(give --dir)"
+            : value.is_string() ? value.get<std::string>()
+                                : value.dump());
+    }
+    Print("\nEncrypted, for the collector to read only in a sum of at least {}:\n",
+          Count(parameters.min_cohort, "report"));
+    PrintProfile(layout, observation.profile);
+  }
+};
+
+}  // namespace
+
+void AddPreview(Command root) {
+  root.Add<Preview>("preview", "Show all that a report of a trace would disclose, and to whom");
+}
+
+}  // namespace penrose::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "collector/results.h"
+
+namespace penrose::cli {
+
+// A line for each application, and what kind of task they come from.
+void PrintResults(const collector::Results& results);
+
+}  // namespace penrose::cli

@@ -1,0 +1,51 @@
+#include "cli/serving.h"
+
+#include <ctime>
+#include <utility>
+
+#include "cli/task_options.h"
+
+namespace penrose::cli {
+
+void ServerArguments::Declare(Command command) {
+  command.DirOption(dir, "The role's folder, or the one that `penrose init` made");
+  command.Option("--listen", "HOST:PORT", listen, "Serve here instead of where the settings say");
+}
+
+void ServerArguments::ApplyTo(net::ServerOptions& options) const {
+  if (!listen.empty())
+    options.listen = ParseOption("--listen", [&] { return net::Address::Parse(listen); });
+}
+
+StopSignal::StopSignal() {
+  sigemptyset(&signals_);
+  sigaddset(&signals_, SIGINT);
+  sigaddset(&signals_, SIGTERM);
+  sigset_t blocked = signals_;
+  sigaddset(&blocked, SIGPIPE);  // A peer that hangs up must not end the server.
+  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+}
+
+void StopSignal::Wait(const Log& log) const {
+  int signal = 0;
+  sigwait(&signals_, &signal);
+  log.Info("stopping");
+}
+
+void StopSignal::RepeatUntilStopped(int64_t seconds, const Log& log,
+                                    const std::function<void()>& work) const {
+  const timespec pause{.tv_sec = seconds};
+  bool is_failing = false;
+  for (bool stopped = false; !stopped; stopped = sigtimedwait(&signals_, nullptr, &pause) > 0) {
+    try {
+      work();
+      if (std::exchange(is_failing, false)) log.Info("working again");
+    } catch (const Error& error) {
+      if (!std::exchange(is_failing, true))
+        log.Warn(fmt::format("{}; will keep trying", error.what()));
+    }
+  }
+  log.Info("stopping");
+}
+
+}  // namespace penrose::cli

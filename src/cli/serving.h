@@ -1,0 +1,33 @@
+#pragma once
+
+#include <csignal>
+
+#include "cli/command.h"
+#include "net/server.h"
+
+namespace penrose::cli {
+
+// The options that every server has.
+struct ServerArguments {
+  std::string dir = ".";
+  std::string listen;
+
+  void Declare(Command command);
+  void ApplyTo(net::ServerOptions& options) const;
+};
+
+// Construct it before any thread starts, so that all of them leave SIGINT and SIGTERM to it.
+class StopSignal {
+ public:
+  StopSignal();
+
+  void Wait(const Log& log) const;
+  // Calls `work` now and then every `seconds`, until a signal comes. A failure is logged, once
+  // while it lasts, and tried again.
+  void RepeatUntilStopped(int64_t seconds, const Log& log, const std::function<void()>& work) const;
+
+ private:
+  sigset_t signals_{};
+};
+
+}  // namespace penrose::cli

@@ -1,0 +1,77 @@
+#include "dashboard/results_json.h"
+
+namespace penrose::dashboard {
+namespace {
+
+Json DescribeAxis(const profile::Axis& axis) {
+  if (axis.edges.empty()) return {{"labels", axis.labels}};
+  return {{"unit", axis.unit}, {"edges_" + axis.unit, axis.edges}};
+}
+
+Json PoolToJson(const collector::Pool& pool, const profile::Layout& layout) {
+  Json json = {{"name", pool.name},
+               {"gpu", pool.gpu},
+               {"reports", pool.reports},
+               {"gpu_hours", pool.gpu_hours},
+               {"time_by_class", Json::object()}};
+  for (const auto& [name, share] : collector::TimeByClass(layout, pool))
+    json["time_by_class"][name] = share;
+  for (const profile::Histogram& histogram : layout.histograms()) {
+    Json& entry = json["histograms"][histogram.name] = DescribeHistogram(histogram);
+    entry["measured_by"] = pool.MeasuredBy(histogram);
+    entry["share"] = histogram.In(pool.shares);
+    entry["error"] = histogram.In(pool.errors);
+    entry["sum"] = histogram.In(pool.sums);
+  }
+  return json;
+}
+
+}  // namespace
+
+Json DescribeHistogram(const profile::Histogram& histogram) {
+  Json json = {{"title", histogram.title}, {"share_of", histogram.weight}};
+  json.update(DescribeAxis(histogram.axis));
+  if (histogram.rows.size() > 0) json["rows"] = DescribeAxis(histogram.rows);
+  return json;
+}
+
+std::string DescribePrivacy(const protocol::Task& task) {
+  const int64_t min_cohort = task.parameters().min_cohort;
+  if (min_cohort == 1)
+    return "Plain fleet profile: no minimum cohort and no noise, so a figure may be one GPU's.";
+  return fmt::format(
+      "Exact sums over at least {} reports. No noise is added, so this is not differentially "
+      "private.",
+      min_cohort);
+}
+
+Json ResultsToJson(const collector::Results& results) {
+  const protocol::Task& task = results.task;
+  Json json = {{"task",
+                {{"id", ToHex(task.id())},
+                 {"layout", task.layout().name()},
+                 {"period_seconds", task.parameters().period_seconds},
+                 {"min_cohort", task.parameters().min_cohort},
+                 {"epsilon", nullptr},
+                 {"privacy", DescribePrivacy(task)}}},
+               {"synthetic", results.synthetic},
+               {"note", results.note},
+               {"periods", Json::array()},
+               {"applications", Json::array()},
+               {"fleet", PoolToJson(results.fleet, task.layout())},
+               {"quarantined", Json::array()}};
+  for (const protocol::Period period : results.periods) {
+    json["periods"].push_back({{"period", period},
+                               {"start", FormatUtc(task.StartOf(period))},
+                               {"end", FormatUtc(task.StartOf(period + 1))}});
+  }
+  for (const collector::Pool& pool : results.applications)
+    json["applications"].push_back(PoolToJson(pool, task.layout()));
+  for (const collector::Quarantined& sum : results.quarantined) {
+    json["quarantined"].push_back(
+        {{"period", sum.period}, {"name", sum.name}, {"gpu", sum.gpu}, {"reason", sum.reason}});
+  }
+  return json;
+}
+
+}  // namespace penrose::dashboard

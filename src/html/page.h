@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/json.h"
+
+namespace penrose::html {
+
+// One self-contained page. Only `title` and `data` may hold users' text.
+struct Page {
+  std::string title;
+  std::string_view style;
+  std::string_view body;
+  // Scripts find it as the JSON in the element with the id "data".
+  Json data;
+  std::vector<std::string_view> scripts;
+};
+
+// The page's content security policy lets it run its own scripts and load nothing.
+std::string Render(const Page& page);
+
+// The source of Chart.js, embedded at build time.
+std::string_view ChartLibrary();
+
+}  // namespace penrose::html

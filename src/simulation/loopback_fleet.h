@@ -1,0 +1,39 @@
+#pragma once
+
+#include "agent/reporter.h"
+#include "aggregator/service.h"
+#include "collector/aggregator_client.h"
+#include "collector/results.h"
+#include "relay/relay.h"
+
+namespace penrose::simulation {
+
+// Every role of a new task in this process, each with its own keys, talking over TLS on free
+// loopback ports. Only the clock is not real. Keys and databases go with the object.
+class LoopbackFleet {
+ public:
+  explicit LoopbackFleet(const protocol::TaskParameters& parameters);
+
+  const protocol::Task& task() const { return collector_options_.task; }
+  collector::Store& collector_store() { return store_; }
+
+  void Name(const std::string& name, const profile::Fingerprint& fingerprint);
+  // Thread-safe.
+  void Report(const profile::Observation& observation) { reporter_.Submit(observation); }
+  // Lets the open period end and collects it. Returns that period.
+  protocol::Period ClosePeriod();
+
+ private:
+  SystemRandom random_;
+  ManualClock clock_{SystemClock().Now()};
+  TemporaryFolder folder_;
+  aggregator::Service aggregator_;
+  relay::Relay relay_;
+  agent::Reporter reporter_;
+  collector::Options collector_options_;
+  crypto::PaillierPrivateKey private_key_;
+  collector::Store store_;
+  collector::AggregatorClient collector_;
+};
+
+}  // namespace penrose::simulation

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "profile/observer.h"
+
+namespace penrose::simulation {
+
+// What some GPUs of a fleet run.
+struct Workload {
+  // Of its application.
+  std::string name;
+  profile::Observation observation;
+};
+
+// Made-up programs: kernel names in the libraries' styles, with invented durations and counters.
+// Their names start with "synthetic-". The same every time.
+std::vector<Workload> SyntheticWorkloads(const profile::Layout& layout, uint64_t fingerprint_seed);
+
+}  // namespace penrose::simulation

@@ -1,0 +1,255 @@
+// Draws the results that the page carries as JSON. Names only ever become text nodes.
+"use strict";
+
+/**
+ * @typedef {{labels?: string[], unit?: string} & Record<`edges_${string}`, number[]>} Axis
+ * @typedef {Axis & {title: string, share_of: string, measured_by: number, share: number[],
+ *   rows?: Axis}} Histogram
+ * @typedef {{name: string, gpu: string, reports: number, gpu_hours: number,
+ *   time_by_class: Record<string, number>, histograms: Record<string, Histogram>}} Pool
+ * @typedef {{task: {id: string, layout: string, privacy: string}, note: string,
+ *   periods: {start: string, end: string}[], applications: Pool[], fleet: Pool,
+ *   quarantined: {period: number, name: string, gpu: string, reason: string}[]}} Results
+ * @typedef {{label: string, data: number[], backgroundColor: string}} Series
+ */
+
+const CHARTED_APPLICATIONS = 30;
+const PALETTE = ["#2f6fce", "#e8862a", "#2a9d6f", "#c94f7c", "#8a63d2", "#d9b12b", "#3bb3c9",
+  "#9a6b43", "#86b83c", "#e2574c", "#274a80", "#f0a3bd", "#1d6b5a", "#b9a6ea", "#66707f",
+  "#7d2450", "#f5cf9a", "#c5cad3"];
+/** @type {Record<string, [number, string[]]>} */
+const UNIT_STEPS = {
+  ns: [1000, [" ns", " µs", " ms", " s"]],
+  bytes: [1024, [" B", " KiB", " MiB", " GiB"]],
+  bytes_per_s: [1000, [" B/s", " kB/s", " MB/s", " GB/s", " TB/s"]],
+  blocks: [1024, ["", " Ki", " Mi"]],
+  percent: [Infinity, ["%"]],
+};
+
+/** @param {string} id */
+function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {HTMLElement} parent
+ * @param {Tag} tag
+ */
+function add(parent, tag, text = "", className = "") {
+  const element = parent.appendChild(document.createElement(tag));
+  element.textContent = text;
+  element.className = className;
+  return element;
+}
+
+/** @param {number} share */
+function percent(share) {
+  return `${(100 * share).toFixed(1)}%`;
+}
+
+/** @param {number} count @param {string} noun */
+function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {string} label */
+function spaced(label) {
+  return label.replaceAll("_", " ");
+}
+
+/** @param {number} value @param {string} unit */
+function quantity(value, unit) {
+  const [step, suffixes] = UNIT_STEPS[unit] ?? [Infinity, [""]];
+  let size = 0;
+  while (value >= step ** (size + 1) && size + 1 < suffixes.length) size += 1;
+  return `${size === 0 ? value : Number((value / step ** size).toPrecision(3))}${suffixes[size]}`;
+}
+
+/** Each bin's lower edge for the axis, and its whole range for the tooltip. @param {Axis} axis */
+function binsOf(axis) {
+  if (axis.labels) return axis.labels.map((label) => ({ tick: spaced(label), range: spaced(label) }));
+  const unit = axis.unit ?? "";
+  const edges = axis[`edges_${unit}`].map((edge) => quantity(edge, unit));
+  return edges.slice(0, -1).map((tick, i) => ({
+    tick,
+    range: i + 2 < edges.length ? `${tick} to ${edges[i + 1]}` : `${tick} or more`,
+  }));
+}
+
+/** @param {Pool} pool */
+function titleOf(pool) {
+  return ["any", "unknown"].includes(pool.gpu) ? pool.name : `${pool.name} on ${pool.gpu}`;
+}
+
+/**
+ * @param {HTMLElement} frame
+ * @param {string} description
+ * @param {{tick: string, range: string}[]} bins
+ * @param {Series[]} series
+ * @param {"x" | "y"} binAxis
+ * @param {number} [most] the end of the share axis
+ */
+function drawBars(frame, description, bins, series, binAxis, most) {
+  const canvas = add(frame, "canvas");
+  canvas.setAttribute("role", "img");
+  canvas.setAttribute("aria-label", description);
+  /** @param {string | number} share */
+  const formatTick = (share) => `${Number((100 * Number(share)).toFixed(1))}%`;
+  const shareScale = { stacked: true, max: most, ticks: { callback: formatTick, maxTicksLimit: 6 } };
+  const binScale = { stacked: true, grid: { display: false }, ticks: { autoSkip: binAxis === "x" } };
+  return new Chart(canvas, {
+    type: "bar",
+    data: { labels: bins.map((bin) => bin.tick), datasets: series },
+    options: {
+      indexAxis: binAxis,
+      animation: false,
+      maintainAspectRatio: false,
+      scales: binAxis === "x" ? { x: binScale, y: shareScale } : { x: shareScale, y: binScale },
+      plugins: {
+        legend: { display: series[0]?.label !== "", position: "bottom", labels: { boxWidth: 12 } },
+        tooltip: {
+          callbacks: {
+            title: (items) => bins[items[0].dataIndex].range,
+            label: (item) => `${item.dataset.label} ${percent(Number(item.raw))}`,
+          },
+        },
+      },
+    },
+  });
+}
+
+/** A series keeps its colour when others are empty. @param {[string, number[]][]} entries */
+function toSeries(entries) {
+  return entries
+    .map(([label, data], i) => ({ label, data, backgroundColor: PALETTE[i % PALETTE.length] }))
+    .filter((series) => series.data.some((share) => share > 0));
+}
+
+/** @param {Pool[]} pools */
+function drawTimeByClass(pools) {
+  const frame = byId("time-chart");
+  frame.style.height = `${7 + 1.8 * pools.length}rem`;
+  const bins = pools.map(titleOf).map((range) => ({
+    tick: range.length > 44 ? `${range.slice(0, 43)}…` : range,
+    range,
+  }));
+  const series = toSeries(Object.keys(pools[0].time_by_class).map((name) =>
+    [spaced(name), pools.map((pool) => pool.time_by_class[name])]));
+  drawBars(frame, "Wall time by kernel class for each application", bins, series, "y", 1);
+}
+
+/** "class/precision" labels become a bar for each class. @param {HTMLElement} frame @param {Histogram} time */
+function drawTime(frame, time) {
+  const cells = (time.labels ?? []).map((label, i) => {
+    const [name, precision = "no precision"] = label.split("/");
+    return { name: spaced(name), precision, share: time.share[i] };
+  });
+  const names = [...new Set(cells.filter((cell) => cell.share >= 0.001).map((cell) => cell.name))];
+  const series = toSeries([...new Set(cells.map((cell) => cell.precision))].map((precision) => [
+    precision,
+    names.map((name) => cells.find((c) => c.name === name && c.precision === precision)?.share ?? 0),
+  ]));
+  for (const one of series) {
+    if (one.label === "no precision") one.backgroundColor = PALETTE[PALETTE.length - 1];
+    if (one.label === "unknown") one.backgroundColor = PALETTE[PALETTE.length - 4];
+  }
+  frame.style.height = `${Math.max(13, 6 + 1.1 * names.length)}rem`;
+  return drawBars(frame, time.title, names.map((tick) => ({ tick, range: tick })), series, "y");
+}
+
+/** @param {HTMLElement} frame @param {Histogram} histogram */
+function drawHistogram(frame, histogram) {
+  const bins = binsOf(histogram);
+  const rows = histogram.rows ? binsOf(histogram.rows).map((row) => row.range) : [""];
+  const series = toSeries(rows.map((row, i) =>
+    [row, histogram.share.slice(i * bins.length, (i + 1) * bins.length)]));
+  return drawBars(frame, histogram.title, bins, series, "x");
+}
+
+/** @param {Pool} pool */
+function showHistograms(pool) {
+  const cards = byId("histograms");
+  for (const canvas of cards.querySelectorAll("canvas")) Chart.getChart(canvas)?.destroy();
+  cards.replaceChildren();
+  const unmeasured = new Set();
+  for (const [name, histogram] of Object.entries(pool.histograms)) {
+    if (name === "activity") continue; // The table shows it as GPU-hours.
+    if (histogram.measured_by === 0) {
+      unmeasured.add(histogram.title);
+      continue;
+    }
+    const card = add(cards, "div");
+    add(card, "h3", histogram.title);
+    add(card, "p", `Share of ${histogram.share_of}, from ${counted(histogram.measured_by, "report")}`);
+    (name === "time" ? drawTime : drawHistogram)(add(card, "div", "", "chart"), histogram);
+  }
+  byId("unmeasured").textContent = unmeasured.size ? `Not measured: ${[...unmeasured].join("; ")}.` : "";
+}
+
+/** @param {Histogram} histogram */
+function medianRange(histogram) {
+  let below = 0;
+  const bin = histogram.share.findIndex((share) => (below += share) >= 0.5);
+  return bin < 0 ? "not measured" : binsOf(histogram)[bin].range;
+}
+
+/** @param {Pool} pool @param {() => void} choose */
+function addRow(pool, choose) {
+  const row = add(byId("applications"), "tr");
+  const { idle, ...work } = pool.time_by_class;
+  const [largest, share] = Object.entries(work).sort((a, b) => b[1] - a[1])[0];
+  const isTimed = pool.histograms.time.measured_by > 0;
+  add(add(row, "td"), "button", pool.name).addEventListener("click", choose);
+  add(row, "td", pool.gpu);
+  add(row, "td", pool.reports.toLocaleString("en"), "number");
+  add(row, "td", pool.gpu_hours.toLocaleString("en", { maximumSignificantDigits: 5 }), "number");
+  add(row, "td", isTimed ? `${spaced(largest)}, ${percent(share)}` : "not measured");
+  add(row, "td", isTimed ? percent(idle) : "", "number");
+  add(row, "td", medianRange(pool.histograms.kernel_duration));
+}
+
+/** @param {Results} results */
+function showHeader(results) {
+  const { periods, task } = results;
+  byId("overview").textContent = periods.length === 0
+    ? "No period has been released yet."
+    : `${counted(results.fleet.reports, "report")} over ${counted(periods.length, "period")}, ` +
+      `${periods[0].start} to ${periods[periods.length - 1].end}.`;
+  const quarantined = results.quarantined.map((sum) =>
+    `Left out: the sum for ${sum.name} (${sum.gpu}) in period ${sum.period}, because ${sum.reason}.`);
+  for (const notice of [results.note, task.privacy, ...quarantined]) {
+    if (notice) add(byId("notices"), "p", notice, "notice");
+  }
+  byId("task").textContent = `Task ${task.id}, ${task.layout} layout.`;
+}
+
+/** @param {Results} results */
+function show(results) {
+  showHeader(results);
+  if (results.applications.length === 0) return;
+  byId("results").hidden = false;
+  const theme = getComputedStyle(document.body);
+  Chart.defaults.color = theme.getPropertyValue("--muted");
+  Chart.defaults.borderColor = theme.getPropertyValue("--line");
+
+  const pools = [{ ...results.fleet, name: "Whole fleet" }, ...results.applications];
+  drawTimeByClass(pools.slice(0, CHARTED_APPLICATIONS + 1));
+  if (results.applications.length > CHARTED_APPLICATIONS) {
+    add(/** @type {HTMLElement} */ (byId("time-chart").parentElement), "p",
+      `The chart has the ${CHARTED_APPLICATIONS} with the most GPU-hours; the table has all.`);
+  }
+  const choice = /** @type {HTMLSelectElement} */ (byId("choice"));
+  pools.forEach((pool, i) => {
+    add(choice, "option", titleOf(pool));
+    addRow(pool, () => {
+      choice.selectedIndex = i;
+      showHistograms(pool);
+      byId("detail").scrollIntoView();
+    });
+  });
+  choice.addEventListener("change", () => showHistograms(pools[choice.selectedIndex]));
+  showHistograms(pools[0]);
+}
+
+show(JSON.parse(byId("data").textContent ?? ""));
