@@ -34,6 +34,7 @@ include(cmake/rooms.cmake)
 if(PENROSE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()
 foreach(room base crypto net db html trace profile ohttp protocol privacy agent relay aggregator
              collector deployment dashboard simulation cli)

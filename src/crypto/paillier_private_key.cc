@@ -64,8 +64,8 @@ BigNum PaillierPrivateKey::Factor::Decrypt(const BIGNUM* ciphertext) const {
   BigNum value;
   value.MarkSecret();
   Check(BN_nnmod(value, ciphertext, square_, Scratch()));
-  if (BN_is_zero(value) != 0) Fail("a ciphertext is not a unit modulo n");
   Check(BN_mod_exp_mont_consttime(value, value, order_, square_, Scratch(), montgomery_.get()));
+  if (BN_is_zero(value) != 0) Fail("a ciphertext is not a unit modulo n");
   Check(BN_div(value, nullptr, MinusOne(value), prime_, Scratch()));
   Check(BN_mod_mul(value, value, scale_, prime_, Scratch()));
   return value;

@@ -106,10 +106,13 @@ size_t AfterClosing(std::string_view text, size_t open) {
 // A kernel returns void, though a template may spell it "std::enable_if<...>::type".
 std::string_view WithoutReturnType(std::string_view text) {
   if (text.starts_with("void ")) return text.substr(5);
-  const size_t open = text.find_first_of("<(");
-  if (open == kNone || text[open] != '<') return text;
-  const std::string_view rest = text.substr(AfterClosing(text, open));
-  return rest.starts_with("::type ") ? rest.substr(7) : text;
+  if (!text.substr(0, text.find('<')).ends_with("enable_if")) return text;
+  constexpr std::string_view kEnd = ">::type ";
+  for (size_t at = text.find(kEnd); at != kNone; at = text.find(kEnd, at + 1)) {
+    const std::string_view rest = text.substr(at + kEnd.size());
+    if (!rest.empty() && IsWordCharacter(rest[0])) return rest;
+  }
+  return text;
 }
 
 bool IsNoise(std::string_view word) {
@@ -160,7 +163,8 @@ KernelName ParseKernelName(std::string_view recorded) {
       .function = std::string(Trim(text.substr(0, function_end))),
       .template_arguments = std::string(text.substr(function_end, arguments_end - function_end)),
       .parameters = std::string(text.substr(arguments_end))};
-  name.identity = name.function.empty() ? readable : Identity(name);
+  name.identity = Identity(name);
+  if (name.function.empty() || name.identity.empty()) name.identity = readable;
   return name;
 }
 

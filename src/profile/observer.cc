@@ -90,11 +90,7 @@ GpuModel Observer::BusiestModel() const {
   return listed.size() == 1 ? *listed.begin() : GpuModel();
 }
 
-Observation Observer::Finish(uint64_t fingerprint_seed) {
-  for (auto& [id, device] : devices_) {
-    std::ranges::stable_sort(device.timeline, {}, &Interval::start_ns);
-    TallyTimeline(device.timeline, tally_);
-  }
+GramCounts Observer::CountGrams() {
   GramCounts grams;
   for (auto& [location, launches] : streams_) {
     std::ranges::stable_sort(launches, {}, &Launch::start_ns);
@@ -102,9 +98,17 @@ Observation Observer::Finish(uint64_t fingerprint_seed) {
     std::ranges::transform(launches, tokens.begin(), &Launch::token);
     grams.AddRun(tokens);
   }
+  return grams;
+}
+
+Observation Observer::Finish(uint64_t fingerprint_seed) {
+  for (auto& [id, device] : devices_) {
+    std::ranges::stable_sort(device.timeline, {}, &Interval::start_ns);
+    TallyTimeline(device.timeline, tally_);
+  }
   tally_.Add(Measure::kActivity, streams_.empty() ? 1 : 0, 1);
   tally_.FillEmptyFrom(tally_by_launches_);
-  return {BusiestModel(), grams.ToFingerprint(fingerprint_seed), tally_.Finish()};
+  return {BusiestModel(), CountGrams().ToFingerprint(fingerprint_seed), tally_.Finish()};
 }
 
 }  // namespace penrose::profile

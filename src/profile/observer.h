@@ -30,6 +30,7 @@ class Observer final : public trace::EventSink {
   void OnCopy(const trace::Copy& copy) override;
   void OnDevice(int64_t device, std::string_view name) override;
 
+  GramCounts CountGrams();
   // Call once.
   Observation Finish(uint64_t fingerprint_seed);
 

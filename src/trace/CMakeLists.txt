@@ -5,3 +5,6 @@ penrose_room(trace
   USES base db
   PRIVATE simdjson::simdjson ZLIB::ZLIB
   TESTS csv_readers_test.cc decimal_test.cc kineto_reader_test.cc reader_test.cc)
+if(PENROSE_TESTS)
+  target_link_libraries(trace_test PRIVATE ZLIB::ZLIB)
+endif()

@@ -160,7 +160,7 @@ class Scanner {
     for (int raw_quotes = 0; quote != kNone && !CanFollowString(quote + 1, is_key); ++raw_quotes) {
       // A string that runs into another event was never closed.
       const size_t next = NextUnescapedQuote(quote + 1);
-      if (raw_quotes == kMaxRawQuotes || text_.substr(quote).starts_with("\"ph\"") ||
+      if (is_key || raw_quotes == kMaxRawQuotes || text_.substr(quote).starts_with("\"ph\"") ||
           Contains(text_.substr(quote, next - quote), "\n")) {
         return false;
       }

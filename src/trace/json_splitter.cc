@@ -51,6 +51,11 @@ class Splitter {
     }
   }
 
+  std::string_view LookAhead() {
+    if (input_->window().size() < kLookAheadBytes) input_->Extend();
+    return input_->window();
+  }
+
   bool Take(char expected) {
     if (Peek() != expected) return false;
     input_->Consume(1);
@@ -96,7 +101,7 @@ class Splitter {
     while (!Take(']')) {
       if (Take(',')) continue;
       if (Peek() == kEnd) return may_stay_open;
-      if (input_->window().starts_with("null")) {
+      if (LookAhead().starts_with("null")) {
         input_->Consume(4);
       } else if (const auto event = Peek() == '{' ? TakeValue() : std::nullopt) {
         handlers_->on_event(*event);
@@ -114,10 +119,7 @@ class Splitter {
   bool SkipToNextEvent() {
     int previous = ':';
     for (int next = Peek(); next != kEnd; next = Peek()) {
-      if (next == '{' && previous != ':') {
-        if (input_->window().size() < kLookAheadBytes) input_->Extend();
-        if (StartsLikeEvent(input_->window())) return true;
-      }
+      if (next == '{' && previous != ':' && StartsLikeEvent(LookAhead())) return true;
       previous = next;
       input_->Consume(1);
     }

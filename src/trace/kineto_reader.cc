@@ -128,7 +128,8 @@ class KinetoReader {
     if (fields.phase == "M" && Contains(fields.label, "/device:GPU:")) {
       Fail("it is an XLA (TensorFlow or JAX) trace, which Penrose does not read");
     }
-    if (fields.phase == "X") OnSpan(fields);
+    // Other phases, such as flow arrows, only point at work.
+    if (fields.phase == "X" || fields.phase == "B" || fields.phase.empty()) OnSpan(fields);
   }
 
   // Kineto lists the machine's GPUs under one of two keys.

@@ -1,0 +1,2 @@
+add_executable(paillier_bench paillier_bench.cc)
+target_link_libraries(paillier_bench PRIVATE penrose_protocol benchmark::benchmark)

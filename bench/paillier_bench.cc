@@ -1,0 +1,177 @@
+// One report of the full layout under packed Paillier-3072, beside the same counters under textbook
+// Paillier-2048 with a ciphertext for each. Both run on OpenSSL, on one thread, in this process.
+// Exits with 1 if a ratio misses its target.
+
+#include <benchmark/benchmark.h>
+
+#include <map>
+
+#include "base/error.h"
+#include "crypto/paillier_encryptor.h"
+#include "crypto/paillier_private_key.h"
+#include "crypto/slots.h"
+#include "profile/layout.h"
+
+namespace penrose {
+namespace {
+
+using crypto::BigNum;
+using crypto::Check;
+using crypto::Scratch;
+
+// Paillier (1999) with g = n + 1, which already spares it the exponentiation g^m.
+class Textbook {
+ public:
+  static constexpr int kBits = 2048;
+  static constexpr size_t kCiphertextBytes = 2 * kBits / 8;
+
+  Textbook() {
+    BigNum p;
+    BigNum q;
+    Check(BN_generate_prime_ex(p, kBits / 2, 0, nullptr, nullptr, nullptr));
+    Check(BN_generate_prime_ex(q, kBits / 2, 0, nullptr, nullptr, nullptr));
+    Check(BN_mul(n_, p, q, Scratch()));
+    Check(BN_sqr(n_squared_, n_, Scratch()));
+    montgomery_ = crypto::NewMontgomery(n_squared_);
+    Check(BN_sub_word(p, 1));
+    Check(BN_sub_word(q, 1));
+    Check(BN_mul(phi_, p, q, Scratch()));
+  }
+
+  std::vector<BigNum> Encrypt(const profile::Profile& counters) const {
+    std::vector<BigNum> ciphertexts(counters.size());
+    for (size_t i = 0; i < counters.size(); ++i) {
+      BigNum mask;
+      Check(BN_priv_rand_range(mask, n_));
+      Check(BN_mod_exp_mont(mask, mask, n_, n_squared_, Scratch(), montgomery_.get()));
+      Check(BN_copy(ciphertexts[i], n_));
+      Check(BN_mul_word(ciphertexts[i], counters[i]));
+      Check(BN_add_word(ciphertexts[i], 1));
+      Check(BN_mod_mul(ciphertexts[i], ciphertexts[i], mask, n_squared_, Scratch()));
+    }
+    return ciphertexts;
+  }
+
+  void Add(std::vector<BigNum>& sum, const std::vector<BigNum>& term) const {
+    for (size_t i = 0; i < sum.size(); ++i)
+      Check(BN_mod_mul(sum[i], sum[i], term[i], n_squared_, Scratch()));
+  }
+
+  // Not the textbook's: the shortcut that crypto::EncryptedSum takes, to show packing's own part.
+  void AddUnconverted(std::vector<BigNum>& sum, const std::vector<BigNum>& term) const {
+    for (size_t i = 0; i < sum.size(); ++i)
+      Check(BN_mod_mul_montgomery(sum[i], sum[i], term[i], montgomery_.get(), Scratch()));
+  }
+
+  int64_t Decrypt(const BigNum& ciphertext) const {
+    BigNum value;
+    BigNum inverse;
+    Check(BN_mod_exp_mont(value, ciphertext, phi_, n_squared_, Scratch(), montgomery_.get()));
+    Check(BN_div(value, nullptr, value, n_, Scratch()));
+    Check(BN_mod_inverse(inverse, phi_, n_, Scratch()));
+    Check(BN_mod_mul(value, value, inverse, n_, Scratch()));
+    return static_cast<int64_t>(BN_get_word(value));
+  }
+
+ private:
+  BigNum n_;
+  BigNum n_squared_;
+  BigNum phi_;
+  std::shared_ptr<BN_MONT_CTX> montgomery_;
+};
+
+class MedianReporter : public benchmark::ConsoleReporter {
+ public:
+  MedianReporter() : ConsoleReporter(OO_Tabular) {}
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.aggregate_name != "median") continue;
+      medians[run.run_name.function_name] = run.GetAdjustedCPUTime();
+      ConsoleReporter::ReportRuns({run});
+    }
+  }
+
+  std::map<std::string, double> medians;
+};
+
+template <typename Work>
+void Measure(const char* name, const Work& work) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what is registered.
+  benchmark::RegisterBenchmark(name,
+                               [work](benchmark::State& state) {
+                                 while (state.KeepRunning()) work();
+                               })
+      ->Unit(benchmark::kMicrosecond)
+      ->Repetitions(5)
+      ->MinTime(0.3);
+}
+
+bool Judge(std::string_view what, double ratio, double target) {
+  fmt::print("{:<17} {:6.1f}x  (target {}x: {})\n", what, ratio, target,
+             ratio >= target ? "met" : "MISSED");
+  return ratio >= target;
+}
+
+int Run() {
+  SystemRandom random;
+  profile::Profile counters(profile::Layout::Find("full").slots());
+  for (int64_t& counter : counters)
+    counter = static_cast<int64_t>(random.Draw64() % profile::kHistogramMass);
+
+  const Textbook textbook;
+  const std::vector<BigNum> textbook_report = textbook.Encrypt(counters);
+  std::vector<BigNum> textbook_sum = textbook_report;
+  const auto key = crypto::PaillierPrivateKey::Generate();
+  const crypto::PaillierEncryptor encryptor(key.public_key());
+  const Bytes report = encryptor.Encrypt(counters, random);
+  crypto::EncryptedSum sum(key.public_key(), crypto::CiphertextsFor(counters.size()));
+
+  textbook.Add(textbook_sum, textbook_report);
+  sum.Add(report);
+  if (textbook.Decrypt(textbook_sum[0]) != 2 * counters[0] ||
+      key.Decrypt(sum.Finish(), counters.size()) != counters) {
+    Fail("a scheme does not decrypt what it encrypted");
+  }
+
+  Measure("textbook/encrypt", [&] { benchmark::DoNotOptimize(textbook.Encrypt(counters)); });
+  Measure("textbook/add", [&] { textbook.Add(textbook_sum, textbook_report); });
+  Measure("textbook/add_unconverted",
+          [&] { textbook.AddUnconverted(textbook_sum, textbook_report); });
+  Measure("packed/encrypt", [&] { benchmark::DoNotOptimize(encryptor.Encrypt(counters, random)); });
+  // Unlike the baseline, this includes parsing and range-checking the message.
+  Measure("packed/add", [&] { sum.Add(report); });
+  Measure("packed/decrypt",
+          [&] { benchmark::DoNotOptimize(key.Decrypt(report, counters.size())); });
+  Measure("packed/make_table",
+          [&] { benchmark::DoNotOptimize(crypto::PaillierEncryptor(key.public_key())); });
+  MedianReporter reporter;
+  benchmark::RunSpecifiedBenchmarks(&reporter);
+
+  const size_t textbook_bytes = counters.size() * Textbook::kCiphertextBytes;
+  fmt::print("\n{} counters: {} bytes packed, {} unpacked\n", counters.size(), report.size(),
+             textbook_bytes);
+  bool met = Judge("fewer bytes",
+                   static_cast<double>(textbook_bytes) / static_cast<double>(report.size()), 45);
+  for (const auto& [step, target] : {std::pair<std::string, double>("encrypt", 100), {"add", 25}}) {
+    const double packed = reporter.medians["packed/" + step];
+    const double unpacked = reporter.medians["textbook/" + step];
+    if (packed > 0 && unpacked > 0)
+      met = Judge("faster to " + step, unpacked / packed, target) && met;
+  }
+  return met ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace penrose
+
+int main(int argc, char** argv) {
+  // Interleaving spreads a busy neighbour's effect over both schemes.
+  std::string interleave = "--benchmark_enable_random_interleaving=true";
+  std::vector<char*> arguments(argv, argv + argc);
+  arguments.insert(arguments.begin() + 1, interleave.data());
+  int count = static_cast<int>(arguments.size());
+  benchmark::Initialize(&count, arguments.data());
+  if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 2;
+  return penrose::Run();
+}

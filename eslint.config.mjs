@@ -1,0 +1,13 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["build/"] },
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error" } },
+  {
+    files: ["web/**/*.js"],
+    languageOptions: { sourceType: "script", globals: { ...globals.browser, Chart: "readonly" } },
+  },
+  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+];

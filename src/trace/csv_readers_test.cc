@@ -1,0 +1,126 @@
+#include "support/events.h"
+
+namespace penrose::trace {
+namespace {
+
+using test::ReadEvents;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(NsysCsv, ReadsTheGpuTrace) {
+  const ReadEvents read(
+      "Start (ns),Duration (ns),GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Reg/Trd,StcSMem (MB),DymSMem "
+      "(MB),Bytes (MB),Device,Strm,Name\n"
+      "10,5,2,3,1,64,1,1,24,0.001,0.002,,NVIDIA L4 (1),7,\"f(int, \"\"x\"\")\"\n"
+      "20,6,,,,,,,,,,1.500,NVIDIA L4 (1),7,[CUDA memcpy Unified Host-to-Device]\n"
+      "30,7,,,,,,,,,,None,NVIDIA L4 (1),7,[CUDA memset]\n");
+  EXPECT_EQ(read.outcome.format, "nsys-csv");
+  ASSERT_THAT(read.lines, ElementsAre("f(int, \"x\") 10+5"));
+  const Kernel& kernel = read.kernels[0];
+  EXPECT_EQ(std::tie(kernel.grid_blocks, kernel.block_threads, kernel.registers_per_thread,
+                     kernel.shared_bytes),
+            std::tuple(6, 64, 24, 3000));
+  EXPECT_EQ(kernel.location, (Location{.device = 1, .stream = 7}));
+  EXPECT_EQ(read.devices.at(1), "NVIDIA L4");
+  ASSERT_EQ(read.copies.size(), 2);
+  EXPECT_EQ(std::tie(read.copies[0].kind, read.copies[0].bytes),
+            std::tuple(CopyKind::kHostToDevice, 1'500'000));
+  EXPECT_EQ(read.copies[1].bytes, std::nullopt);
+}
+
+TEST(NsysCsv, ReadsTheLaunchReport) {
+  const ReadEvents read(
+      "API Start (ns),Kernel Start (ms),Kernel Dur (us),DevId,GridXYZ,BlockXYZ,Kernel Name\n"
+      "1,2.5,3,0,  32    2    1,   8    1    1,foo()\n");
+  ASSERT_THAT(read.lines, ElementsAre("foo() 2500000+3000"));
+  EXPECT_EQ(read.kernels[0].grid_blocks, 64);
+}
+
+TEST(CsvTable, AResavedTableGivesTheSameResult) {
+  for (const char* content : {
+           "Start (us),Duration (us),GrdX,Name\n1234.5,1.250,1,k",
+           "\xEF\xBB\xBFTitle,,,\r\n,,,\r\nStart (us),Duration "
+           "(us),GrdX,Name\r\n\r\n\"1,234.5\",1.250,1,k\r\n,,,\r\n",
+           "sep=;\rStart (us);Duration (us);GrdX;Name\r1.234,5;1,250;1;k\r",
+           "name\tgrdx\t DURATION (us) \tstart (us)\nk\t1\t1,25\t1\u202f234,5\n",
+           "Start (ns);Duration (ns);GrdX;Name\n1.234.500;1.250;1;k\n",
+           "Start (ns);Duration (ns);GrdX;Name\n1234500;1,250;1;k\n",
+           "an \"open quote\nStart(sec), Duration(nsec), GrdX, Name\n==PROF== a, \"b\n1.2345E-3, "
+           "1250, 1, \"k\"\ndone\n"
+           "Start(sec), Duration(nsec), GrdX, Name\n",
+       }) {
+    const ReadEvents read(content);
+    EXPECT_THAT(read.lines, ElementsAre("k 1234500+1250")) << content;
+    EXPECT_THAT(read.outcome.Warnings(), ElementsAre()) << content;
+  }
+}
+
+TEST(CsvTable, AmbiguityIsAnErrorAndNotAGuess) {
+  EXPECT_ERROR(ReadEvents("Start (us);Duration (us);GrdX;Name\n1;2;1;k\n5;1,250;1;k\n"),
+               "line 3: \"1,250\"");
+  EXPECT_ERROR(ReadEvents("Start (us),Duration (ticks),GrdX,Name\n1,2,1,k\n"),
+               "unknown unit \"ticks\"");
+  EXPECT_ERROR(ReadEvents("Start,Duration (ns),GrdX,Name\n1,2,1,k\n"),
+               "no column \"Start (unit)\"");
+}
+
+TEST(CsvTable, LossesAreCounted) {
+  const std::string start = "Start (ns),Duration (ns),GrdX,Name\n1,2,1,k\n";
+  EXPECT_EQ(ReadEvents(start + "1,2\n1,x,1,k\n1,-2,1,k\n1,2,1,\n").outcome.skipped_total(), 4);
+  for (const char* end : {"17", "1,2,", "1,2,1,\"f(int,"}) {
+    const ReadEvents read(start + end);
+    EXPECT_EQ(read.lines.size(), 1);
+    EXPECT_THAT(read.outcome.breaks, ElementsAre(HasSubstr("line 3"))) << end;
+  }
+}
+
+TEST(CsvTable, RowsMayStraddleTheReadersBlocks) {
+  std::string content = "Start (ns),Duration (ns),GrdX,Name\r\n";
+  for (int row = 0; row < 60000; ++row) content += "1,2,1,\"a\"\"\nb, c\"\r\n==\r\n";
+  const ReadEvents read(content);
+  EXPECT_EQ(std::ranges::count(read.lines, "a\"\nb, c 1+2"), 60000);
+  EXPECT_THAT(read.outcome.Warnings(), ElementsAre());
+}
+
+void ExpectTheTwoLaunches(const ReadEvents& read) {
+  EXPECT_EQ(read.outcome.format, "ncu-csv");
+  ASSERT_THAT(read.lines, ElementsAre("a -1+1204500", "b -1+-1"));
+  EXPECT_EQ(read.kernels[0].counters, (Counters{81.2, std::nullopt, 0.0}));
+  EXPECT_EQ(read.kernels[0].grid_blocks, 1024);
+  EXPECT_EQ(read.kernels[0].shared_bytes, 1516);
+  EXPECT_EQ(read.kernels[1].counters, Counters());
+  EXPECT_THAT(read.outcome.Warnings(), ElementsAre());
+}
+
+TEST(NcuCsv, ReadsTheLongFormInAnyOrder) {
+  ExpectTheTwoLaunches(ReadEvents(R"csv(the program's output
+"ID","Kernel Name","Metric Name","Metric Unit","Metric Value","Rule Name"
+"0","a","Duration","usecond","1,204.50"
+"1","b","DRAM Throughput","%","n/a"
+"0","a","gpu__time_duration.sum","ms","1.2"
+"0","a","DRAM Throughput","%","81.20"
+"0","a","sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed","%","0"
+"0","a","Grid Size","","1,024"
+"0","a","Static Shared Memory Per Block","byte/block","16"
+"0","a","Dynamic Shared Memory Per Block","Kbyte/block","1.50"
+"0","a","","","","SOLBottleneck"
+)csv"));
+}
+
+TEST(NcuCsv, ReadsTheWideFormWithItsUnitsRow) {
+  const ReadEvents read(
+      "ID,Kernel Name,Grid "
+      "Size,gpu__time_duration.sum,dram__throughput.avg.pct_of_peak_sustained_elapsed,"
+      "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active,launch__shared_mem_per_block_"
+      "static,"
+      "launch__shared_mem_per_block_dynamic,device__attribute_display_name\n"
+      ",,,us,%,%,byte/block,Kbyte/block,\n"
+      "0,a,\"(512, 2, 1)\",\"1,204.50\",81.20,0,16,1.50,NVIDIA A10\n"
+      "1,b,,n/a,n/a,,,,\n");
+  ExpectTheTwoLaunches(read);
+  EXPECT_EQ(read.devices.at(0), "NVIDIA A10");
+  EXPECT_ERROR(ReadEvents("ID,Kernel Name,gpu__time_duration.sum\n0,a,5\n"), "has no unit");
+}
+
+}  // namespace
+}  // namespace penrose::trace

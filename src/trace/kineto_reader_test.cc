@@ -1,0 +1,124 @@
+#include <rapidcheck.h>
+
+#include "base/json.h"
+#include "support/events.h"
+
+namespace penrose::trace {
+namespace {
+
+using test::ReadEvents;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string Launch(std::string_view name, std::string_view args = "") {
+  return fmt::format(
+      R"({{"ph": "X", "cat": "kernel", "name": "{}", "ts": 1, "dur": 2, "args": {{{}}}}})", name,
+      args);
+}
+
+std::string Between(std::string_view middle, std::string_view separator = ",\n") {
+  return fmt::format("{{\"traceEvents\": [{0}{1}{2}{1}{3}]}}", Launch("first"), separator, middle,
+                     Launch("last"));
+}
+
+TEST(Kineto, ReadsKernelsCopiesAndDevices) {
+  const ReadEvents read(R"json({"traceEvents": [
+    {"name": "k\u00e9", "args": {"device": 2, "stream": 7, "rank": 1, "grid": [4, 3, 2], "block": [32, 2, 1],
+      "registers per thread": 40, "shared memory": 512, "nested": {"ts": 9}}, "dur": 0.003,
+     "ts": 1700000000000000.701, "cat": "kernel", "ph": "X"},
+    {"ph": "X", "cat": "Kernel", "name": "old", "pid": "3", "tid": "stream 9", "ts": "5", "dur": 0},
+    {"ph": "X", "cat": "gpu_memcpy", "name": "Memcpy DtoH (Device -> Pinned)", "ts": 1, "dur": 2, "args": {"bytes": 64}},
+    {"ph": "X", "cat": "gpu_memset", "name": "Memset (Device)", "ts": 1, "dur": 2},
+    {"ph": "X", "cat": "cpu_op", "name": "kernel", "ts": 1, "dur": 2},
+    {"ph": "f", "cat": "kernel", "name": "flow", "ts": 1}, {}, null],
+    "deviceProperties": [{"name": "NVIDIA H200", "id": 2}]})json");
+  ASSERT_THAT(read.lines, ElementsAre("k\u00e9 1700000000000000701+3", "old 5000+0"));
+  const Kernel& kernel = read.kernels[0];
+  EXPECT_EQ(kernel.location, (Location{.rank = 1, .device = 2, .stream = 7}));
+  EXPECT_EQ(std::tie(kernel.grid_blocks, kernel.block_threads, kernel.registers_per_thread,
+                     kernel.shared_bytes),
+            std::tuple(24, 64, 40, 512));
+  EXPECT_EQ(read.kernels[1].location, (Location{.device = 3, .stream = 9}));
+  EXPECT_EQ(read.kernels[1].grid_blocks, std::nullopt);
+  ASSERT_EQ(read.copies.size(), 2);
+  EXPECT_EQ(std::tie(read.copies[0].kind, read.copies[0].bytes),
+            std::tuple(CopyKind::kDeviceToHost, 64));
+  EXPECT_EQ(read.copies[1].kind, CopyKind::kMemset);
+  EXPECT_EQ(read.devices.at(2), "NVIDIA H200");
+  EXPECT_THAT(read.outcome.Warnings(), ElementsAre());
+}
+
+TEST(Kineto, AnyNameInValidJsonComesThroughExactly) {
+  EXPECT_TRUE(rc::check([] {
+    const auto name =
+        "k" + *rc::gen::container<std::string>(rc::gen::elementOf(std::string("\"\\{}[],: \nph1")));
+    const Json event = {{"ph", "X"}, {"cat", "kernel"}, {"name", name},
+                        {"ts", 1},   {"dur", 2},        {"args", {{name, {name, 1}}}}};
+    const ReadEvents read(Between(ToText(event, *rc::gen::element(-1, 2))));
+    RC_ASSERT(read.lines.size() == 3U && read.lines[1] == name + " 1000+2000");
+  }));
+}
+
+TEST(Kineto, CarelessJsonIsMended) {
+  const std::map<std::string, std::string> names = {
+      {Launch(R"(a "b" c)"), R"(a "b" c)"},
+      {Launch(R"({"x": "y"}(1): f)"), R"({"x": "y"}(1): f)"},
+      {Launch(R"(C:\work\users \ud800)"), R"(C:\work\users \ud800)"},
+      {Launch("a\x01\xFF"), "a\x01\uFFFD"},
+      {Launch("k", R"("a": 7,75, "b": N/A, "c": -inf, "stream": 3,)"), "k"}};
+  for (const auto& [event, name] : names) {
+    const ReadEvents read(Between(event));
+    EXPECT_THAT(read.lines, ElementsAre("first 1000+2000", name + " 1000+2000", "last 1000+2000"));
+    EXPECT_EQ(read.outcome.skipped_total(), 0) << event;
+  }
+}
+
+TEST(Kineto, AHopelessEventIsCountedAndItsNeighboursKept) {
+  for (const char* separator : {",\n", ","}) {
+    for (const char* event :
+         {R"({"ph": "X", "name": "C:\dir\", "ts": 1})", R"({"ph": "X", "name": "open})",
+          R"({"ph" "X", "args": {"name": "inner"}})", "garbage",
+          R"({"ph": "X", "cat": "kernel", "name": "k", "ts": null, "dur": 1})",
+          R"({"ph": "X", "cat": "kernel", "name": "k", "ts": 1, "dur": -1})",
+          R"({"ph": "X", "cat": "kernel", "name": "k", "ts": 9e15, "dur": 1})"}) {
+      const ReadEvents read(Between(event, separator));
+      EXPECT_THAT(read.lines, ElementsAre("first 1000+2000", "last 1000+2000")) << event;
+      EXPECT_EQ(read.outcome.skipped_total(), 1) << event;
+      EXPECT_FALSE(read.outcome.partial()) << event;
+    }
+  }
+}
+
+TEST(Kineto, AFileCutAnywhereKeepsItsWholeEventsAndIsPartial) {
+  const std::string whole = Between(Launch("middle"));
+  for (size_t size = whole.find('[') + 1; size < whole.size(); ++size) {
+    const std::string cut = whole.substr(0, size);
+    size_t complete = 0;
+    for (size_t at = cut.find("}}"); at != std::string::npos; at = cut.find("}}", at + 2))
+      ++complete;
+    const ReadEvents read(cut);
+    EXPECT_EQ(read.lines.size(), complete) << cut;
+    EXPECT_THAT(read.outcome.breaks, ElementsAre(HasSubstr("breaks off at byte"))) << cut;
+  }
+}
+
+TEST(Kineto, EventsMayStraddleTheReadersBlocks) {
+  const std::string event = Launch(R"(a "quoted" name)", R"("a": 1,5)");
+  for (size_t shift = 0; shift < event.size() + 8; ++shift) {
+    const ReadEvents read("[" + Launch("first") + "," + std::string((256 << 10) - 80 - shift, ' ') +
+                          event + ", null]");
+    EXPECT_THAT(read.lines, ElementsAre("first 1000+2000", R"(a "quoted" name 1000+2000)"))
+        << shift;
+    EXPECT_EQ(read.outcome.skipped_total(), 0) << shift;
+  }
+}
+
+TEST(Kineto, LimitsAreNamed) {
+  EXPECT_ERROR(ReadEvents(Between(Launch("k", "\"a\": " + std::string(300, '[')))),
+               "deeper than the limit of 256");
+  EXPECT_ERROR(ReadEvents(Between(Launch(std::string(kMaxNameBytes + 1, 'k')))), "limit of 1 MiB");
+  EXPECT_ERROR(ReadEvents("[{\"name\": \"" + std::string(65 << 20, 'k')), "limit of 64 MiB");
+}
+
+}  // namespace
+}  // namespace penrose::trace

@@ -1,0 +1,60 @@
+#include "support/keys.h"
+
+#include "crypto/certificate.h"
+#include "crypto/paillier_encryptor.h"
+
+namespace penrose::test {
+
+const crypto::PaillierPrivateKey& PaillierKey() {
+  static const auto key = crypto::PaillierPrivateKey::Generate();
+  return key;
+}
+
+const SecretBytes& OperatorKey() {
+  static const SecretBytes key(SystemRandom().Draw(crypto::kSigningKeyBytes));
+  return key;
+}
+
+protocol::TaskParameters SmallParameters() {
+  return {.layout = &profile::Layout::Find("compact"), .period_seconds = 100, .min_cohort = 3};
+}
+
+protocol::Task NewTask(const protocol::TaskParameters& parameters) {
+  return {parameters, PaillierKey().public_key(), crypto::VerifyingKeyOf(OperatorKey())};
+}
+
+profile::Profile ProfileWith(size_t duration_bin) {
+  const profile::Layout& layout = *SmallParameters().layout;
+  profile::Profile slots(layout.slots());
+  slots.at(layout.Named("activity").offset) = profile::kHistogramMass;
+  slots.at(layout.Named("kernel_duration").offset + duration_bin) = profile::kHistogramMass;
+  return slots;
+}
+
+Bytes Encrypt(const profile::Profile& slots) {
+  static const crypto::PaillierEncryptor encryptor(PaillierKey().public_key());
+  SystemRandom random;
+  return encryptor.Encrypt(slots, random);
+}
+
+profile::Fingerprint FingerprintOf(uint64_t application) {
+  return profile::Fingerprint::Decode(SeededRandom(application).Draw(profile::Fingerprint::kBytes));
+}
+
+profile::Fingerprint Altered(const profile::Fingerprint& original, size_t first, size_t positions) {
+  profile::Fingerprint::Values values = original.values();
+  for (size_t i = first; i < first + positions; ++i)
+    values.at(i % values.size()) += static_cast<uint16_t>(1 + first);
+  return profile::Fingerprint(values);
+}
+
+Endpoint::Endpoint() {
+  options = {.listen = {"127.0.0.1", 0},
+             .certificate = folder_.path() / "crt",
+             .private_key = folder_.path() / "key"};
+  const crypto::TlsIdentity identity = crypto::NewTlsIdentity("test", {"127.0.0.1"});
+  WriteFile(options.certificate, identity.certificate_pem);
+  WriteSecretFile(options.private_key, identity.private_key_pem);
+}
+
+}  // namespace penrose::test

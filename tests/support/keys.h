@@ -1,0 +1,42 @@
+#pragma once
+
+#include "crypto/paillier_private_key.h"
+#include "net/client.h"
+#include "net/server.h"
+#include "profile/fingerprint.h"
+#include "protocol/task.h"
+
+namespace penrose::test {
+
+// Generated once in each test program.
+const crypto::PaillierPrivateKey& PaillierKey();
+const SecretBytes& OperatorKey();
+
+// With those keys; the compact layout, periods of 100 s, and k = 3 unless changed.
+protocol::TaskParameters SmallParameters();
+protocol::Task NewTask(const protocol::TaskParameters& parameters = SmallParameters());
+
+// An active GPU whose kernels all fall in `duration_bin`.
+profile::Profile ProfileWith(size_t duration_bin);
+Bytes Encrypt(const profile::Profile& slots);
+
+// Unrelated for different numbers.
+profile::Fingerprint FingerprintOf(uint64_t application);
+// `original` with `positions` values changed, starting at `first`.
+profile::Fingerprint Altered(const profile::Fingerprint& original, size_t first, size_t positions);
+
+// A TLS identity for a server on a free loopback port.
+class Endpoint {
+ public:
+  Endpoint();
+
+  net::ServerOptions options;
+  net::Peer PeerAt(const net::Address& address) const {
+    return {address.Url(), options.certificate};
+  }
+
+ private:
+  TemporaryFolder folder_;
+};
+
+}  // namespace penrose::test

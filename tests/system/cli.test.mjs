@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import test from "node:test";
+
+import { assertFails, Fleet, newFolder, parsed, run, writeTrace } from "./harness.mjs";
+
+const folder = newFolder();
+const file = (name) => path.join(folder, name);
+const good = writeTrace(file("good.json"), ["sgemm", "\u001b[2J"], 5);
+
+test("inspect prints its keys, and a cut file is a partial success", async () => {
+  const { format, kernels, distinct_names, kernel_ns, copies, skipped, partial } = parsed(await run(["inspect", good, "--json"]));
+  assert.deepEqual([format, kernels, distinct_names, kernel_ns, copies, skipped, partial], ["kineto", 60, 2, 300000, 0, 0, false]);
+  fs.writeFileSync(file("cut"), fs.readFileSync(good).subarray(0, -30));
+  const result = await run(["inspect", file("cut"), "--json"]);
+  assert.deepEqual([parsed(result).kernels, parsed(result).partial], [59, true]);
+  assert.match(result.stderr, /partial: the JSON breaks off at byte \d+/);
+});
+
+test("every command that reads traces names a bad one and its cause", async () => {
+  const fleet = await Fleet.create();
+  fs.writeFileSync(file("empty"), "");
+  fs.writeFileSync(file("foreign"), "name,price\ntea,3\n");
+  // Unlike a file of mode 000, a loop of links is unreadable for root too.
+  fs.symlinkSync(file("loop"), file("loop"));
+  const causes = { missing: "cannot open it: No such file", empty: "the file is empty",
+    foreign: "it is not a GPU trace", loop: "cannot open it: Too many levels" };
+  const needKernels = [["identify"], ["preview"], ["submit"], ["catalog", "add", "a"], ["demo", "--out", file("out")]];
+  for (const command of [["inspect"], ...needKernels]) {
+    for (const [name, cause] of Object.entries(causes)) {
+      assertFails(await fleet.run(...command, file(name), "--json"), new RegExp(`/${name}: ${cause}`));
+    }
+  }
+  for (const command of needKernels) assertFails(await fleet.run(...command, writeTrace(file("cpu"), [])), /cpu: the trace holds no GPU kernels/);
+  assert.deepEqual(await fleet.json("catalog", "list"), { applications: [] });
+  assert.equal(fs.existsSync(file("out")), false);
+});
+
+test("wrong usage exits with 2 and says what is wrong", async () => {
+  const mistakes = [
+    [[], /Subcommands/],
+    [["frobnicate"], /did not expect "frobnicate"/],
+    [["inspect"], /TRACE is required/],
+    [["inspect", good, "--jsno"], /did not expect "--jsno"; see `penrose inspect --help`/],
+    [["demo", "--epsilon", "4"], /--epsilon accepts only "off"/],
+    [["demo", "--gpus", "0"], /--gpus takes a whole number from 1/],
+    [["init", file("new"), "--period", "soon"], /--period takes a time/],
+    [["init", file("new"), "--relay", "nowhere"], /--relay: "nowhere" is not an address/],
+    [["init", file("new"), "--layout", "huge"], /no layout "huge"/],
+    [["catalog", "add", "other", good], /reserved/],
+    [["export", "--format", "pdf"], /json, csv or html/],
+  ];
+  for (const [args, cause] of mistakes) assertFails(await run(args), cause, 2);
+  assert.equal(fs.existsSync(file("new")), false);
+  assert.match((await run(["demo", "--help"])).stdout, /--min-cohort/);
+});
+
+test("identify groups by kernels, not by file name", async () => {
+  const slower = writeTrace(file("slower.json"), ["sgemm", "\u001b[2J"], 50);
+  const namesake = writeTrace(path.join(newFolder(), "good.json"), ["stencil"]);
+  const { applications } = parsed(await run(["identify", good, namesake, slower, "--json"]));
+  assert.deepEqual(applications.map((a) => [a.name, a.files]), [["good", [good, slower]], ["good (2)", [namesake]]]);
+});
+
+test("preview shows both what is visible and what is encrypted, and no kernel name", async () => {
+  const { stdout } = await run(["preview", good]);
+  assert.match(stdout, /gpu +H100[^]*fingerprint +[0-9a-f]{1024}[^]*100.0% +4000 to 8000 ns/);
+  assert.doesNotMatch(stdout, /sgemm/);
+  assert.match(parsed(await run(["preview", good, "--private", "--json"])).visible.fingerprint, /^0+$/);
+});
+
+test("the catalog can be edited while the aggregator is down", async () => {
+  const fleet = await Fleet.create();
+  fleet.connect("aggregator", await fleet.start("aggregator"));
+  await fleet.stopAll();
+  assert.equal((await fleet.json("catalog", "add", "a'; --", good)).published, false);
+  await fleet.json("catalog", "rename", "a'; --", "b");
+  assert.deepEqual((await fleet.json("catalog", "list")).applications.map((a) => [a.name, a.fingerprints]), [["b", 1]]);
+  assert.equal((await fleet.json("catalog", "remove", "b")).fingerprints, 1);
+  assertFails(await fleet.run("catalog", "remove", "b"), /no application "b"/);
+  assert.match((await fleet.run("export")).stderr, /no results yet/);
+});

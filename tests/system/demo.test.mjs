@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import test from "node:test";
+import zlib from "node:zlib";
+
+import { MASS, needsRealTraces, newFolder, parsed, realTraces, run, slotsOf, summary, times, writeTrace } from "./harness.mjs";
+
+const demo = async (...args) => parsed(await run(["demo", ...args, "--json", "--out", newFolder()]));
+
+const EIGHT = [
+  "kineto/dlrm-rank0.json", "kineto/hta-alexnet.json.gz", "kineto/qwen1.5-0.5b-h100.json.gz",
+  "kineto/resnet50-tbplugin-run5-w0.json.gz", "kineto/sglang-qwen3-8b-decode.json.gz", "ncu-csv/op-dropout.csv",
+  "nsys-csv/polybench-gramschmidt-ccoff.csv", "nsys-sqlite/nsysai-mfu-2gpu-before.sqlite",
+].map((file) => path.join(realTraces, file));
+
+async function clearSums(files, reports) {
+  const sums = [];
+  for (const file of files) sums.push(times(reports, slotsOf(parsed(await run(["preview", file, "--json"])))));
+  return sums;
+}
+
+test("without traces, it runs workloads that every output calls synthetic", async () => {
+  const out = path.join(newFolder(), "new/folder");
+  const result = await run(["demo", "--gpus", "12", "--min-cohort", "2", "--out", out]);
+  assert.equal(result.status, 0, result.stderr);
+  assert.match(result.stdout, /synthetic-llm-training +H100 +2 [^]*figures are made up/);
+  assert.match(result.stderr, /\[#+\] 12\/12/);
+  assert.equal(JSON.parse(fs.readFileSync(path.join(out, "report.json"))).synthetic, true);
+  assert.match(fs.readFileSync(path.join(out, "report.html"), "utf8"), /<title>[^<]*synthetic/);
+  assert.match(fs.readFileSync(path.join(out, "report.csv"), "utf8"), /^"synthetic-/m);
+});
+
+test("a folder's traces are grouped, named by file, and held to the minimum cohort", async () => {
+  const folder = newFolder();
+  writeTrace(path.join(folder, "a.pt.trace.json"), ["x", "y"]);
+  writeTrace(path.join(folder, "b.json"), ["x", "y"], 9);
+  writeTrace(path.join(folder, "c.json"), []);
+  writeTrace(path.join(folder, "other.json"), ["z"]);
+  fs.writeFileSync(path.join(folder, "notes.txt"), "not a trace");
+  assert.deepEqual(summary(await demo(folder, "--gpus", "8", "--min-cohort", "2")),
+    [["a", "H100", 4], ["idle", "H100", 2], ["other (2)", "H100", 2]]);
+  assert.deepEqual(summary(await demo(folder, "--gpus", "7", "--min-cohort", "4")), [["a", "H100", 4]]);
+});
+
+test("eight real applications come out with 50 reports each, slot for slot", needsRealTraces, async () => {
+  const { applications } = await demo(...EIGHT, "--gpus", "400", "--epsilon", "off");
+  assert.deepEqual(applications.map((application) => application.reports), Array(8).fill(50));
+  const byFile = EIGHT.map((file) => applications.find((application) => path.basename(file).startsWith(application.name)));
+  assert.deepEqual(byFile.map(slotsOf), await clearSums(EIGHT, 50));
+
+  // One histogram again, straight from the file.
+  const { edges_ns: edges, share } = byFile[2].histograms.kernel_duration;
+  const durations = JSON.parse(zlib.gunzipSync(fs.readFileSync(EIGHT[2]))).traceEvents
+    .filter((event) => event.cat === "kernel").map((event) => Math.round(1000 * event.dur));
+  share.forEach((found, i) => {
+    const launches = durations.filter((ns) => edges[i] <= ns && ns < edges[i + 1]).length;
+    assert.ok(Math.abs(found - launches / durations.length) < 1 / MASS, `bin ${i}`);
+  });
+});
+
+test("with an empty catalog, the second period has the same eight under random ids", needsRealTraces, async () => {
+  const { applications } = await demo(...EIGHT, "--gpus", "400", "--discover");
+  for (const application of applications) assert.match(application.name, /^app-[0-9a-f]{12}$/);
+  assert.equal(new Set(applications.map((application) => application.name)).size, 8);
+  assert.deepEqual(applications.map(slotsOf).sort(), (await clearSums(EIGHT, 50)).sort());
+});

@@ -1,0 +1,163 @@
+// Runs the real program, and fleets of its servers as separate processes on loopback.
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import https from "node:https";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+const program = process.env.PENROSE ?? path.join(root, "build/bin/penrose");
+export const realTraces = path.join(process.env.PENROSE_SHARED ?? path.join(root, "../shared"), "traces");
+export const needsRealTraces = { skip: !fs.existsSync(realTraces) && `there are no real traces in ${realTraces}` };
+export const MASS = 65536;
+const DAY = 86400;
+
+const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "penrose-test-"));
+process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));
+export const newFolder = () => fs.mkdtempSync(path.join(scratch, "f"));
+
+export function execute(file, args, options = {}) {
+  return new Promise((resolve) => {
+    execFile(file, args, { maxBuffer: 1 << 28, ...options }, (error, stdout, stderr) =>
+      resolve({ status: error ? error.code ?? error.signal : 0, stdout, stderr }));
+  });
+}
+
+export const run = (args, options) => execute(program, args, options);
+
+export function parsed(result) {
+  assert.equal(result.status, 0, result.stderr);
+  return JSON.parse(result.stdout);
+}
+
+export function assertFails(result, cause, status = 1) {
+  assert.equal(result.status, status, result.stderr);
+  assert.match(result.stderr, cause);
+  assert.equal(result.stdout, "");
+}
+
+/** A synthetic PyTorch trace that loops over `kernels`, each lasting `microseconds`. */
+export function writeTrace(file, kernels, microseconds = 5, extra = {}) {
+  const traceEvents = Array.from({ length: 30 * kernels.length }, (_, i) => ({
+    ph: "X", cat: "kernel", name: kernels[i % kernels.length], pid: 0, tid: 7,
+    ts: 1700000000123456 + 2 * i * microseconds, dur: microseconds,
+    args: { grid: [8, 1, 1], block: [128, 1, 1] },
+  }));
+  fs.writeFileSync(file, JSON.stringify({ deviceProperties: [{ id: 0, name: "NVIDIA H100" }], traceEvents, ...extra }));
+  return file;
+}
+
+/** The slots of a preview's or an application's histograms, end to end. */
+export const slotsOf = (owner) => Object.values(owner.histograms).flatMap((h) => h.slots ?? h.sum);
+export const times = (factor, slots) => slots.map((slot) => factor * slot);
+export const summary = (results) => results.applications.map((a) => [a.name, a.gpu, a.reports]).sort();
+
+function findFakeTime() {
+  const candidates = ["", ...fs.readdirSync("/usr/lib")].map((folder) =>
+    path.join("/usr/lib", folder, "faketime/libfaketimeMT.so.1"));
+  return candidates.find((file) => fs.existsSync(file)) ?? assert.fail("these tests need libfaketime");
+}
+
+/** libfaketime lets a test end a day's period at will, so that nothing depends on timing. */
+export class Fleet {
+  folder = newFolder();
+  dir = path.join(this.folder, "fleet");
+  servers = {};
+  logs = { aggregator: "", relay: "", collector: "" };
+  // Half a day from either end of a period.
+  #offset = DAY / 2 - (Math.floor(Date.now() / 1000) % DAY);
+  #env = {
+    ...process.env, PENROSE_DIR: this.dir, LD_PRELOAD: findFakeTime(), FAKETIME_NO_CACHE: "1",
+    FAKETIME_TIMESTAMP_FILE: path.join(this.folder, "clock"), FAKETIME_DONT_FAKE_MONOTONIC: "1",
+  };
+
+  static async create(...options) {
+    const fleet = new Fleet();
+    fleet.passDays(0);
+    fleet.task = parsed(await fleet.run("init", fleet.dir, "--json", ...options)).task;
+    return fleet;
+  }
+
+  /** Runs `body` with the aggregator and the relay up, and stops every server afterwards. */
+  static async running(options, body) {
+    const fleet = await Fleet.create(...options);
+    try {
+      fleet.connect("aggregator", await fleet.start("aggregator"));
+      fleet.connect("relay", await fleet.start("relay"));
+      await body(fleet);
+    } finally {
+      await fleet.stopAll();
+    }
+  }
+
+  run(...args) { return run(args, { env: this.#env }); }
+  async json(...args) { return parsed(await this.run(...args, "--json")); }
+  file(name) { return path.join(this.dir, name); }
+  read(name) { return fs.readFileSync(this.file(name), "utf8").trim(); }
+  trace(name, kernels, microseconds) { return writeTrace(path.join(this.folder, name), kernels, microseconds); }
+
+  passDays(days) {
+    this.#offset += days * DAY;
+    const clock = this.#env.FAKETIME_TIMESTAMP_FILE;
+    fs.writeFileSync(`${clock}.new`, `${this.#offset < 0 ? "" : "+"}${this.#offset}\n`);
+    fs.renameSync(`${clock}.new`, clock);
+  }
+
+  /** Ends the open period, and returns the latest results. */
+  async closePeriod() {
+    this.passDays(1);
+    await this.json("collector", "--once");
+    return this.json("export", "--last", "1");
+  }
+
+  /** Tells the other roles that `role` is at `port`. */
+  connect(role, port) {
+    for (const peer of ["agent", "relay", "collector"]) {
+      const settings = `${peer}/${peer}.toml`;
+      const url = `${role}_url = "https://127.0.0.1:${port}"`;
+      fs.writeFileSync(this.file(settings), this.read(settings).replace(new RegExp(`^${role}_url.*`, "m"), url));
+    }
+  }
+
+  start(role, port = 0) {
+    const child = spawn(program, [role, "--listen", `127.0.0.1:${port}`], { env: this.#env });
+    const server = (this.servers[role] = { child, closed: once(child, "close") });
+    const start = this.logs[role].length;
+    return new Promise((resolve, reject) => {
+      for (const stream of [child.stdout, child.stderr]) {
+        stream.on("data", (data) => {
+          this.logs[role] += data;
+          const found = /listening on https:\/\/127\.0\.0\.1:(\d+) /.exec(this.logs[role].slice(start));
+          if (found) resolve((server.port = Number(found[1])));
+        });
+      }
+      child.on("close", () => reject(new Error(this.logs[role])));
+    });
+  }
+
+  /** Returns the exit status. */
+  async stop(role, signal = "SIGTERM") {
+    const { child, closed } = this.servers[role];
+    child.kill(signal);
+    return (await closed)[0];
+  }
+
+  stopAll() { return Promise.all(Object.keys(this.servers).map((role) => this.stop(role))); }
+
+  request(role, method, target, headers = {}, body = undefined) {
+    const options = { host: "127.0.0.1", port: this.servers[role].port, method, path: target, headers, agent: false };
+    return new Promise((resolve, reject) => {
+      https.request({ ...options, ca: this.read(`${role}/tls.crt`) }, async (response) => {
+        resolve({ status: response.statusCode, headers: response.headers, body: Buffer.concat(await response.toArray()) });
+      }).on("error", reject).end(body);
+    });
+  }
+
+  fetchRelease() {
+    const authorization = `Bearer ${this.read("collector/aggregator.token")}`;
+    return this.request("aggregator", "GET", "/v1/releases/after/-1", { authorization });
+  }
+}

@@ -1,0 +1,117 @@
+// A second implementation of docs/protocol.md, on libraries that share no code with Penrose.
+import crypto from "node:crypto";
+
+import { Aes128Gcm, CipherSuite, DhkemX25519HkdfSha256, HkdfSha256 } from "@hpke/core";
+import { BHttpDecoder, BHttpEncoder } from "bhttp-js";
+import * as paillier from "paillier-bigint";
+
+globalThis.crypto ??= crypto.webcrypto;
+
+export const CIPHERTEXT_BYTES = 768;
+const SLOTS = 76;
+const suite = new CipherSuite({ kem: new DhkemX25519HkdfSha256(), kdf: new HkdfSha256(), aead: new Aes128Gcm() });
+
+export const hex = (text) => Buffer.from(text, "hex");
+const toNumber = (bytes) => BigInt(`0x${bytes.toString("hex")}`);
+const toBytes = (number, size) => hex(BigInt(number).toString(16).padStart(2 * size, "0"));
+const sized = (bytes) => Buffer.concat([toBytes(bytes.length, 2), bytes]);
+const alone = (bytes) => Uint8Array.from(bytes).buffer;
+const pieces = (list, size) =>
+  Array.from({ length: Math.ceil(list.length / size) }, (_, i) => list.slice(i * size, (i + 1) * size));
+
+export function taskId(task) {
+  return crypto.createHash("sha256").update(Buffer.concat([
+    sized(Buffer.from(task.format)), toBytes(task.version, 1),
+    sized(Buffer.from(task.layout.name)), toBytes(task.layout.version, 2),
+    toBytes(task.period_seconds, 8), toBytes(task.min_cohort, 8), Buffer.alloc(8 + 8 + 1),
+    toBytes(task.max_reports, 8), toBytes(task.fingerprint.version, 2), hex(task.fingerprint.seed),
+    sized(hex(task.paillier.n)), sized(hex(task.paillier.hs)), sized(hex(task.operator_key)),
+  ])).digest("hex");
+}
+
+function publicKeyOf(task) {
+  const n = toNumber(hex(task.paillier.n));
+  return new paillier.PublicKey(n, n + 1n);
+}
+
+/** Textbook encryption, with a fresh r^n instead of the fixed base. */
+export function encryptSlots(task, slots) {
+  return Buffer.concat(pieces(slots, SLOTS).map((row) => {
+    const plaintext = row.reduceRight((packed, slot) => (packed << 40n) + BigInt(slot), 0n);
+    return toBytes(publicKeyOf(task).encrypt(plaintext), CIPHERTEXT_BYTES);
+  }));
+}
+
+function inverse(value, modulus) {
+  let [a, b, x, y] = [value, modulus, 1n, 0n];
+  while (b !== 0n) [a, b, x, y] = [b, a % b, y, x - (a / b) * y];
+  return (x + modulus) % modulus;
+}
+
+export function decryptSlots(task, savedKey, ciphertexts) {
+  const [p, q] = pieces(hex(savedKey), 192).map(toNumber);
+  const lambda = (p - 1n) * (q - 1n);
+  const key = new paillier.PrivateKey(lambda, inverse(lambda, p * q), publicKeyOf(task));
+  return pieces(ciphertexts, CIPHERTEXT_BYTES).flatMap((ciphertext) => {
+    const plaintext = key.decrypt(toNumber(ciphertext));
+    return Array.from({ length: SLOTS }, (_, i) => Number(BigInt.asUintN(40, plaintext >> BigInt(40 * i))));
+  });
+}
+
+export function encodeReport({ task, period, gpu, fingerprint, ciphertexts }) {
+  return Buffer.concat([hex("0101"), hex(task), toBytes(period, 8), crypto.randomBytes(16), toBytes(gpu, 2),
+    hex(fingerprint), sized(Buffer.alloc(0)), ciphertexts]);
+}
+
+export function decodeRelease(bytes) {
+  const body = bytes.subarray(45);
+  return pieces(body, body.length / bytes.readUInt32BE(41)).map((sum) =>
+    ({ reports: Number(sum.readBigInt64BE(18)), ciphertexts: sum.subarray(26) }));
+}
+
+const infoOf = (header) => alone(Buffer.concat([Buffer.from("message/bhttp request\0"), header]));
+
+async function responseOpener(context, enc) {
+  const secret = Buffer.from(await context.export(alone(Buffer.from("message/bhttp response")), 16));
+  return (sealed) => {
+    const salt = Buffer.concat([enc, sealed.subarray(0, 16)]);
+    const derive = (label, size) => Buffer.from(crypto.hkdfSync("sha256", secret, salt, label, size));
+    const cipher = crypto.createDecipheriv("aes-128-gcm", derive("key", 16), derive("nonce", 12));
+    cipher.setAuthTag(sealed.subarray(-16));
+    return Buffer.concat([cipher.update(sealed.subarray(16, -16)), cipher.final()]);
+  };
+}
+
+export async function encapsulate(keyConfig, message) {
+  const header = Buffer.concat([keyConfig.subarray(0, 3), hex("00010001")]);
+  const recipientPublicKey = await suite.kem.importKey("raw", alone(keyConfig.subarray(3, 35)), true);
+  const context = await suite.createSenderContext({ recipientPublicKey, info: infoOf(header) });
+  const enc = Buffer.from(context.enc);
+  const request = Buffer.concat([header, enc, Buffer.from(await context.seal(alone(message)))]);
+  return { request, openResponse: await responseOpener(context, enc) };
+}
+
+/** What the gateway does. */
+export async function decapsulate(privateKey, request) {
+  const enc = request.subarray(7, 39);
+  const recipientKey = await suite.kem.importKey("raw", alone(privateKey), false);
+  const context = await suite.createRecipientContext({ recipientKey, enc: alone(enc), info: infoOf(request.subarray(0, 7)) });
+  const message = Buffer.from(await context.open(alone(request.subarray(39))));
+  return { message, openResponse: await responseOpener(context, enc) };
+}
+
+export function binaryRequest(report, target = "/v1/reports") {
+  return new BHttpEncoder().encodeRequest(new Request(`https://aggregator${target}`,
+    { method: "POST", headers: { "content-type": "application/x-penrose-report" }, body: report }));
+}
+
+export const decodeBinaryRequest = (message) => new BHttpDecoder().decodeRequest(alone(message));
+
+/** Sends a Binary HTTP message through the fleet's relay, and returns the gateway's answer. */
+export async function sendThroughRelay(fleet, message) {
+  const keyConfig = hex(JSON.parse(fleet.read("agent/directory.json")).gateway_key_config);
+  const { request, openResponse } = await encapsulate(keyConfig, message);
+  const outer = await fleet.request("relay", "POST", "/v1/relay", { "content-type": "message/ohttp-req" }, request);
+  const inner = new BHttpDecoder().decodeResponse(alone(openResponse(outer.body)));
+  return { status: inner.status, text: await inner.text(), outer };
+}

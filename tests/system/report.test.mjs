@@ -1,0 +1,26 @@
+import assert from "node:assert/strict";
+import path from "node:path";
+import test from "node:test";
+
+import { execute, newFolder, parsed, run, writeTrace } from "./harness.mjs";
+
+test("the report draws its charts in Chromium, and markup in a name stays text", async () => {
+  const folder = newFolder();
+  const trace = writeTrace(path.join(folder, "<img src=x onerror=alert(1)><!--<script>.json"), ["sgemm"]);
+  parsed(await run(["demo", trace, "--gpus", "2", "--min-cohort", "2", "--out", folder, "--json"]));
+  const page = await execute("chromium", [
+    "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+    "--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-logging=stderr",
+    `--user-data-dir=${newFolder()}`, ...(process.getuid() === 0 ? ["--no-sandbox"] : []),
+    "--dump-dom", `file://${folder}/report.html`,
+  ]);
+  assert.equal(page.status, 0, page.stderr);
+  // Whatever the content security policy blocks shows here too.
+  assert.doesNotMatch(page.stderr, /CONSOLE/);
+  const shown = page.stdout.slice(0, page.stdout.indexOf('<script id="data"'));
+  assert.match(shown, /<button[^>]*>&lt;img src=x onerror=alert\(1\)&gt;&lt;!--&lt;script&gt;<\/button>/);
+  assert.match(shown, /gemm, 50\.8%/);
+  assert.match(shown, /Not measured: Copy size; Registers/);
+  // Chart.js sizes a canvas when it draws: the overview, and six measured histograms.
+  assert.equal(shown.match(/<canvas[^>]* width="\d+"/g).length, 7);
+});
