@@ -4,6 +4,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <iostream>
 #include <map>
 
 #include "base/error.h"
@@ -165,7 +166,7 @@ int Run() {
 }  // namespace
 }  // namespace penrose
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   // Interleaving spreads a busy neighbour's effect over both schemes.
   std::string interleave = "--benchmark_enable_random_interleaving=true";
   std::vector<char*> arguments(argv, argv + argc);
@@ -174,4 +175,7 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&count, arguments.data());
   if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 2;
   return penrose::Run();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

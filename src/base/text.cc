@@ -73,11 +73,11 @@ std::optional<int64_t> ParseInteger(std::string_view text) {
 
 std::optional<int64_t> ParseSeconds(std::string_view text) {
   constexpr std::array<int64_t, 4> kSeconds = {1, 60, 3600, 86400};
-  const size_t unit = text.empty() ? text.npos : std::string_view("smhd").find(text.back());
-  if (unit != text.npos) text.remove_suffix(1);
+  const size_t unit = text.empty() ? kNowhere : std::string_view("smhd").find(text.back());
+  if (unit != kNowhere) text.remove_suffix(1);
   const std::optional<int64_t> count = ParseInteger(text);
   if (!count || *count < 0 || *count > INT32_MAX) return std::nullopt;
-  return *count * (unit == text.npos ? 1 : kSeconds.at(unit));
+  return *count * (unit == kNowhere ? 1 : kSeconds.at(unit));
 }
 
 std::string ToValidUtf8(std::string_view text) { return Mend(text, true); }

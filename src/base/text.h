@@ -8,6 +8,9 @@
 // Nothing here depends on the locale.
 namespace penrose {
 
+// What a search in text returns if it finds nothing.
+constexpr size_t kNowhere = std::string_view::npos;
+
 constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool IsUpper(char c) { return c >= 'A' && c <= 'Z'; }
 constexpr bool IsLetter(char c) { return IsUpper(c) || (c >= 'a' && c <= 'z'); }

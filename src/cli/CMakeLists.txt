@@ -3,4 +3,4 @@ add_executable(penrose
   main.cc output.cc preview.cc progress.cc relay.cc results_table.cc serving.cc submit.cc
   task_options.cc traces.cc)
 target_link_libraries(penrose PRIVATE penrose_dashboard penrose_simulation CLI11::CLI11)
-set_source_files_properties(command.cc PROPERTIES COMPILE_DEFINITIONS PENROSE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(penrose PRIVATE PENROSE_VERSION="${PROJECT_VERSION}")

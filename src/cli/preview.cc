@@ -49,6 +49,11 @@ Json ProfileToJson(const profile::Layout& layout, const profile::Profile& slots)
   return histograms;
 }
 
+std::string Plain(const Json& value) {
+  if (value.is_null()) return "(give --dir)";
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
 struct Preview {
   std::string file;
   std::string dir;
@@ -94,10 +99,7 @@ struct Preview {
         "The relay would see your address, the time and the size.\n\n"
         "The aggregator would see the format's version, a random report id, and:\n");
     for (const auto& [name, value] : visible.items()) {
-      Print("  {:<12} {}\n", name,
-            value.is_null()     ? "(give --dir)"
-            : value.is_string() ? value.get<std::string>()
-                                : value.dump());
+      Print("  {:<12} {}\n", name, Plain(value));
     }
     Print("\nEncrypted, for the collector to read only in a sum of at least {}:\n",
           Count(parameters.min_cohort, "report"));

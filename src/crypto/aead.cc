@@ -7,18 +7,18 @@
 namespace penrose::crypto {
 namespace {
 
-using Context = Owned<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free>;
+using CipherContext = Owned<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free>;
 
 const EVP_CIPHER* Cipher(Aead aead) {
   return aead == Aead::kAes128Gcm ? EVP_aes_128_gcm() : EVP_chacha20_poly1305();
 }
 
 // Both ciphers are stream ciphers, so one update turns all of `input` into `output`.
-Context Transform(Aead aead, ByteView key, ByteView nonce, bool encrypt, ByteView input,
-                  uint8_t* output) {
+CipherContext Transform(Aead aead, ByteView key, ByteView nonce, bool encrypt, ByteView input,
+                        uint8_t* output) {
   RequireSize(key, KeyBytes(aead), "the AEAD key");
   RequireSize(nonce, kAeadNonceBytes, "the AEAD nonce");
-  Context context(Check(EVP_CIPHER_CTX_new()));
+  CipherContext context(Check(EVP_CIPHER_CTX_new()));
   Check(EVP_CipherInit_ex(context.get(), Cipher(aead), nullptr, key.data(), nonce.data(),
                           encrypt ? 1 : 0));
   int written = 0;
@@ -29,7 +29,7 @@ Context Transform(Aead aead, ByteView key, ByteView nonce, bool encrypt, ByteVie
   return context;
 }
 
-bool Finish(const Context& context) {
+bool Finish(const CipherContext& context) {
   std::array<uint8_t, EVP_MAX_BLOCK_LENGTH> unused{};
   int written = 0;
   return EVP_CipherFinal_ex(context.get(), unused.data(), &written) == 1;
@@ -48,7 +48,7 @@ size_t KeyBytes(Aead aead) { return EVP_CIPHER_get_key_length(Cipher(aead)); }
 
 Bytes Seal(Aead aead, ByteView key, ByteView nonce, ByteView plaintext) {
   Bytes sealed(plaintext.size() + kAeadTagBytes);
-  const Context context = Transform(aead, key, nonce, true, plaintext, sealed.data());
+  const CipherContext context = Transform(aead, key, nonce, true, plaintext, sealed.data());
   if (!Finish(context)) FailInOpenSsl();
   Check(EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_AEAD_GET_TAG, kAeadTagBytes,
                             &sealed[plaintext.size()]));
@@ -59,7 +59,7 @@ std::optional<Bytes> Open(Aead aead, ByteView key, ByteView nonce, ByteView seal
   if (sealed.size() < kAeadTagBytes) return std::nullopt;
   Bytes plaintext(sealed.size() - kAeadTagBytes);
   Bytes tag = ToBytes(sealed.last(kAeadTagBytes));
-  const Context context =
+  const CipherContext context =
       Transform(aead, key, nonce, false, sealed.first(plaintext.size()), plaintext.data());
   Check(EVP_CIPHER_CTX_ctrl(context.get(), EVP_CTRL_AEAD_SET_TAG, kAeadTagBytes, tag.data()));
   if (!Finish(context)) return std::nullopt;

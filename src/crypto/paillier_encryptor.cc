@@ -15,7 +15,7 @@ constexpr size_t kWindows = (kExponentBits + kWindowBits - 1) / kWindowBits;
 // All ones if a == b, else zero. The empty asm hides the result's two values from the optimiser,
 // which could otherwise turn the masking back into a branch.
 uint64_t EqualMask(uint64_t a, uint64_t b) {
-  uint64_t mask = 0 - (((a ^ b) - 1) >> 63);
+  uint64_t mask = 0 - (((a ^ b) - 1) >> 63);  // NOLINT(misc-const-correctness): the asm writes it.
   asm volatile("" : "+r"(mask));
   return mask;
 }

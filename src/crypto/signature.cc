@@ -9,7 +9,7 @@ namespace penrose::crypto {
 namespace {
 
 using Key = Owned<EVP_PKEY, EVP_PKEY_free>;
-using Context = Owned<EVP_MD_CTX, EVP_MD_CTX_free>;
+using SigningContext = Owned<EVP_MD_CTX, EVP_MD_CTX_free>;
 
 Key Import(const SecretBytes& signing_key) {
   RequireSize(signing_key.view(), kSigningKeyBytes, "the signing key");
@@ -28,7 +28,7 @@ VerifyingKey VerifyingKeyOf(const SecretBytes& signing_key) {
 
 Bytes Sign(const SecretBytes& signing_key, ByteView message) {
   const Key key = Import(signing_key);
-  const Context context(Check(EVP_MD_CTX_new()));
+  const SigningContext context(Check(EVP_MD_CTX_new()));
   Check(EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr, key.get()));
   size_t size = EVP_PKEY_get_size(key.get());
   Bytes signature(size);
@@ -39,7 +39,7 @@ Bytes Sign(const SecretBytes& signing_key, ByteView message) {
 bool Verify(const VerifyingKey& key, ByteView message, ByteView signature) {
   const Key imported(
       Check(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, key.data(), key.size())));
-  const Context context(Check(EVP_MD_CTX_new()));
+  const SigningContext context(Check(EVP_MD_CTX_new()));
   Check(EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, imported.get()));
   const int result = EVP_DigestVerify(context.get(), signature.data(), signature.size(),
                                       message.data(), message.size());

@@ -30,20 +30,20 @@ Rows::Rows(sqlite3* database, std::string_view sql) {
   statement_.reset(statement);
 }
 
-void Rows::Bind(int index, int64_t value) {
-  Check(sqlite3_db_handle(statement_.get()), sqlite3_bind_int64(statement_.get(), index, value));
+void Rows::Bind(int64_t value) {
+  Check(sqlite3_db_handle(statement_.get()), sqlite3_bind_int64(statement_.get(), ++bound_, value));
 }
 
 // A null pointer would bind NULL, so empty values point at an empty string.
-void Rows::Bind(int index, std::string_view text) {
+void Rows::Bind(std::string_view text) {
   Check(sqlite3_db_handle(statement_.get()),
-        sqlite3_bind_text64(statement_.get(), index, text.empty() ? "" : text.data(), text.size(),
-                            SQLITE_TRANSIENT, SQLITE_UTF8));
+        sqlite3_bind_text64(statement_.get(), ++bound_, text.empty() ? "" : text.data(),
+                            text.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
-void Rows::Bind(int index, ByteView blob) {
+void Rows::Bind(ByteView blob) {
   Check(sqlite3_db_handle(statement_.get()),
-        sqlite3_bind_blob64(statement_.get(), index, blob.empty() ? "" : AsText(blob).data(),
+        sqlite3_bind_blob64(statement_.get(), ++bound_, blob.empty() ? "" : AsText(blob).data(),
                             blob.size(), SQLITE_TRANSIENT));
 }
 

@@ -32,11 +32,12 @@ class Rows {
   };
 
   Rows(sqlite3* database, std::string_view sql);
-  void Bind(int index, int64_t value);
-  void Bind(int index, std::string_view text);
-  void Bind(int index, ByteView blob);
+  void Bind(int64_t value);
+  void Bind(std::string_view text);
+  void Bind(ByteView blob);
 
   std::unique_ptr<sqlite3_stmt, Finalize> statement_;
+  int bound_ = 0;
 };
 
 // What a role keeps. `migrations[i]` is the SQL that takes version i to version i + 1, so a
@@ -62,8 +63,7 @@ class Database {
   template <typename... Values>
   Rows Query(std::string_view sql, const Values&... values) {
     Rows rows(connection_.get(), sql);
-    [[maybe_unused]] int index = 0;
-    (rows.Bind(++index, values), ...);
+    (rows.Bind(values), ...);
     return rows;
   }
 

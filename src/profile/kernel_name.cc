@@ -14,7 +14,6 @@
 namespace penrose::profile {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 // The demangler's stack grows with its input, and its output can grow exponentially.
 constexpr size_t kMaxMangledBytes = 8192;
 constexpr size_t kMaxDemangledBytes = size_t{1} << 20;
@@ -108,7 +107,7 @@ std::string_view WithoutReturnType(std::string_view text) {
   if (text.starts_with("void ")) return text.substr(5);
   if (!text.substr(0, text.find('<')).ends_with("enable_if")) return text;
   constexpr std::string_view kEnd = ">::type ";
-  for (size_t at = text.find(kEnd); at != kNone; at = text.find(kEnd, at + 1)) {
+  for (size_t at = text.find(kEnd); at != kNowhere; at = text.find(kEnd, at + 1)) {
     const std::string_view rest = text.substr(at + kEnd.size());
     if (!rest.empty() && IsWordCharacter(rest[0])) return rest;
   }
@@ -139,10 +138,10 @@ void AppendArgumentWords(std::string_view arguments, std::string& identity) {
 
 std::string Identity(const KernelName& name) {
   const size_t scope = name.function.rfind("::");
-  std::string identity = scope == kNone ? name.function : name.function.substr(scope + 2);
+  std::string identity = scope == kNowhere ? name.function : name.function.substr(scope + 2);
   // Unrelated programs call their one kernel "kernel". Only its parameters tell them apart.
   const std::string lower = ToLower(identity);
-  if (lower.starts_with("kernel") && lower.find_first_not_of("_0123456789", 6) == kNone &&
+  if (lower.starts_with("kernel") && lower.find_first_not_of("_0123456789", 6) == kNowhere &&
       name.template_arguments.empty() && !name.parameters.empty()) {
     identity += fmt::format("/{}/{}", std::ranges::count(name.parameters, ','),
                             std::ranges::count(name.parameters, '*'));

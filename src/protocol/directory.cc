@@ -5,13 +5,13 @@
 namespace penrose::protocol {
 namespace {
 
-constexpr std::string_view kFormat = "penrose-directory";
-constexpr uint8_t kVersion = 1;
+constexpr std::string_view kDirectoryFormat = "penrose-directory";
+constexpr uint8_t kDirectoryVersion = 1;
 
 Bytes SignedContent(const Task& task, UnixSeconds expires, ByteView gateway) {
   return ByteWriter()
-      .PutSized(AsBytes(kFormat))
-      .Put(kVersion)
+      .PutSized(AsBytes(kDirectoryFormat))
+      .Put(kDirectoryVersion)
       .Put(task.id())
       .Put(static_cast<uint64_t>(expires))
       .PutSized(gateway)
@@ -25,7 +25,7 @@ std::string Directory::Sign(const Task& task, const SecretBytes& operator_key) c
     Fail("this is the wrong signing key: it does not belong to the task's operator");
   }
   const Bytes key_config = gateway.Encode();
-  Json json = NewDocument(kFormat, kVersion);
+  Json json = NewDocument(kDirectoryFormat, kDirectoryVersion);
   json["task"] = ToHex(task.id());
   json["expires"] = expires;
   json["gateway_key_config"] = ToHex(key_config);
@@ -34,7 +34,7 @@ std::string Directory::Sign(const Task& task, const SecretBytes& operator_key) c
 }
 
 Directory Directory::Verify(const Task& task, std::string_view text) {
-  const Json json = ParseDocument(text, kFormat, kVersion);
+  const Json json = ParseDocument(text, kDirectoryFormat, kDirectoryVersion);
   task.RequireId(HexMember(json, "task"), "the key directory");
   const UnixSeconds expires = IntegerMember(json, "expires");
   const Bytes key_config = HexMember(json, "gateway_key_config");

@@ -5,7 +5,7 @@
 namespace penrose::protocol {
 namespace {
 
-constexpr uint8_t kVersion = 1;
+constexpr uint8_t kReleaseVersion = 1;
 // The end of the year 9999.
 constexpr UnixSeconds kLastTime = 253'402'300'799;
 
@@ -14,7 +14,7 @@ constexpr UnixSeconds kLastTime = 253'402'300'799;
 Release Release::Decode(const Task& task, ByteView message) {
   constexpr std::string_view kWhat = "the release";
   ByteReader in(message, kWhat);
-  in.ExpectVersion(kVersion);
+  in.ExpectVersion(kReleaseVersion);
   task.RequireId(in.Take(sizeof(TaskId)), kWhat);
   Release release{.period = static_cast<Period>(in.Take<uint64_t>())};
   if (release.period < 0 || release.period > task.OpenPeriod(kLastTime)) {
@@ -33,7 +33,7 @@ Release Release::Decode(const Task& task, ByteView message) {
 
 Bytes Release::Encode(const Task& task) const {
   ByteWriter out;
-  out.Put(kVersion)
+  out.Put(kReleaseVersion)
       .Put(task.id())
       .Put(static_cast<uint64_t>(period))
       .Put(static_cast<uint32_t>(sums.size()));

@@ -5,7 +5,7 @@
 namespace penrose::protocol {
 namespace {
 
-constexpr uint8_t kVersion = 1;
+constexpr uint8_t kReportVersion = 1;
 // Paillier-3072 with 76 signed slots of 40 bits.
 constexpr uint8_t kPackedPaillier = 1;
 
@@ -13,7 +13,7 @@ constexpr uint8_t kPackedPaillier = 1;
 
 Report Report::Decode(ByteView message) {
   ByteReader in(message, "the report");
-  in.ExpectVersion(kVersion);
+  in.ExpectVersion(kReportVersion);
   if (const auto scheme = in.Take<uint8_t>(); scheme != kPackedPaillier) {
     Fail("the report uses the unknown encryption scheme {}", scheme);
   }
@@ -28,7 +28,7 @@ Report Report::Decode(ByteView message) {
 
 Bytes Report::Encode() const {
   return ByteWriter()
-      .Put(kVersion)
+      .Put(kReportVersion)
       .Put(kPackedPaillier)
       .Put(task)
       .Put(static_cast<uint64_t>(period))

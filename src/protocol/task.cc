@@ -9,8 +9,8 @@
 namespace penrose::protocol {
 namespace {
 
-constexpr std::string_view kFormat = "penrose-task";
-constexpr uint8_t kVersion = 1;
+constexpr std::string_view kTaskFormat = "penrose-task";
+constexpr uint8_t kTaskVersion = 1;
 
 // The canonical encoding's values for a task without noise or admission tokens.
 constexpr double kNoEpsilon = 0;
@@ -25,8 +25,8 @@ TaskId ComputeId(const TaskParameters& parameters, const crypto::PaillierPublicK
                  const crypto::VerifyingKey& operator_key) {
   parameters.Validate();
   return crypto::Sha256(ByteWriter()
-                            .PutSized(AsBytes(kFormat))
-                            .Put(kVersion)
+                            .PutSized(AsBytes(kTaskFormat))
+                            .Put(kTaskVersion)
                             .PutSized(AsBytes(parameters.layout->name()))
                             .Put(parameters.layout->version())
                             .Put(static_cast<uint64_t>(parameters.period_seconds))
@@ -73,7 +73,7 @@ Task::Task(const TaskParameters& parameters, crypto::PaillierPublicKey key,
       id_(ComputeId(parameters_, key_, operator_key_)) {}
 
 Task Task::Parse(std::string_view text) {
-  const Json json = ParseDocument(text, kFormat, kVersion);
+  const Json json = ParseDocument(text, kTaskFormat, kTaskVersion);
   RefuseWhatIsMissing(json);
   const Json& layout = Member(json, "layout");
   const Json& paillier = Member(json, "paillier");
@@ -96,7 +96,7 @@ Task Task::Parse(std::string_view text) {
 }
 
 std::string Task::ToText() const {
-  Json json = NewDocument(kFormat, kVersion);
+  Json json = NewDocument(kTaskFormat, kTaskVersion);
   json["id"] = ToHex(id_);
   json["layout"] = {{"name", layout().name()}, {"version", layout().version()}};
   json["period_seconds"] = parameters_.period_seconds;

@@ -7,7 +7,6 @@
 namespace penrose::trace {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr uint64_t kMaxPreambleBytes = uint64_t{16} << 20;
 constexpr uint64_t kReadAheadBytes = uint64_t{1} << 20;
 constexpr size_t kMaxColumns = 65536;
@@ -20,11 +19,11 @@ struct Record {
   bool has_open_quote = false;
 };
 
-// Appends a quoted cell's content, and returns the position after it, or kNone if it stays open.
+// Appends a quoted cell's content, and returns the position after it, or kNowhere if it stays open.
 size_t ParseQuoted(std::string_view text, size_t at, std::string& cell) {
   while (true) {
     const size_t quote = text.find('"', at);
-    if (quote == kNone) return kNone;
+    if (quote == kNowhere) return kNowhere;
     cell += text.substr(at, quote - at);
     if (!text.substr(quote + 1).starts_with('"')) return quote + 1;
     cell += '"';
@@ -39,7 +38,7 @@ Record ParseRecord(std::string_view text, char delimiter) {
     std::string& cell = record.cells.emplace_back();
     while (at < text.size() && text[at] == ' ') ++at;
     if (text.substr(at).starts_with('"')) at = ParseQuoted(text, at + 1, cell);
-    record.has_open_quote = at == kNone;
+    record.has_open_quote = at == kNowhere;
     if (record.has_open_quote) break;
     const size_t start = at;
     while (at < text.size() && text[at] != delimiter && text[at] != '\n' && text[at] != '\r') ++at;
@@ -77,7 +76,7 @@ bool IsProfilerMessage(std::string_view text) { return text.starts_with("=="); }
 std::string WithoutSpacers(std::string_view cell) {
   std::string text(cell);
   for (const std::string_view spacer : {" ", "'", "\u00a0", "\u202f", "\u2019"}) {
-    for (size_t at = text.find(spacer); at != kNone; at = text.find(spacer, at)) {
+    for (size_t at = text.find(spacer); at != kNowhere; at = text.find(spacer, at)) {
       text.erase(at, spacer.size());
     }
   }
@@ -90,11 +89,11 @@ char OtherMark(char mark) { return mark == '.' ? ',' : '.'; }
 std::optional<int64_t> ParseWithMark(std::string text, char mark, int scale) {
   const char grouper = OtherMark(mark);
   const size_t first = text.find(grouper);
-  if (first != kNone) {
+  if (first != kNowhere) {
     const size_t lead = text.starts_with('-') ? 1 : 0;
     const size_t end = std::min(text.find(mark), text.size());
     if (first == lead || first > lead + 3 || first > end || text[lead] == '0') return std::nullopt;
-    if ((end - first) % 4 != 0 || text.find(grouper, end) != kNone) return std::nullopt;
+    if ((end - first) % 4 != 0 || text.find(grouper, end) != kNowhere) return std::nullopt;
     for (size_t i = first; i < end; ++i) {
       if ((text[i] == grouper) != ((i - first) % 4 == 0)) return std::nullopt;
     }
@@ -110,7 +109,7 @@ CsvHeader::CsvHeader(const std::vector<std::string>& cells) {
   for (const std::string& cell : cells) names_.push_back(ToLower(Trim(cell)));
 }
 
-std::optional<size_t> CsvHeader::Find(std::string_view name) const {
+Column CsvHeader::Find(std::string_view name) const {
   const auto found = std::ranges::find(names_, ToLower(name));
   if (found == names_.end()) return std::nullopt;
   return found - names_.begin();
@@ -161,7 +160,7 @@ void CsvTable::DetectDecimalMark() {
   int64_t lead_of_point = 0;
   for (const Row& row : read_ahead_) {
     for (const std::string& cell : row.cells) {
-      if (cell.size() > 40 || cell.find_first_of(".,") == kNone) continue;
+      if (cell.size() > 40 || cell.find_first_of(".,") == kNowhere) continue;
       const std::string text = WithoutSpacers(cell);
       lead_of_point += static_cast<int>(ParseWithMark(text, '.', 0).has_value()) -
                        static_cast<int>(ParseWithMark(text, ',', 0).has_value());
@@ -220,11 +219,11 @@ bool CsvTable::HoldsData() const {
          (ToLower(Text(0)) != header_.names()[0] || ToLower(Text(1)) != header_.names().at(1));
 }
 
-std::string_view CsvTable::Text(std::optional<size_t> column) const {
+std::string_view CsvTable::Text(Column column) const {
   return column && *column < row_.cells.size() ? Trim(row_.cells[*column]) : "";
 }
 
-std::optional<int64_t> CsvTable::Number(std::optional<size_t> column, int scale) const {
+std::optional<int64_t> CsvTable::Number(Column column, int scale) const {
   const std::string_view cell = Text(column);
   if (std::ranges::all_of(cell, IsDigit)) return ParseDecimal(cell, scale);
   const std::string text = WithoutSpacers(cell);
@@ -240,16 +239,16 @@ std::optional<int64_t> CsvTable::Number(std::optional<size_t> column, int scale)
   return usual ? usual : other;
 }
 
-std::optional<int64_t> CsvTable::WholeNumber(std::optional<size_t> column) const {
+std::optional<int64_t> CsvTable::WholeNumber(Column column) const {
   const std::string text = WithoutSpacers(Text(column));
   const size_t last = text.find_last_of(".,");
-  if (decimal_mark_ == 0 && last != kNone) {
+  if (decimal_mark_ == 0 && last != kNowhere) {
     if (const auto grouped = ParseWithMark(text, OtherMark(text[last]), 0)) return grouped;
   }
   return Number(column);
 }
 
-std::optional<int64_t> CsvTable::Bytes(std::optional<size_t> column, std::string_view unit) const {
+std::optional<int64_t> CsvTable::Bytes(Column column, std::string_view unit) const {
   const std::optional<int64_t> per_unit = BytesPerUnit(unit);
   if (per_unit == 1) return Times(WholeNumber(column), 1);
   const std::optional<int64_t> thousandths = Times(Number(column, 3), per_unit);
@@ -257,8 +256,7 @@ std::optional<int64_t> CsvTable::Bytes(std::optional<size_t> column, std::string
   return *thousandths / 1000;
 }
 
-std::optional<int64_t> CsvTable::Nanoseconds(std::optional<size_t> column,
-                                             std::string_view unit) const {
+std::optional<int64_t> CsvTable::Nanoseconds(Column column, std::string_view unit) const {
   const std::optional<int> scale = NanosecondScale(unit);
   if (scale) return *scale == 0 ? WholeNumber(column) : Number(column, *scale);
   if (!Number(column)) return std::nullopt;
@@ -266,7 +264,7 @@ std::optional<int64_t> CsvTable::Nanoseconds(std::optional<size_t> column,
        unit.empty() ? "no unit" : fmt::format("the unknown unit \"{}\"", Excerpt(unit)));
 }
 
-std::optional<int64_t> CsvTable::Volume(std::optional<size_t> column) const {
+std::optional<int64_t> CsvTable::Volume(Column column) const {
   std::optional<int64_t> volume;
   std::string_view rest = Text(column);
   for (bool first = true; true; first = false) {

@@ -9,6 +9,9 @@
 
 namespace penrose::trace {
 
+// A column's position, if the table has it.
+using Column = std::optional<size_t>;
+
 // The names of a table's columns. Look-ups ignore case and surrounding space.
 class CsvHeader {
  public:
@@ -20,7 +23,7 @@ class CsvHeader {
   explicit CsvHeader(const std::vector<std::string>& cells);
 
   const std::vector<std::string>& names() const { return names_; }
-  std::optional<size_t> Find(std::string_view name) const;
+  Column Find(std::string_view name) const;
   bool Has(std::string_view name) const { return Find(name).has_value(); }
   // Finds "Start (ns)" by "Start".
   std::optional<UnitColumn> FindWithUnit(std::string_view stem) const;
@@ -46,17 +49,17 @@ class CsvTable {
   bool NextRow(size_t cells, Intake& intake);
 
   // Trimmed. Empty for a column that the table or the row lacks.
-  std::string_view Text(std::optional<size_t> column) const;
+  std::string_view Text(Column column) const;
   // The cell times 10^`scale`, or empty if it holds no number. Fails if it can be read two ways.
-  std::optional<int64_t> Number(std::optional<size_t> column, int scale = 0) const;
+  std::optional<int64_t> Number(Column column, int scale = 0) const;
   // For a column that has no fractions, so that a mark before three digits groups them.
-  std::optional<int64_t> WholeNumber(std::optional<size_t> column) const;
+  std::optional<int64_t> WholeNumber(Column column) const;
   // A cell in `unit` ("MB"), as bytes.
-  std::optional<int64_t> Bytes(std::optional<size_t> column, std::string_view unit) const;
+  std::optional<int64_t> Bytes(Column column, std::string_view unit) const;
   // A cell in `unit` ("us"), as nanoseconds. Fails if that is no unit of time.
-  std::optional<int64_t> Nanoseconds(std::optional<size_t> column, std::string_view unit) const;
+  std::optional<int64_t> Nanoseconds(Column column, std::string_view unit) const;
   // The product of the integers in a cell such as "(32, 4, 1)" or "  32    4    1".
-  std::optional<int64_t> Volume(std::optional<size_t> column) const;
+  std::optional<int64_t> Volume(Column column) const;
 
  private:
   struct Row {

@@ -10,7 +10,6 @@
 namespace penrose::trace {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 // Bounds how far an unclosed string is followed before its event is given up.
 constexpr int kMaxRawQuotes = 64;
 
@@ -18,7 +17,7 @@ bool IsEscape(std::string_view text) {
   if (text.size() < 2) return false;
   if (text[1] != 'u') return Contains("\"\\/bfnrt", text.substr(1, 1));
   const std::string_view digits = text.substr(2, 4);
-  return digits.size() == 4 && digits.find_first_not_of("0123456789abcdefABCDEF") == kNone;
+  return digits.size() == 4 && digits.find_first_not_of("0123456789abcdefABCDEF") == kNowhere;
 }
 
 // The length of the escape at the front, or 0 if it is none or is half of a surrogate pair.
@@ -136,10 +135,11 @@ class Scanner {
   }
 
   size_t NextUnescapedQuote(size_t from) const {
-    for (size_t quote = text_.find('"', from); quote != kNone; quote = text_.find('"', quote + 1)) {
+    for (size_t quote = text_.find('"', from); quote != kNowhere;
+         quote = text_.find('"', quote + 1)) {
       if ((quote - text_.find_last_not_of('\\', quote - 1)) % 2 == 1) return quote;
     }
-    return kNone;
+    return kNowhere;
   }
 
   // Whether what follows a quote could follow a string here. If not, the quote is content.
@@ -157,7 +157,8 @@ class Scanner {
   bool String(bool is_key) {
     const size_t start = at_ + 1;
     size_t quote = NextUnescapedQuote(start);
-    for (int raw_quotes = 0; quote != kNone && !CanFollowString(quote + 1, is_key); ++raw_quotes) {
+    for (int raw_quotes = 0; quote != kNowhere && !CanFollowString(quote + 1, is_key);
+         ++raw_quotes) {
       // A string that runs into another event was never closed.
       const size_t next = NextUnescapedQuote(quote + 1);
       if (is_key || raw_quotes == kMaxRawQuotes || text_.substr(quote).starts_with("\"ph\"") ||
@@ -166,7 +167,7 @@ class Scanner {
       }
       quote = next;
     }
-    if (quote == kNone) {
+    if (quote == kNowhere) {
       looked_past_end_ = true;
       return false;
     }

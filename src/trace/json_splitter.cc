@@ -7,7 +7,7 @@
 namespace penrose::trace {
 namespace {
 
-constexpr int kEnd = -1;
+constexpr int kEndOfFile = -1;
 // Enough to see an event's first key behind any ordinary indentation.
 constexpr size_t kLookAheadBytes = 256;
 
@@ -27,11 +27,11 @@ class Splitter {
   // Documents may follow each other, as when files were concatenated.
   void Run() {
     bool whole = true;
-    while (whole && Peek() != kEnd)
+    while (whole && Peek() != kEndOfFile)
       whole = Peek() == '[' ? Events(/*may_stay_open=*/true) : Members();
-    const std::string fault =
-        fmt::format("the JSON {} at byte {}",
-                    Peek() == kEnd || is_cut_ ? "breaks off" : "is damaged", input_->offset());
+    const std::string fault = fmt::format(
+        "the JSON {} at byte {}", Peek() == kEndOfFile || is_cut_ ? "breaks off" : "is damaged",
+        input_->offset());
     if (!has_event_list_) {
       if (!whole) Fail("{}, before any \"traceEvents\"", fault);
       Fail("it is JSON but not a profiler trace: it has no \"traceEvents\" list");
@@ -47,7 +47,7 @@ class Splitter {
       const auto* const next = std::ranges::find_if_not(window, IsSpace);
       input_->Consume(next - window.begin());
       if (next != window.end()) return static_cast<uint8_t>(*next);
-      if (!input_->Extend()) return kEnd;
+      if (!input_->Extend()) return kEndOfFile;
     }
   }
 
@@ -100,7 +100,7 @@ class Splitter {
     Take('[');
     while (!Take(']')) {
       if (Take(',')) continue;
-      if (Peek() == kEnd) return may_stay_open;
+      if (Peek() == kEndOfFile) return may_stay_open;
       if (LookAhead().starts_with("null")) {
         input_->Consume(4);
       } else if (const auto event = Peek() == '{' ? TakeValue() : std::nullopt) {
@@ -118,7 +118,7 @@ class Splitter {
   // An event's brace differs from that of its "args" in not following a colon.
   bool SkipToNextEvent() {
     int previous = ':';
-    for (int next = Peek(); next != kEnd; next = Peek()) {
+    for (int next = Peek(); next != kEndOfFile; next = Peek()) {
       if (next == '{' && previous != ':' && StartsLikeEvent(LookAhead())) return true;
       previous = next;
       input_->Consume(1);

@@ -10,8 +10,8 @@ namespace penrose::trace {
 class NameTable {
  public:
   NameTable() = default;
-  NameTable(NameTable&&) = default;
-  NameTable& operator=(NameTable&&) = default;
+  NameTable(const NameTable&) = delete;
+  NameTable& operator=(const NameTable&) = delete;
 
   size_t Intern(std::string_view name) {
     const auto found = ids_.find(name);

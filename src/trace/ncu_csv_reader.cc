@@ -8,8 +8,6 @@
 namespace penrose::trace {
 namespace {
 
-using Column = std::optional<size_t>;
-
 // The first five follow the order of Counter.
 enum class Metric : uint8_t {
   kDram,

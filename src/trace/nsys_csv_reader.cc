@@ -6,7 +6,6 @@
 namespace penrose::trace {
 namespace {
 
-using Column = std::optional<size_t>;
 using UnitColumn = std::optional<CsvHeader::UnitColumn>;
 
 bool IsLaunchReport(const CsvHeader& header) {
