@@ -82,28 +82,28 @@ void Command::DirOption(std::string& value, const std::string& help) const {
   app_->get_option("--dir")->envname("PENROSE_DIR");
 }
 
-int Command::Main(int argc, char** argv, const std::function<void(Command)>& declare) {
+int Command::Main(int argc, char** argv, void (*declare)(Command)) try {
   CLI::App root("Penrose shows what a fleet of GPUs runs, without showing what any one owner runs.",
                 "penrose");
+  root.set_version_flag("--version", "penrose " PENROSE_VERSION);
+  root.require_subcommand(1);
+  declare(Command(&root));
+  if (argc == 1) {
+    std::cerr << root.help();
+    return kWrongUsage;
+  }
   try {
-    root.set_version_flag("--version", "penrose " PENROSE_VERSION);
-    root.require_subcommand(1);
-    declare(Command(&root));
-    if (argc == 1) {
-      std::cerr << root.help();
-      return kWrongUsage;
-    }
     root.parse(argc, argv);
-    return 0;
   } catch (const CLI::Success& request) {
     return root.exit(request);
   } catch (const CLI::ParseError& error) {
     return Complain(DescribeMistake(root, error), kWrongUsage);
-  } catch (const UsageError& error) {
-    return Complain(error.what(), kWrongUsage);
-  } catch (const std::exception& error) {
-    return Complain(error.what(), kFailed);
   }
+  return 0;
+} catch (const UsageError& error) {
+  return Complain(error.what(), kWrongUsage);
+} catch (const std::exception& error) {
+  return Complain(error.what(), kFailed);
 }
 
 }  // namespace penrose::cli

@@ -49,7 +49,7 @@ class Command {
   void DirOption(std::string& value, const std::string& help) const;
 
   // Lets `declare` add the commands, runs the one that is named, and returns the exit status.
-  static int Main(int argc, char** argv, const std::function<void(Command)>& declare);
+  static int Main(int argc, char** argv, void (*declare)(Command));
 
  private:
   explicit Command(CLI::App* app) : app_(app) {}

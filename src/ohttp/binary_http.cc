@@ -6,7 +6,7 @@
 namespace penrose::ohttp {
 namespace {
 
-constexpr std::string_view kWhat = "the Binary HTTP message";
+constexpr std::string_view kMessage = "the Binary HTTP message";
 
 // The indeterminate-length forms are these plus 2.
 enum Framing : uint8_t { kRequest = 0, kResponse = 1 };
@@ -51,10 +51,10 @@ void PutSections(ByteWriter& out, const std::vector<Field>& fields, std::string_
 
 class Decoder {
  public:
-  Decoder(ByteView message, Framing expected) : in_(message, kWhat) {
+  Decoder(ByteView message, Framing expected) : in_(message, kMessage) {
     const uint64_t framing = TakeVarint(in_);
     if (framing > 3 || framing % 2 != expected) {
-      Fail("{} is not a {}", kWhat, expected == kRequest ? "request" : "response");
+      Fail("{} is not a {}", kMessage, expected == kRequest ? "request" : "response");
     }
     known_length_ = framing < 2;
   }
@@ -66,7 +66,7 @@ class Decoder {
     std::vector<Field> fields;
     if (in_.empty()) return fields;
     if (known_length_) {
-      ByteReader section(in_.Take(Number()), kWhat);
+      ByteReader section(in_.Take(Number()), kMessage);
       while (!section.empty()) fields.push_back(TakeField(TakeString(section), section));
     } else {
       for (std::string name = String(); !name.empty(); name = String()) {
@@ -86,14 +86,14 @@ class Decoder {
     }
     Fields();
     if (std::ranges::any_of(in_.TakeRest(), [](uint8_t byte) { return byte != 0; })) {
-      Fail("{} has padding that is not zero", kWhat);
+      Fail("{} has padding that is not zero", kMessage);
     }
     return content;
   }
 
  private:
   static Field TakeField(std::string_view name, ByteReader& in) {
-    if (name.empty()) Fail("{} has a field without a name", kWhat);
+    if (name.empty()) Fail("{} has a field without a name", kMessage);
     return {ToLower(name), TakeString(in)};
   }
 
@@ -134,7 +134,7 @@ BinaryResponse DecodeResponse(ByteView message) {
   Decoder in(message, kResponse);
   while (true) {
     const uint64_t status = in.Number();
-    if (status < 100 || status > 599) Fail("{} has the status {}", kWhat, status);
+    if (status < 100 || status > 599) Fail("{} has the status {}", kMessage, status);
     std::vector<Field> fields = in.Fields();
     if (status >= 200) return {static_cast<int>(status), std::move(fields), in.Content()};
   }
