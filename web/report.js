@@ -4,7 +4,7 @@
 /**
  * @typedef {{labels?: string[], unit?: string} & Record<`edges_${string}`, number[]>} Axis
  * @typedef {Axis & {title: string, share_of: string, measured_by: number, share: number[],
- *   rows?: Axis}} Histogram
+ *   withheld: number, rows?: Axis}} Histogram
  * @typedef {{name: string, gpu: string, reports: number, gpu_hours: number,
  *   time_by_class: Record<string, number>, histograms: Record<string, Histogram>}} Pool
  * @typedef {{task: {id: string, layout: string, privacy: string}, note: string,
@@ -176,7 +176,7 @@ function showHistograms(pool) {
   for (const [name, histogram] of Object.entries(pool.histograms)) {
     if (name === "activity") continue; // The table shows it as GPU-hours.
     if (histogram.measured_by === 0) {
-      unmeasured.add(histogram.title);
+      unmeasured.add(histogram.withheld > 0 ? `${histogram.title} (withheld: too few reports)` : histogram.title);
       continue;
     }
     const card = add(cards, "div");

@@ -10,6 +10,19 @@ namespace penrose::agent {
 namespace {
 
 constexpr int kAttempts = 4;
+constexpr int64_t kMaxClockSkewSeconds = 60;
+
+// The period to try after a refusal that a period's end or a small clock skew explains; else the
+// refused one.
+protocol::Period PeriodInstead(const protocol::Task& task, protocol::Period refused, int status,
+                               UnixSeconds now) {
+  if (status == protocol::kPeriodClosed && task.OpenPeriod(now + kMaxClockSkewSeconds) > refused) {
+    return std::max(refused + 1, task.OpenPeriod(now));
+  }
+  if (status == protocol::kPeriodNotOpen && task.OpenPeriod(now - kMaxClockSkewSeconds) < refused)
+    return refused - 1;
+  return refused;
+}
 
 // Nothing here varies between agents, so the gateway has nothing to tell them apart by.
 Bytes InnerRequest(const protocol::Report& report) {
@@ -47,20 +60,22 @@ protocol::Period Reporter::Submit(const profile::Observation& observation) {
   }
   if (observation.profile.size() != task.layout().slots())
     Fail("the profile is not in the task's layout");
-  while (true) {
-    const protocol::Report report{.task = task.id(),
-                                  .period = task.OpenPeriod(clock_->Now()),
-                                  .id = random_->DrawArray<sizeof(protocol::ReportId)>(),
-                                  .gpu = observation.gpu,
-                                  .fingerprint = observation.fingerprint,
-                                  .profile = encryptor_.Encrypt(observation.profile, *random_)};
-    const net::Response answer = Deliver(report);
-    if (answer.ok()) return report.period;
-    // If the period ended on the way, a new report goes to the next, unlinkable to this one.
-    if (answer.status != protocol::kPeriodClosed ||
-        task.OpenPeriod(clock_->Now()) <= report.period) {
+  protocol::Period period = task.OpenPeriod(clock_->Now());
+  // Another period gets a new report, which cannot be linked to the refused one.
+  for (int attempt = 1;; ++attempt) {
+    const net::Response answer =
+        Deliver({.task = task.id(),
+                 .period = period,
+                 .id = random_->DrawArray<sizeof(protocol::ReportId)>(),
+                 .gpu = observation.gpu,
+                 .fingerprint = observation.fingerprint,
+                 .profile = encryptor_.Encrypt(observation.profile, *random_)});
+    if (answer.ok()) return period;
+    const protocol::Period instead = PeriodInstead(task, period, answer.status, clock_->Now());
+    if (instead == period || attempt == kAttempts) {
       Fail("the aggregator refused the report: {}", net::DescribeProblem(answer));
     }
+    period = instead;
   }
 }
 

@@ -62,6 +62,7 @@ TEST_F(ReporterTest, ARetryIsTheSameReportInAFreshEncapsulation) {
 }
 
 TEST_F(ReporterTest, GivesUpWithTheCause) {
+  clock.Advance(-70);  // Too far from the period's end for skew to explain a refusal.
   script = {502, 502, 502, 502, protocol::kOtherTask, protocol::kPeriodClosed};
   EXPECT_ERROR(Submit(), "the relay is alone (tried 4 times)");
   EXPECT_ERROR(Submit(), "the aggregator refused the report: scripted");
@@ -75,6 +76,13 @@ TEST_F(ReporterTest, AReportOvertakenByItsPeriodsEndIsMadeAnew) {
   EXPECT_EQ(Submit(), 10);
   EXPECT_NE(reports.at(0).id, reports.at(1).id);
   EXPECT_NE(reports.at(0).profile, reports.at(1).profile);
+}
+
+TEST_F(ReporterTest, ASmallClockSkewEitherWayLosesNothing) {
+  script = {protocol::kPeriodClosed, 200, protocol::kPeriodNotOpen, 200};
+  EXPECT_EQ(Submit(), 10);
+  clock.Advance(2);
+  EXPECT_EQ(Submit(), 9);
 }
 
 TEST_F(ReporterTest, SendsNothingUnderAnExpiredDirectory) {

@@ -46,16 +46,18 @@ struct CatalogArguments {
   }
 };
 
-void WarnOfOverlap(collector::Store& store, const std::string& name,
-                   const std::vector<agent::Recording>& recordings) {
+std::vector<std::string> DescribeOverlaps(collector::Store& store, const std::string& name,
+                                          const std::vector<agent::Recording>& recordings) {
   const privacy::CatalogMatcher matcher(store.Catalog(), {});
   const auto names = store.Names();
+  std::vector<std::string> overlaps;
   for (const agent::Recording& recording : recordings) {
     const auto match = matcher.Match(recording.observation.fingerprint);
     if (!match || names.at(*match) == name) continue;
-    Warn(fmt::format("{} also matches \"{}\"; each report will go to the closer one",
-                     recording.path.string(), names.at(*match)));
+    overlaps.push_back(fmt::format("{} also matches \"{}\"; each report will go to the closer one",
+                                   recording.path.string(), names.at(*match)));
   }
+  return overlaps;
 }
 
 struct Add : CatalogArguments {
@@ -74,13 +76,14 @@ struct Add : CatalogArguments {
     const std::vector<agent::Recording> recordings =
         ReadRecordings(traces, catalog.task().parameters());
     RequireKernels(recordings);
-    WarnOfOverlap(catalog.store(), name, recordings);
+    const std::vector<std::string> overlaps = DescribeOverlaps(catalog.store(), name, recordings);
     std::vector<profile::Fingerprint> fingerprints;
     fingerprints.reserve(recordings.size());
     for (const agent::Recording& recording : recordings)
       fingerprints.push_back(recording.observation.fingerprint);
     SystemRandom random;
     catalog.store().AddFingerprints(name, fingerprints, random);
+    for (const std::string& overlap : overlaps) Warn(overlap);
     const bool published = catalog.Publish();
     Write(json ? ToText({{"name", name}, {"traces", recordings.size()}, {"published", published}})
                : fmt::format(

@@ -73,6 +73,15 @@ void Command::Arguments(const std::string& name, std::vector<std::string>& value
   app_->add_option(name, values, help)->required(required)->type_name("");
 }
 
+void Command::StandsAlone(const std::string& name) const {
+  CLI::Option* lone = app_->get_option(name);
+  for (CLI::Option* option : app_->get_options()) {
+    if (option != lone && option->nonpositional() && !option->check_name("--json") &&
+        option != app_->get_help_ptr())
+      lone->excludes(option);
+  }
+}
+
 void Command::JsonFlag(bool& value) const {
   Flag("--json", value, "Write only JSON to standard output");
 }

@@ -44,6 +44,9 @@ class Command {
   void Arguments(const std::string& name, std::vector<std::string>& values, bool required,
                  const std::string& help) const;
 
+  // Makes the option `name` an error beside any other but --json. Call it last.
+  void StandsAlone(const std::string& name) const;
+
   // The options that many commands share.
   void JsonFlag(bool& value) const;
   void DirOption(std::string& value, const std::string& help) const;

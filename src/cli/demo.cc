@@ -1,5 +1,8 @@
 #include "simulation/demo.h"
 
+#include <atomic>
+#include <csignal>
+
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -14,6 +17,16 @@ namespace {
 
 constexpr int64_t kDefaultGpusPerWorkload = 50;
 constexpr int64_t kMostDefaultGpus = 2000;
+
+std::atomic<bool> interrupted = false;
+
+// Lets the demo unwind, which removes its keys and databases. A second signal ends it at once.
+void CatchInterruptions() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
 
 // Recordings of one application all take the name of the first.
 std::vector<simulation::Workload> ReadWorkloads(const std::vector<std::string>& traces,
@@ -71,9 +84,13 @@ struct Demo {
   void Run() const {
     const simulation::DemoPlan plan = ToPlan();
     CreateFolder(out);
+    CatchInterruptions();
     Note("Making keys, and starting a relay, an aggregator and a collector on loopback");
     ProgressBar progress("Encrypting and sending", plan.gpus * plan.periods());
-    simulation::DemoOutcome outcome = simulation::RunDemo(plan, [&] { progress.Advance(); });
+    simulation::DemoOutcome outcome = simulation::RunDemo(plan, [&] {
+      if (interrupted) Fail("interrupted");
+      progress.Advance();
+    });
 
     collector::Results& results = outcome.results;
     results.synthetic = traces.empty();
@@ -81,12 +98,12 @@ struct Demo {
         fmt::format("A demonstration: {} replayed {}.", Count(plan.gpus, "simulated GPU"),
                     results.synthetic ? "synthetic workloads, whose figures are made up"
                                       : Count(std::ssize(plan.workloads), "recorded trace"));
+    if (const int64_t withheld = plan.gpus - results.fleet.reports; withheld > 0) {
+      results.note += fmt::format(" The aggregator withheld {}, too few for a cohort of {}.",
+                                  Count(withheld, "report"), plan.task.min_cohort);
+    }
     for (const std::string_view format : dashboard::kExportFormats) {
       WriteFile(Path(out) / fmt::format("report.{}", format), dashboard::Export(results, format));
-    }
-    if (const int64_t withheld = plan.gpus - results.fleet.reports; withheld > 0) {
-      Warn(fmt::format("the aggregator withheld {}, too few for a cohort of {}",
-                       Count(withheld, "report"), plan.task.min_cohort));
     }
     if (outcome.slots_compared > 0) {
       Note(fmt::format("All {} decrypted slots equal the sums made in the clear",

@@ -24,14 +24,16 @@ struct Export {
     command.Option("--period", period, 0, INT64_MAX, "Only the period with this number");
     command.Option("--last", last, 1, INT64_MAX,
                    "Only the latest N periods; by default all are pooled");
-    command.Flag("--json", json, "The same as --format json");
+    command.JsonFlag(json);
   }
 
   // Empty for the summary table.
   std::string ChosenFormat() const {
-    if (json && !format.empty() && format != "json")
-      Fail<UsageError>("--json contradicts --format {}", Excerpt(format));
-    if (json) return "json";
+    if (json && out.empty()) {
+      if (!format.empty() && format != "json")
+        Fail<UsageError>("--json contradicts --format {}", Excerpt(format));
+      return "json";
+    }
     if (format.empty() && out.empty()) return "";
     std::string chosen = ToLower(format.empty() ? out.substr(out.rfind('.') + 1) : format);
     if (std::ranges::count(dashboard::kExportFormats, chosen) == 0) {
@@ -74,9 +76,10 @@ struct Export {
     const std::string text = dashboard::Export(results, chosen);
     if (out.empty()) {
       Write(text);
-    } else {
-      WriteFile(out, text);
+      return;
     }
+    WriteFile(out, text);
+    if (json) Write(dashboard::Export(results, "json"));
   }
 };
 

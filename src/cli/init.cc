@@ -37,7 +37,10 @@ std::string ShellWord(std::string_view text) {
 net::Address PublicAddress(std::string_view option, const std::string& text) {
   return ParseOption(option, [&] {
     net::Address address = net::Address::Parse(text);
-    if (address.port == 0) Fail("peers cannot reach port 0");
+    if (address.port == 0 || address.host == "0.0.0.0" || address.host == "::") {
+      Fail("peers cannot connect to {}; give the address that they know the server by",
+           address.ToString());
+    }
     return address;
   });
 }
@@ -62,6 +65,7 @@ struct Init {
     command.Option("--collector", "HOST:PORT", collector, "Where browsers reach the collector");
     command.Flag("--renew", renew, "Only sign DIR's key directory for another year");
     command.JsonFlag(json);
+    command.StandsAlone("--renew");
   }
 
   deployment::Plan ToPlan(Random& random) const {

@@ -103,6 +103,7 @@ struct Preview {
     }
     Print("\nEncrypted, for the collector to read only in a sum of at least {}:\n",
           Count(parameters.min_cohort, "report"));
+    Write("(A histogram that the others in that sum did not measure is not hidden by them.)\n");
     PrintProfile(layout, observation.profile);
   }
 };

@@ -22,21 +22,40 @@ struct Source {
   std::string problem;
 };
 
+// A folder that cannot be listed becomes a source with a problem. Links to folders are not
+// followed.
+std::vector<Source> Search(const std::string& top) {
+  std::vector<Source> found;
+  for (std::vector<Path> folders = {top}; !folders.empty();) {
+    const Path folder = std::move(folders.back());
+    folders.pop_back();
+    std::error_code error;
+    std::error_code ignored;
+    for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+      if (entry->is_regular_file(ignored)) found.push_back({entry->path(), top});
+      if (entry->is_directory(ignored) && !entry->is_symlink(ignored))
+        folders.push_back(entry->path());
+    }
+    if (error)
+      found.push_back(
+          {.path = folder,
+           .folder = top,
+           .problem = fmt::format("{}: cannot list it: {}", folder.string(), error.message())});
+  }
+  if (found.empty()) Fail("{}: the folder holds no files", top);
+  std::ranges::sort(found, {}, &Source::path);
+  return found;
+}
+
 std::vector<Source> Expand(const std::vector<std::string>& arguments) {
   std::vector<Source> sources;
   for (const std::string& argument : arguments) {
     std::error_code ignored;
-    if (!fs::is_directory(argument, ignored)) {
+    if (fs::is_directory(argument, ignored)) {
+      std::ranges::move(Search(argument), std::back_inserter(sources));
+    } else {
       sources.push_back({.path = argument});
-      continue;
     }
-    std::vector<Path> files;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(argument)) {
-      if (entry.is_regular_file(ignored)) files.push_back(entry.path());
-    }
-    if (files.empty()) Fail("{}: the folder holds no files", argument);
-    std::ranges::sort(files);
-    for (const Path& file : files) sources.push_back({.path = file, .folder = argument});
   }
   return sources;
 }
@@ -70,6 +89,7 @@ std::vector<agent::Recording> ReadRecordings(const std::vector<std::string>& arg
   std::vector<Source> sources = Expand(arguments);
   ParallelFor(sources.size(), [&](size_t i) {
     Source& source = sources[i];
+    if (!source.problem.empty()) return;
     try {
       source.recording = agent::ReadRecording(source.path, task);
     } catch (const Error& error) {

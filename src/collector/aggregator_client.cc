@@ -21,13 +21,10 @@ net::Response AggregatorClient::Call(net::Request request) {
 
 void AggregatorClient::PublishCatalog() {
   const Bytes message = protocol::EncodeCatalog(*task_, store_->Catalog());
-  const crypto::Digest digest = crypto::Sha256(message);
-  if (digest == published_) return;
   Call({.method = "PUT",
         .path = std::string(protocol::kCatalogPath),
         .content_type = std::string(protocol::kCatalogMediaType),
         .body = std::string(AsText(message))});
-  published_ = digest;
 }
 
 std::vector<protocol::Period> AggregatorClient::Collect(const crypto::PaillierPrivateKey& key,

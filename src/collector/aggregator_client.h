@@ -10,7 +10,8 @@ class AggregatorClient {
  public:
   AggregatorClient(const Options& options, Store& store);
 
-  // Sends the catalog's ids and fingerprints, without names, unless it has just sent the same.
+  // Sends the catalog's ids and fingerprints, without names. Repeating it is harmless, and mends
+  // an aggregator that has lost them.
   void PublishCatalog();
 
   // Fetches, decrypts and stores each release that is newer than the store's. Returns their
@@ -24,7 +25,6 @@ class AggregatorClient {
   Store* store_;
   SecretBytes token_;
   net::Client client_;
-  crypto::Digest published_{};
 };
 
 }  // namespace penrose::collector

@@ -54,13 +54,13 @@ TEST_F(CollectorTest, OneNameHoldsManyFingerprintsAndEachFingerprintOneName) {
   Name("a", 1);
   Name("a", 2);
   Name("b", 3);
-  Name("b", 2);
+  Name("a", 2);
+  EXPECT_ERROR(Name("c", 2), "the very fingerprint of \"a\"");
   const std::vector<Application> applications = store.Applications();
   ASSERT_EQ(applications.size(), 2);
-  EXPECT_EQ(std::pair(applications[0].fingerprints, applications[1].fingerprints),
-            std::pair(1L, 2L));
-  EXPECT_EQ(store.RemoveFingerprints("b"), 2);
-  EXPECT_EQ(store.Catalog().size(), 1);
+  EXPECT_EQ(applications[0].fingerprints, 2);
+  EXPECT_EQ(store.RemoveFingerprints("b"), 1);
+  EXPECT_EQ(store.Catalog().size(), 2);
   EXPECT_ERROR(store.RemoveFingerprints("b"), "no application \"b\"");
   for (const char* reserved : {"other", "idle", "untraced", "app-0123456789ab"})
     EXPECT_ERROR(Name(reserved, 4), "reserved");
@@ -68,11 +68,23 @@ TEST_F(CollectorTest, OneNameHoldsManyFingerprintsAndEachFingerprintOneName) {
   EXPECT_ERROR(Store(folder.path() / "db", {}), "another task");
 }
 
+TEST_F(CollectorTest, AHistogramThatFewerThanKMeasuredIsNotShown) {
+  const profile::Histogram& dram = task.layout().Named("dram");
+  Profile sums = Sum(9, 0);
+  sums[dram.offset] = 2 * kHistogramMass;
+  store.AddPeriod(1, std::vector<CohortResult>{{1, {{1}}, 9, sums}});
+  const Pool fleet = PoolResults(task, store, {1}).fleet;
+  EXPECT_EQ(fleet.sums, Sum(9, 0));
+  EXPECT_EQ(fleet.shares[dram.offset], 0);
+  EXPECT_EQ(fleet.withheld.at("dram"), 2);
+}
+
 TEST_F(CollectorTest, PoolsWeighCohortsByGpuHoursAndLeaveOutTheQuarantined) {
   store.AddPeriod(1,
                   std::vector<CohortResult>{{1, {{1}}, 4, Sum(4, 0)}, {1, {{2}}, 9, {}, "junk"}});
   store.AddPeriod(2, std::vector<CohortResult>{{2, {{3}}, 48, Sum(48, 1, 4)}});
   store.AddPeriod(2, std::vector<CohortResult>{{2, {{3}}, 48, Sum(48, 1, 4)}});
+  EXPECT_ERROR(store.RemoveFingerprints("app-010000000000"), "stay with the aggregator");
   store.Rename("app-010000000000", "training");
   store.Rename("app-030000000000", "training");
 

@@ -10,6 +10,10 @@ using profile::kHistogramMass;
 // GPUs that were never active have no hours to weigh by, and would otherwise vanish.
 constexpr double kLeastWeight = 1e-12;
 
+int64_t ReportsIn(std::span<const int64_t> bins) {
+  return std::accumulate(bins.begin(), bins.end(), int64_t{0}) / kHistogramMass;
+}
+
 void AddTo(Pool& pool, const CohortResult& result, const protocol::Task& task) {
   const profile::Layout& layout = task.layout();
   if (result.sums.size() != layout.slots())
@@ -20,6 +24,12 @@ void AddTo(Pool& pool, const CohortResult& result, const protocol::Task& task) {
   pool.reports += result.reports;
   pool.gpu_hours += active_gpus * static_cast<double>(task.parameters().period_seconds) / 3600;
   for (const profile::Histogram& histogram : layout.histograms()) {
+    // Else the rest of the cohort, with its zeros, would be no cover for these few.
+    const int64_t measured_by = ReportsIn(histogram.In(result.sums));
+    if (measured_by < task.parameters().min_cohort) {
+      pool.withheld[histogram.name] += measured_by;
+      continue;
+    }
     // Activity is a share of all hours, active or not.
     const double scale = histogram.measure == profile::Measure::kActivity ? 1 : weight;
     for (size_t slot = histogram.offset; slot < histogram.offset + histogram.size(); ++slot) {
@@ -49,8 +59,7 @@ Pool EmptyPool(std::string name, std::string gpu, const profile::Layout& layout)
 }  // namespace
 
 int64_t Pool::MeasuredBy(const profile::Histogram& histogram) const {
-  const auto bins = histogram.In(sums);
-  return std::accumulate(bins.begin(), bins.end(), int64_t{0}) / kHistogramMass;
+  return ReportsIn(histogram.In(sums));
 }
 
 Results PoolResults(const protocol::Task& task, Store& store,

@@ -17,8 +17,10 @@ struct Pool {
   std::vector<double> shares;
   // The 95% half-width that noise adds to each share: zero, for a task without noise.
   std::vector<double> errors;
+  // By histogram: reports left out of it because fewer than k in their cohort measured it.
+  std::map<std::string, int64_t> withheld;
 
-  // The number of reports that measured `histogram`.
+  // The number of reports that `histogram` is made of.
   int64_t MeasuredBy(const profile::Histogram& histogram) const;
 };
 

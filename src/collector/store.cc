@@ -70,8 +70,15 @@ void Store::AddFingerprints(const std::string& name,
   }
   database_.Execute("INSERT OR IGNORE INTO applications VALUES (?, ?)", id, name);
   for (const profile::Fingerprint& fingerprint : fingerprints) {
-    database_.Execute("INSERT OR REPLACE INTO fingerprints VALUES (?, ?)", fingerprint.Encode(),
-                      id);
+    db::Rows owner = database_.Query(
+        "SELECT name FROM fingerprints JOIN applications ON id = application WHERE fingerprint = ? "
+        "AND name != ?",
+        fingerprint.Encode(), name);
+    if (owner.Next()) {
+      Fail("a trace has the very fingerprint of \"{}\"; rename or remove that instead",
+           owner.Text(0));
+    }
+    database_.Execute("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)", fingerprint.Encode(), id);
   }
   transaction.Commit();
 }
@@ -94,6 +101,12 @@ int64_t Store::RemoveFingerprints(const std::string& name) {
   const int64_t removed = database_.Execute(
       "DELETE FROM fingerprints WHERE application IN (SELECT id FROM applications WHERE name = ?)",
       name);
+  if (removed == 0) {
+    Fail(
+        "no fingerprints were added under \"{}\"; a discovered application's stay with the "
+        "aggregator",
+        name);
+  }
   database_.Execute(
       "DELETE FROM applications WHERE name = ? AND id NOT IN (SELECT application FROM results)",
       name);

@@ -36,7 +36,7 @@ class Store {
   // Fails if the database belongs to another task.
   Store(const Path& path, const protocol::TaskId& task);
 
-  // Creates the application if the name is new. A fingerprint that another name had moves here.
+  // Creates the application if the name is new. Fails if another name has one of them.
   void AddFingerprints(const std::string& name, std::span<const profile::Fingerprint> fingerprints,
                        Random& random);
   // Applications of one name are shown as one.

@@ -10,7 +10,8 @@ using testing::HasSubstr;
 
 collector::Results ResultsNamed(const std::string& name) {
   const TemporaryFolder folder;
-  const protocol::Task task = test::NewTask();
+  const protocol::Task task = test::NewTask(
+      {.layout = test::SmallParameters().layout, .period_seconds = 100, .min_cohort = 1});
   collector::Store store(folder.path() / "db", task.id());
   store.AddPeriod(3, std::vector<collector::CohortResult>{{3, {{1}}, 1, test::ProfileWith(1)}});
   store.Rename("app-010000000000", name);

@@ -19,6 +19,8 @@ Json PoolToJson(const collector::Pool& pool, const profile::Layout& layout) {
   for (const profile::Histogram& histogram : layout.histograms()) {
     Json& entry = json["histograms"][histogram.name] = DescribeHistogram(histogram);
     entry["measured_by"] = pool.MeasuredBy(histogram);
+    entry["withheld"] =
+        pool.withheld.contains(histogram.name) ? pool.withheld.at(histogram.name) : 0;
     entry["share"] = histogram.In(pool.shares);
     entry["error"] = histogram.In(pool.errors);
     entry["sum"] = histogram.In(pool.sums);

@@ -136,12 +136,17 @@ protocol::Task Create(const Path& folder, const Plan& plan, const Clock& clock, 
 }
 
 UnixSeconds RenewDirectory(const Path& folder, const Clock& clock) {
-  const Path own = folder / "operator";
+  const Path own = fs::exists(folder / "signing.key") ? folder : folder / "operator";
   const protocol::Task task = protocol::LoadTask(own / "task.json");
   protocol::Directory directory = protocol::LoadDirectory(task, own / "directory.json");
   directory.expires = clock.Now() + kDirectoryLifeSeconds;
-  WriteDirectory(
-      folder, directory.Sign(task, ReadSecretKey(own / "signing.key", crypto::kSigningKeyBytes)));
+  const std::string text =
+      directory.Sign(task, ReadSecretKey(own / "signing.key", crypto::kSigningKeyBytes));
+  if (own == folder) {
+    WriteFile(own / "directory.json", text);
+  } else {
+    WriteDirectory(folder, text);
+  }
   return directory.expires;
 }
 

@@ -18,8 +18,8 @@ struct Plan {
 // else. `folder` must be new or empty, and stays so if this fails.
 protocol::Task Create(const Path& folder, const Plan& plan, const Clock& clock, Random& random);
 
-// Signs the key directory for another year, in the operator's folder and in those beside it that
-// hold a copy. Returns when it now expires.
+// Signs the key directory for another year, and returns when it now expires. `folder` is the
+// operator's own, or the one that Create() made, whose copies are then all renewed.
 UnixSeconds RenewDirectory(const Path& folder, const Clock& clock);
 
 }  // namespace penrose::deployment

@@ -85,7 +85,8 @@ Exchange Gateway::Open(ByteView encapsulated_request) const {
   std::optional<Bytes> request = context ? context->Open(in.TakeRest()) : std::nullopt;
   if (!context || !request) {
     Fail<KeyError>(
-        "the request was encrypted for the wrong gateway key, or was damaged on its way");
+        "the request was encrypted for the wrong gateway key, as one for another task is, or was "
+        "damaged on its way");
   }
   return {*std::move(request), ResponseKey(*context, *aead, encapsulated_key)};
 }

@@ -49,6 +49,18 @@ TEST(Threshold, ExactlyKIsEnough) {
   EXPECT_EQ(plan.withheld_reports, 19);
 }
 
+TEST(Threshold, ReportsWithoutKernelsGiveNoCoverToOthers) {
+  for (const ApplicationId& kind : {protocol::kIdleApplication, protocol::kUntracedApplication}) {
+    const ReleasePlan plan = PlanRelease({{CohortOf(kind, profile::GpuModel::FromId(1)), 19},
+                                          {CohortOf(kind, profile::GpuModel::FromId(2)), 1},
+                                          {CohortNumber(2), 1}},
+                                         20);
+    ASSERT_EQ(plan.sums.size(), 1);
+    EXPECT_EQ(plan.sums.begin()->first, (Cohort{kind, profile::GpuModel::Any()}));
+    EXPECT_EQ(plan.withheld_reports, 1);
+  }
+}
+
 TEST(CatalogMatcher, ANameBeatsACloserDiscovery) {
   const CatalogMatcher matcher({{{1}, Altered(FingerprintOf(1), 0, 80)}, {{9}, Fingerprint()}},
                                {{{2}, FingerprintOf(1)}, {{3}, FingerprintOf(3)}});

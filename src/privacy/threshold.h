@@ -23,6 +23,9 @@ struct ReleasePlan {
 
 // A cohort of at least `min_cohort` reports is released as itself. The rest join `other`, which is
 // withheld unless it then reaches `min_cohort` too.
+//
+// Idle and untraced reports pool only with their own kind. Their kernel histograms are zero, so in
+// `other` they would fill the count and hide nobody.
 ReleasePlan PlanRelease(const std::map<protocol::Cohort, int64_t>& reports_by_cohort,
                         int64_t min_cohort);
 

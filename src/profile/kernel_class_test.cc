@@ -103,6 +103,12 @@ TEST(KernelClass, LibrariesKernelsGetTheirClassAndPrecision) {
       {"triton_red_fused_sum_1", "reduction/unknown"},
       {"triton_tem_fused_mm_0", "gemm/unknown"},
       {"ncclDevKernel_ReduceScatter_Sum_bf16_RING_LL(Args)", "communication/bf16"},
+      {"MIOpenConv1x1", "convolution/unknown"},
+      {"void elemWiseRNNcell<float>(int)", "elementwise/fp32"},
+      {"bwd_kernel_dk_dv", "attention/unknown"},
+      {"half_step(double*)", "other/fp64"},
+      {"_fwd_kernel", "attention/unknown"},
+      {"triton__0d1d2", "elementwise/unknown"},
       {"convert_units(double*, float)", "other/fp64"},
       {"scanner_step(int*)", "other/unknown"},
   };

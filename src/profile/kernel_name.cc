@@ -180,10 +180,10 @@ std::string ToWords(std::string_view text) {
 }
 
 bool HasAny(std::string_view words, std::string_view patterns) {
-  while (!patterns.empty()) {
-    const std::string_view pattern = patterns.substr(0, patterns.find(' '));
+  for (patterns = Trim(patterns); !patterns.empty();) {
+    const std::string_view pattern(patterns.begin(), std::ranges::find_if(patterns, IsSpace));
     if (Contains(words, pattern)) return true;
-    patterns.remove_prefix(std::min(pattern.size() + 1, patterns.size()));
+    patterns = Trim(patterns.substr(pattern.size()));
   }
   return false;
 }

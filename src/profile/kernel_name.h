@@ -27,7 +27,7 @@ KernelName ParseKernelName(std::string_view recorded);
 // "MIOpenBatchNorm<2>" gives "_miopen_batch_norm_2_". A pattern can so ask for a whole word.
 std::string ToWords(std::string_view text);
 
-// Whether `words` contains one of the space-separated `patterns`.
+// Whether `words` contains one of the `patterns`, which white space separates.
 bool HasAny(std::string_view words, std::string_view patterns);
 
 }  // namespace penrose::profile

@@ -1,7 +1,5 @@
 #include "profile/observer.h"
 
-#include <set>
-
 namespace penrose::profile {
 namespace {
 
@@ -74,20 +72,13 @@ void Observer::OnCopy(const trace::Copy& copy) {
   }
 }
 
-void Observer::OnDevice(int64_t device, std::string_view name) {
-  models_[device] = GpuModel::FromDeviceName(name);
-}
+void Observer::OnDevice(int64_t device, std::string_view name) { device_names_.Add(device, name); }
 
 GpuModel Observer::BusiestModel() const {
   const auto busiest = std::ranges::max_element(
       devices_, {}, [](const auto& device) { return device.second.launches; });
-  if (busiest != devices_.end() && models_.contains(busiest->first.second)) {
-    return models_.at(busiest->first.second);
-  }
-  // ROCm numbers devices differently in events and in its list. One model leaves no doubt.
-  std::set<GpuModel> listed;
-  for (const auto& [device, model] : models_) listed.insert(model);
-  return listed.size() == 1 ? *listed.begin() : GpuModel();
+  return GpuModel::FromDeviceName(
+      device_names_.NameOf(busiest != devices_.end() ? busiest->first.second : 0));
 }
 
 GramCounts Observer::CountGrams() {

@@ -5,6 +5,7 @@
 #include "profile/fingerprint.h"
 #include "profile/gpu_model.h"
 #include "profile/timeline.h"
+#include "trace/device_names.h"
 #include "trace/event.h"
 #include "trace/name_table.h"
 
@@ -60,7 +61,7 @@ class Observer final : public trace::EventSink {
   // By rank and device.
   std::map<std::pair<int64_t, int64_t>, Device> devices_;
   std::map<trace::Location, std::vector<Launch>> streams_;
-  std::map<int64_t, GpuModel> models_;
+  trace::DeviceNames device_names_;
 };
 
 }  // namespace penrose::profile

@@ -146,6 +146,13 @@ TEST(Observer, MassIsWholeAndTheInterleavingOfStreamsDoesNotChangeTheFingerprint
       }));
 }
 
+TEST(Observer, AListOfOneModelNamesAnyDevice) {
+  Observer observer(Full());
+  observer.OnDevice(0, "AMD Instinct MI300X");
+  observer.OnKernel(At("a", 0, 1, 0, 2));
+  EXPECT_EQ(observer.Finish(0).gpu.name(), "MI300X");
+}
+
 TEST(Observer, TheBusiestDeviceNamesTheModel) {
   Observer observer(Full());
   observer.OnDevice(0, "Tesla T4");

@@ -95,8 +95,11 @@ Precision FindPrecision(const KernelName& name) {
   if (function.starts_with("nvjet_")) {
     return ByPrefix(AfterFields(function, function.starts_with("nvjet_sm") ? 2 : 1), kNvjetTypes);
   }
+  // In a function's own name, "half" and "double" may be plain English, so its pointers come first.
+  const Precision by_pointers = Narrowest(PointerParameters(name.parameters));
+  if (by_pointers != kUnknown && HasAny(ToWords(function), "_half _double_")) return by_pointers;
   const Precision named = Narrowest(name.function + name.template_arguments);
-  return named != kUnknown ? named : Narrowest(PointerParameters(name.parameters));
+  return named != kUnknown ? named : by_pointers;
 }
 
 }  // namespace penrose::profile

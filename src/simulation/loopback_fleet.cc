@@ -5,8 +5,8 @@
 namespace penrose::simulation {
 namespace {
 
-const Path& Deploy(const Path& folder, const protocol::TaskParameters& parameters,
-                   const Clock& clock, Random& random) {
+Path Deploy(const Path& folder, const protocol::TaskParameters& parameters, const Clock& clock,
+            Random& random) {
   const net::Address any_port{"127.0.0.1", 0};
   deployment::Create(folder, {parameters, any_port, any_port, any_port}, clock, random);
   return folder;

@@ -98,7 +98,7 @@ TEST(NcuCsv, ReadsTheLongFormInAnyOrder) {
 "0","a","Duration","usecond","1,204.50"
 "1","b","DRAM Throughput","%","n/a"
 "0","a","gpu__time_duration.sum","ms","1.2"
-"0","a","DRAM Throughput","%","81.20"
+"0","a","DRAM Throughput (gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed)","%","81.20"
 "0","a","sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed","%","0"
 "0","a","Grid Size","","1,024"
 "0","a","Static Shared Memory Per Block","byte/block","16"

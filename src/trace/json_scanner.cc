@@ -64,7 +64,7 @@ class Scanner {
   JsonExtent Run() {
     bool ok = Item();
     while (ok && depth_ > 0) ok = Continue();
-    if (ok && !(looked_past_end_ && !is_all_)) return {JsonExtent::kComplete, at_};
+    if (ok && (is_all_ || !looked_past_end_)) return {JsonExtent::kComplete, at_};
     return {looked_past_end_ ? JsonExtent::kNeedsMoreText : JsonExtent::kDamaged};
   }
 

@@ -137,7 +137,7 @@ class KinetoReader {
     if (key != "deviceProperties" && key != "computeProperties") return;
     Parse(text, [&](ondemand::document& devices) {
       for (ondemand::object device : devices.get_array()) {
-        const int64_t id = device["id"];
+        const int64_t id = ParseDecimal(Scalar(device["id"]), 0).value_or(0);
         intake_->AddDevice(id, device["name"]);
       }
     });

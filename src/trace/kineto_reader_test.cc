@@ -31,7 +31,7 @@ TEST(Kineto, ReadsKernelsCopiesAndDevices) {
     {"ph": "X", "cat": "gpu_memset", "name": "Memset (Device)", "ts": 1, "dur": 2},
     {"ph": "X", "cat": "cpu_op", "name": "kernel", "ts": 1, "dur": 2},
     {"ph": "f", "cat": "kernel", "name": "flow", "ts": 1}, {}, null],
-    "deviceProperties": [{"name": "NVIDIA H200", "id": 2}]})json");
+    "deviceProperties": [{"name": "NVIDIA H200", "id": "2.0"}]})json");
   ASSERT_THAT(read.lines, ElementsAre("k\u00e9 1700000000000000701+3", "old 5000+0"));
   const Kernel& kernel = read.kernels[0];
   EXPECT_EQ(kernel.location, (Location{.rank = 1, .device = 2, .stream = 7}));

@@ -58,7 +58,10 @@ std::optional<Metric> FindMetric(const std::string& name) {
       {"dynamic shared memory per block", Metric::kDynamicShared},
       {"device__attribute_display_name", Metric::kDeviceName},
   };
-  const auto found = metrics.find(name);
+  // With --print-metric-name label-name, it is "label (name)".
+  const size_t open = name.ends_with(')') ? name.rfind('(') : kNowhere;
+  const auto found =
+      metrics.find(open == kNowhere ? name : name.substr(open + 1, name.size() - open - 2));
   if (found == metrics.end()) return std::nullopt;
   return found->second;
 }

@@ -70,7 +70,7 @@ class NsysCsvReader {
                             .process = table_->WholeNumber(process_).value_or(0),
                             .stream = table_->WholeNumber(stream_).value_or(0)};
     const std::string_view name = table_->Text(name_);
-    if (!name.starts_with("[CUDA ")) {
+    if (!name.starts_with("[CUDA")) {
       intake_->Add(Kernel{.name = name,
                           .location = location,
                           .start_ns = start,

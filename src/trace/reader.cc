@@ -54,6 +54,10 @@ std::string_view ForeignTableAdvice(const CsvHeader& header) {
     return "it is a summary from Nsight Systems, without single launches; export them with "
            "`nsys stats --report cuda_gpu_trace --format csv FILE`";
   }
+  if (header.Has("Kernel Name") && header.Has("Invocations")) {
+    return "it is a summary from Nsight Compute, without single launches; export it without "
+           "--print-summary";
+  }
   return {};
 }
 
@@ -75,6 +79,17 @@ std::string ReadTable(Input& input, Intake& intake) {
   return "ncu-csv";
 }
 
+// SQLite would only call it malformed. Its header has the page size at 16 and the pages at 28.
+void RefuseCutDatabase(std::string_view head, uint64_t size) {
+  ByteReader header(AsBytes(head), "the SQLite database");
+  header.Take(16);
+  const uint64_t page_bytes = header.Take<uint16_t>();
+  header.Take(10);
+  const uint64_t whole = page_bytes * header.Take<uint32_t>();
+  if (size < whole)
+    Fail("the SQLite database is cut short, at {} of {} bytes; export it again", size, whole);
+}
+
 // Returns the format's name.
 std::string ReadContent(const Path& path, Input& input, Intake& intake) {
   const std::string_view head = input.window();
@@ -83,6 +98,7 @@ std::string ReadContent(const Path& path, Input& input, Intake& intake) {
   if (head.starts_with("SQLite format 3\0"sv)) {
     if (input.is_gzip()) Fail("it is a compressed SQLite database; unpack it first with gunzip");
     if (!is_regular_file(path)) Fail("an SQLite database cannot be read from a pipe");
+    RefuseCutDatabase(head, file_size(path));
     ReadNsysSqlite(path, intake);
     return "nsys-sqlite";
   }

@@ -65,6 +65,7 @@ TEST(Reader, WhatIsNoTraceIsNamedForWhatItIs) {
       {R"([{"ph": "M", "name": "process_name", "args": {"name": "/device:GPU:0"}}])", "XLA"},
       {"Time (%),Total Time (ns),Instances,Avg (ns),Name\n", "--report cuda_gpu_trace"},
       {"\"Start\",\"Duration\",\"Grid X\"\n", "nvprof"},
+      {"Process ID,Kernel Name,Invocations\n", "without --print-summary"},
       {"NVIDIA Tegra Profiler Report 2025", "nsys export"},
       {SqliteFile("CREATE TABLE notes (a)"), "not an export of Nsight Systems"},
       {Gzip(SqliteFile("CREATE TABLE notes (a)")), "gunzip"}};
@@ -109,7 +110,7 @@ TEST(NsysSqlite, NamesWhatItCannotRead) {
   EXPECT_ERROR(read_after("DROP TABLE StringIds"), "lacks the table StringIds");
   EXPECT_ERROR(read_after("ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL RENAME start TO began"),
                "CUPTI_ACTIVITY_KIND_KERNEL.start");
-  EXPECT_ERROR(ReadEvents(SqliteFile(kNsysTables).substr(0, 5000)), "malformed");
+  EXPECT_ERROR(ReadEvents(SqliteFile(kNsysTables).substr(0, 5000)), "cut short, at 5000 of");
 }
 
 // Under the sanitizers this is a small fuzzer: only an Error may come of any bytes.

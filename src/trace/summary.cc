@@ -26,7 +26,7 @@ void Summary::OnKernel(const Kernel& kernel) {
 
 void Summary::OnCopy(const Copy& copy) { ++(copy.kind == CopyKind::kMemset ? memsets_ : copies_); }
 
-void Summary::OnDevice(int64_t device, std::string_view name) { device_names_[device] = name; }
+void Summary::OnDevice(int64_t device, std::string_view name) { device_names_.Add(device, name); }
 
 std::optional<int64_t> Summary::kernel_ns() const {
   if (kernels_ > 0 && timed_kernels_ == 0) return std::nullopt;
@@ -35,10 +35,7 @@ std::optional<int64_t> Summary::kernel_ns() const {
 
 std::map<int64_t, std::string> Summary::devices() const {
   std::map<int64_t, std::string> devices;
-  for (const int64_t device : used_devices_) {
-    const auto name = device_names_.find(device);
-    devices[device] = name != device_names_.end() ? name->second : "";
-  }
+  for (const int64_t device : used_devices_) devices[device] = device_names_.NameOf(device);
   return devices;
 }
 

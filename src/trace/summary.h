@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "trace/device_names.h"
 #include "trace/event.h"
 #include "trace/name_table.h"
 
@@ -48,7 +49,7 @@ class Summary final : public EventSink {
   std::vector<NameTotals> by_name_;
   std::array<CounterTotals, kCounterNames.size()> counters_;
   std::set<int64_t> used_devices_;
-  std::map<int64_t, std::string> device_names_;
+  DeviceNames device_names_;
 };
 
 }  // namespace penrose::trace

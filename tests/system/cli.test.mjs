@@ -47,6 +47,8 @@ test("wrong usage exits with 2 and says what is wrong", async () => {
     [["demo", "--gpus", "0"], /--gpus takes a whole number from 1/],
     [["init", file("new"), "--period", "soon"], /--period takes a time/],
     [["init", file("new"), "--relay", "nowhere"], /--relay: "nowhere" is not an address/],
+    [["init", file("new"), "--relay", "0.0.0.0:8441"], /peers cannot connect/],
+    [["init", file("new"), "--renew", "--period", "3s"], /excludes/],
     [["init", file("new"), "--layout", "huge"], /no layout "huge"/],
     [["catalog", "add", "other", good], /reserved/],
     [["export", "--format", "pdf"], /json, csv or html/],
@@ -79,5 +81,7 @@ test("the catalog can be edited while the aggregator is down", async () => {
   assert.deepEqual((await fleet.json("catalog", "list")).applications.map((a) => [a.name, a.fingerprints]), [["b", 1]]);
   assert.equal((await fleet.json("catalog", "remove", "b")).fingerprints, 1);
   assertFails(await fleet.run("catalog", "remove", "b"), /no application "b"/);
+  assert.deepEqual((await fleet.json("export", "--out", file("x.csv"))).applications, []);
+  assert.match(fs.readFileSync(file("x.csv"), "utf8"), /^application,gpu,/);
   assert.match((await fleet.run("export")).stderr, /no results yet/);
 });

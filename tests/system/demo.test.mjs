@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import zlib from "node:zlib";
 
-import { MASS, needsRealTraces, newFolder, parsed, realTraces, run, slotsOf, summary, times, writeTrace } from "./harness.mjs";
+import { MASS, needsRealTraces, newFolder, parsed, program, realTraces, run, slotsOf, summary, times, writeTrace } from "./harness.mjs";
 
 const demo = async (...args) => parsed(await run(["demo", ...args, "--json", "--out", newFolder()]));
 
@@ -40,7 +43,18 @@ test("a folder's traces are grouped, named by file, and held to the minimum coho
   fs.writeFileSync(path.join(folder, "notes.txt"), "not a trace");
   assert.deepEqual(summary(await demo(folder, "--gpus", "8", "--min-cohort", "2")),
     [["a", "H100", 4], ["idle", "H100", 2], ["other (2)", "H100", 2]]);
-  assert.deepEqual(summary(await demo(folder, "--gpus", "7", "--min-cohort", "4")), [["a", "H100", 4]]);
+  const strict = await demo(folder, "--gpus", "7", "--min-cohort", "4");
+  assert.deepEqual(summary(strict), [["a", "H100", 4]]);
+  assert.match(strict.note, /withheld 3 reports/);
+});
+
+test("an interrupted demo leaves no keys behind", async () => {
+  const TMPDIR = newFolder();
+  const child = spawn(program, ["demo", "--gpus", "100000", "--out", newFolder()], { env: { ...process.env, TMPDIR } });
+  const closed = once(child, "close");
+  while (fs.readdirSync(TMPDIR).length === 0 && child.exitCode === null) await sleep(10);
+  child.kill("SIGINT");
+  assert.deepEqual([(await closed)[0], fs.readdirSync(TMPDIR)], [1, []]);
 });
 
 test("eight real applications come out with 50 reports each, slot for slot", needsRealTraces, async () => {

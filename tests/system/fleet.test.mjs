@@ -110,6 +110,7 @@ test("wrong keys and another task's files are named, and harm nothing", () =>
 
     fleet.passDays(366);
     assertFails(await fleet.run("submit", trace), /key directory expired/);
+    await fleet.json("init", fleet.file("operator"), "--renew");
     await fleet.json("init", fleet.dir, "--renew");
     await fleet.json("submit", trace);
   }));

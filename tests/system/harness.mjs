@@ -9,7 +9,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
-const program = process.env.PENROSE ?? path.join(root, "build/bin/penrose");
+export const program = process.env.PENROSE ?? path.join(root, "build/bin/penrose");
 export const realTraces = path.join(process.env.PENROSE_SHARED ?? path.join(root, "../shared"), "traces");
 export const needsRealTraces = { skip: !fs.existsSync(realTraces) && `there are no real traces in ${realTraces}` };
 export const MASS = 65536;
