@@ -14,6 +14,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# The program finds the probe and its other helpers at ../lib/penrose, built or installed.
+set(PENROSE_HELPER_DIR ${PROJECT_BINARY_DIR}/lib/penrose)
 
 # GCC 12 reports impossible overlaps inside std::string at -O2 (its bug 105329), hence -Wno-restrict.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
@@ -29,14 +31,18 @@ if(PENROSE_SANITIZE)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/nvidia.cmake)
 include(cmake/rooms.cmake)
 
 if(PENROSE_TESTS)
   enable_testing()
+  add_custom_target(unit_tests)
+endif()
+foreach(room base probe crypto net db html trace profile live ohttp protocol privacy agent relay
+             aggregator collector deployment dashboard simulation cli sampler)
+  add_subdirectory(src/${room})
+endforeach()
+if(PENROSE_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()
-foreach(room base crypto net db html trace profile ohttp protocol privacy agent relay aggregator
-             collector deployment dashboard simulation cli)
-  add_subdirectory(src/${room})
-endforeach()

@@ -11,7 +11,7 @@ LAYERS: list[set[str]] = [
     {"simulation", "dashboard"},
     {"deployment"},
     {"agent", "issuer", "relay", "aggregator", "collector"},
-    {"analysis", "tee"},
+    {"analysis", "tee", "live", "sampler"},
     {"privacy"},
     {"protocol"},
     {"ohttp"},
@@ -19,7 +19,7 @@ LAYERS: list[set[str]] = [
     {"trace"},
     {"html"},
     {"crypto", "net", "db"},
-    {"base"},
+    {"base", "probe"},
 ]
 DEPTH: dict[str, int] = {room: depth for depth, rooms in enumerate(LAYERS) for room in rooms}
 
@@ -38,9 +38,12 @@ LIBRARY_HOMES: dict[str, str] = {
 }
 
 # What a room's code must not reach, by any chain of headers and their sources.
-OUT_OF_REACH: dict[str, re.Pattern[str]] = dict.fromkeys(
-    ["aggregator", "relay"], re.compile(r"crypto/paillier_private_key\.|trace/\w*reader\.")
-)
+OUT_OF_REACH: dict[str, re.Pattern[str]] = {
+    **dict.fromkeys(
+        ["aggregator", "relay"], re.compile(r"crypto/paillier_private_key\.|trace/\w*reader\.")
+    ),
+    **dict.fromkeys(["agent", "live"], re.compile(r"probe/(?!channel\.h)")),
+}
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
 

@@ -1,12 +1,17 @@
-add_custom_target(unit_tests)
-
 add_library(test_support STATIC support/fixtures.cc support/keys.cc)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC penrose_protocol penrose_net GTest::gmock_main ${RAPIDCHECK_LIBRARY})
 target_compile_definitions(test_support PRIVATE PENROSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # The system tests run the real program, and check it with independent implementations from npm.
-foreach(name cli demo fleet interop layers privacy report)
+foreach(name agent cli demo fleet interop layers privacy probe report run)
   add_test(NAME system.${name} COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/system/${name}.test.mjs)
   set_tests_properties(system.${name} PROPERTIES LABELS system ENVIRONMENT PENROSE=$<TARGET_FILE:penrose>)
 endforeach()
+
+if(TARGET cupti_headers AND TARGET nvml_headers)
+  add_subdirectory(standin)
+  add_test(NAME system.probe.tsan COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/system/probe.test.mjs)
+  set_tests_properties(system.probe.tsan PROPERTIES LABELS system
+                       ENVIRONMENT "PENROSE=$<TARGET_FILE:penrose>;PENROSE_TSAN=1")
+endif()

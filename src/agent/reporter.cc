@@ -25,25 +25,17 @@ protocol::Period PeriodInstead(const protocol::Task& task, protocol::Period refu
 }
 
 // Nothing here varies between agents, so the gateway has nothing to tell them apart by.
-Bytes InnerRequest(const protocol::Report& report) {
+Bytes InnerRequest(ByteView report) {
   return ohttp::Encode(
       ohttp::BinaryRequest{.method = "POST",
                            .scheme = "https",
                            .authority = "aggregator",
                            .path = std::string(protocol::kReportsPath),
                            .fields = {{"content-type", std::string(protocol::kReportMediaType)}},
-                           .content = std::string(AsText(report.Encode()))});
+                           .content = std::string(AsText(report))});
 }
 
 }  // namespace
-
-Options Options::Load(const Path& location) {
-  const Settings settings =
-      Settings::Load(location, "agent", {"task", "directory", "relay_url", "relay_certificate"});
-  protocol::Task task = protocol::LoadTask(settings.File("task"));
-  protocol::Directory directory = protocol::LoadDirectory(task, settings.File("directory"));
-  return {std::move(task), std::move(directory), net::Peer::From(settings, "relay")};
-}
 
 Reporter::Reporter(Options options, const Clock& clock, Random& random)
     : options_(std::move(options)),
@@ -52,24 +44,23 @@ Reporter::Reporter(Options options, const Clock& clock, Random& random)
       encryptor_(options_.task.key()),
       relay_(options_.relay, protocol::kMaxEncapsulatedBytes) {}
 
+protocol::Report Reporter::Seal(const profile::Observation& observation, protocol::Period period) {
+  if (observation.profile.size() != options_.task.layout().slots())
+    Fail("the profile is not in the task's layout");
+  return {.task = options_.task.id(),
+          .period = period,
+          .id = random_->DrawArray<sizeof(protocol::ReportId)>(),
+          .gpu = observation.gpu,
+          .fingerprint = observation.fingerprint,
+          .profile = encryptor_.Encrypt(observation.profile, *random_)};
+}
+
 protocol::Period Reporter::Submit(const profile::Observation& observation) {
   const protocol::Task& task = options_.task;
-  if (clock_->Now() >= options_.directory.expires) {
-    Fail("the key directory expired at {}; the operator renews it with `penrose init --renew`",
-         FormatUtc(options_.directory.expires));
-  }
-  if (observation.profile.size() != task.layout().slots())
-    Fail("the profile is not in the task's layout");
   protocol::Period period = task.OpenPeriod(clock_->Now());
   // Another period gets a new report, which cannot be linked to the refused one.
   for (int attempt = 1;; ++attempt) {
-    const net::Response answer =
-        Deliver({.task = task.id(),
-                 .period = period,
-                 .id = random_->DrawArray<sizeof(protocol::ReportId)>(),
-                 .gpu = observation.gpu,
-                 .fingerprint = observation.fingerprint,
-                 .profile = encryptor_.Encrypt(observation.profile, *random_)});
+    const net::Response answer = SendWithRetries(Seal(observation, period).Encode());
     if (answer.ok()) return period;
     const protocol::Period instead = PeriodInstead(task, period, answer.status, clock_->Now());
     if (instead == period || attempt == kAttempts) {
@@ -79,11 +70,10 @@ protocol::Period Reporter::Submit(const profile::Observation& observation) {
   }
 }
 
-net::Response Reporter::Deliver(const protocol::Report& report) {
-  const Bytes request = InnerRequest(report);
+net::Response Reporter::SendWithRetries(ByteView report) {
   for (int attempt = 1;; ++attempt) {
     try {
-      return TryDelivery(request);
+      return Send(report);
     } catch (const net::Unreachable& error) {
       if (attempt == kAttempts) Fail("{} (tried {} times)", error.what(), kAttempts);
     }
@@ -92,8 +82,12 @@ net::Response Reporter::Deliver(const protocol::Report& report) {
   }
 }
 
-net::Response Reporter::TryDelivery(ByteView request) {
-  const ohttp::Exchange exchange = ohttp::Encapsulate(options_.directory.gateway, request);
+net::Response Reporter::Send(ByteView report) {
+  if (clock_->Now() >= options_.directory.expires) {
+    Fail("the key directory expired at {}; the operator renews it with `penrose init --renew`",
+         FormatUtc(options_.directory.expires));
+  }
+  const ohttp::Exchange exchange = ohttp::Encapsulate(options_.directory.gateway, InnerRequest(report));
   const net::Response outer = relay_.Send({.method = "POST",
                                            .path = std::string(protocol::kRelayPath),
                                            .content_type = std::string(ohttp::kRequestMediaType),

@@ -1,25 +1,11 @@
 #pragma once
 
-#include <chrono>
-
+#include "agent/options.h"
 #include "crypto/paillier_encryptor.h"
-#include "net/client.h"
 #include "profile/observer.h"
-#include "protocol/directory.h"
 #include "protocol/report.h"
 
 namespace penrose::agent {
-
-struct Options {
-  protocol::Task task;
-  protocol::Directory directory;
-  net::Peer relay;
-  // The longest wait before the first retry. It doubles for each further one.
-  std::chrono::milliseconds retry_wait{500};
-
-  // From agent.toml; `location` is as for Settings::Load().
-  static Options Load(const Path& location);
-};
 
 // Encrypts observations and sends them through the relay. Thread-safe if `random` is.
 class Reporter {
@@ -30,9 +16,13 @@ class Reporter {
   // While the relay or the aggregator is unavailable it tries four times.
   protocol::Period Submit(const profile::Observation& observation);
 
+ // Submit()'s two steps. Send() takes an encoded report, tries once, and returns the aggregator's
+  // answer. It fails with net::Unreachable if trying again may help.
+  protocol::Report Seal(const profile::Observation& observation, protocol::Period period);
+  net::Response Send(ByteView report);
+
  private:
-  net::Response Deliver(const protocol::Report& report);
-  net::Response TryDelivery(ByteView request);
+  net::Response SendWithRetries(ByteView report);
 
   Options options_;
   const Clock* clock_;

@@ -1,13 +1,20 @@
 #include "base/clock.h"
 
 #include <array>
+#include <chrono>
 #include <ctime>
 
 #include "base/error.h"
 
 namespace penrose {
 
-UnixSeconds SystemClock::Now() const { return std::time(nullptr); }
+int64_t SystemClock::NowNs() const {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+int64_t MonotonicNs() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 std::string FormatUtc(UnixSeconds time) {
   const std::time_t seconds = time;

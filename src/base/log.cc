@@ -25,12 +25,18 @@ Log Log::Quiet(std::string role) {
   return log;
 }
 
+Log Log::Silent() {
+  Log log = Quiet("");
+  log.silent_ = true;
+  return log;
+}
+
 void Log::Info(std::string_view message) const {
   if (!quiet_) Logger().info("{}: {}", role_, Printable(message));
 }
 
 void Log::Warn(std::string_view message) const {
-  Logger().warn("{}: {}", role_, Printable(message));
+  if (!silent_) Logger().warn("{}: {}", role_, Printable(message));
 }
 
 }  // namespace penrose

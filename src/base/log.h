@@ -15,6 +15,8 @@ class Log {
 
   // Drops information and keeps warnings.
   static Log Quiet(std::string role);
+  // For a caller that tells the user itself.
+  static Log Silent();
 
   void Info(std::string_view message) const;
   void Warn(std::string_view message) const;
@@ -22,6 +24,7 @@ class Log {
  private:
   std::string role_;
   bool quiet_ = false;
+  bool silent_ = false;
 };
 
 }  // namespace penrose

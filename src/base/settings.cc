@@ -35,12 +35,15 @@ Settings Settings::Load(const Path& location, std::string_view role,
       Fail("{}: unknown setting \"{}\"; the {} has: {}", file, key.str(), role,
            fmt::join(known_keys, ", "));
     }
-    if (const auto* text = node.as_string()) {
-      settings.values_.emplace(key.str(), text->get());
-    } else if (const auto* integer = node.as_integer()) {
-      settings.values_.emplace(key.str(), integer->get());
-    } else {
-      Fail("{}: \"{}\" must be a string or an integer", file, key.str());
+    Value& value = settings.values_[std::string(key.str())];
+    if (const auto* text = node.as_string()) value = text->get();
+    if (const auto* integer = node.as_integer()) value = integer->get();
+    if (const auto* number = node.as_floating_point()) value = number->get();
+    if (const auto* flag = node.as_boolean()) value = flag->get();
+    if (const auto* list = node.as_array();
+        list != nullptr && (list->empty() || list->is_homogeneous(toml::node_type::string))) {
+      Texts& texts = value.emplace<Texts>();
+      for (const toml::node& item : *list) texts.push_back(item.as_string()->get());
     }
   }
   return settings;
@@ -72,6 +75,25 @@ Path Settings::File(const std::string& key) const { return file_.parent_path() /
 std::optional<Path> Settings::OptionalFile(const std::string& key) const {
   if (!values_.contains(key)) return std::nullopt;
   return File(key);
+}
+
+std::optional<double> Settings::OptionalNumber(const std::string& key, double least,
+                                               double most) const {
+  if (!values_.contains(key)) return std::nullopt;
+  const auto* integer = std::get_if<int64_t>(&values_.at(key));
+  const double value =
+      integer != nullptr ? static_cast<double>(*integer) : Get<double>(key, "a number");
+  if (value >= least && value <= most) return value;
+  Fail("{}: \"{}\" is {}; it must be from {} to {}", file_.string(), key, value, least, most);
+}
+
+std::optional<bool> Settings::OptionalSwitch(const std::string& key) const {
+  if (!values_.contains(key)) return std::nullopt;
+  return Get<bool>(key, "true or false");
+}
+
+std::vector<std::string> Settings::List(const std::string& key) const {
+  return values_.contains(key) ? Get<Texts>(key, "a list of strings") : Texts();
 }
 
 }  // namespace penrose

@@ -26,8 +26,17 @@ class Settings {
   Path File(const std::string& key) const;
   std::optional<Path> OptionalFile(const std::string& key) const;
 
+  // These fail likewise, but the key may be missing.
+  std::optional<double> OptionalNumber(const std::string& key, double least, double most) const;
+  std::optional<bool> OptionalSwitch(const std::string& key) const;
+  std::vector<std::string> List(const std::string& key) const;
+
+  const Path& file() const { return file_; }
+
  private:
-  using Value = std::variant<std::string, int64_t>;
+  using Texts = std::vector<std::string>;
+  // Whatever no setting can be is std::monostate.
+  using Value = std::variant<std::monostate, std::string, int64_t, double, bool, Texts>;
 
   template <typename Type>
   const Type& Get(const std::string& key, std::string_view type_name) const;

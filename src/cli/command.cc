@@ -33,11 +33,11 @@ std::string DescribeMistake(const CLI::App& root, const CLI::ParseError& error) 
 
 Command Command::Subcommand(const std::string& name, const std::string& help,
                             std::function<void()> run) const {
-  return Command(app_->add_subcommand(name, help)->callback(std::move(run)));
+  return {app_->add_subcommand(name, help)->callback(std::move(run)), programs_};
 }
 
 Command Command::AddGroup(const std::string& name, const std::string& help) const {
-  return Command(app_->add_subcommand(name, help)->require_subcommand(1));
+  return {app_->add_subcommand(name, help)->require_subcommand(1), programs_};
 }
 
 void Command::Flag(const std::string& name, bool& value, const std::string& help) const {
@@ -73,6 +73,11 @@ void Command::Arguments(const std::string& name, std::vector<std::string>& value
   app_->add_option(name, values, help)->required(required)->type_name("");
 }
 
+void Command::Program(std::vector<std::string>& words) const {
+  (*programs_)[app_->get_name()] = &words;
+  app_->footer("The program and its arguments come last, after --.");
+}
+
 void Command::StandsAlone(const std::string& name) const {
   CLI::Option* lone = app_->get_option(name);
   for (CLI::Option* option : app_->get_options()) {
@@ -96,10 +101,17 @@ int Command::Main(int argc, char** argv, void (*declare)(Command)) try {
                 "penrose");
   root.set_version_flag("--version", "penrose " PENROSE_VERSION);
   root.require_subcommand(1);
-  declare(Command(&root));
+  Programs programs;
+  declare(Command(&root, &programs));
   if (argc == 1) {
     std::cerr << root.help();
     return kWrongUsage;
+  }
+  // CLI11 would read "[a,b]" as a list. The program starts after "--".
+  if (const auto program = programs.find(argv[1]); program != programs.end()) {
+    char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+    program->second->assign(std::min(dashes + 1, argv + argc), argv + argc);
+    argc = static_cast<int>(dashes - argv);
   }
   try {
     root.parse(argc, argv);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -44,6 +45,9 @@ class Command {
   void Arguments(const std::string& name, std::vector<std::string>& values, bool required,
                  const std::string& help) const;
 
+  // Takes another program and its arguments: all that follows "--", exactly as given.
+  void Program(std::vector<std::string>& words) const;
+
   // Makes the option `name` an error beside any other but --json. Call it last.
   void StandsAlone(const std::string& name) const;
 
@@ -55,11 +59,15 @@ class Command {
   static int Main(int argc, char** argv, void (*declare)(Command));
 
  private:
-  explicit Command(CLI::App* app) : app_(app) {}
+  // By subcommand, where Program() wants its words.
+  using Programs = std::map<std::string, std::vector<std::string>*>;
+
+  Command(CLI::App* app, Programs* programs) : app_(app), programs_(programs) {}
   Command Subcommand(const std::string& name, const std::string& help,
                      std::function<void()> run) const;
 
   CLI::App* app_;
+  Programs* programs_;
 };
 
 }  // namespace penrose::cli

@@ -5,16 +5,19 @@
 // Each is defined in the file of its name.
 namespace penrose::cli {
 
+void AddAgent(Command root);
 void AddAggregator(Command root);
 void AddCatalog(Command root);
 void AddCollector(Command root);
 void AddDemo(Command root);
+void AddDoctor(Command root);
 void AddExport(Command root);
 void AddIdentify(Command root);
 void AddInit(Command root);
 void AddInspect(Command root);
 void AddPreview(Command root);
 void AddRelay(Command root);
+void AddRun(Command root);
 void AddSubmit(Command root);
 
 }  // namespace penrose::cli

@@ -33,7 +33,8 @@ void Table::Add(std::vector<std::string> row) {
   rows_.push_back(std::move(row));
 }
 
-void Table::Print() const {
+std::string Table::ToText() const {
+  std::string text;
   std::vector<size_t> widths(alignment_.size());
   for (const auto& row : rows_) {
     for (size_t i = 0; i < row.size(); ++i) widths.at(i) = std::max(widths.at(i), Width(row[i]));
@@ -45,8 +46,9 @@ void Table::Print() const {
       line += (alignment_[i] == '>' ? padding + row[i] : row[i] + padding) + "  ";
     }
     line.erase(line.find_last_not_of(' ') + 1);
-    Write(line + '\n');
+    text += line + '\n';
   }
+  return text;
 }
 
 }  // namespace penrose::cli

@@ -28,7 +28,8 @@ class Table {
   explicit Table(std::string alignment) : alignment_(std::move(alignment)) {}
 
   void Add(std::vector<std::string> row);
-  void Print() const;
+  std::string ToText() const;
+  void Print() const { Write(ToText()); }
 
  private:
   std::string alignment_;

@@ -3,9 +3,9 @@
 #include "agent/reporter.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/live_output.h"
 #include "cli/output.h"
 #include "cli/traces.h"
-#include "dashboard/results_json.h"
 
 namespace penrose::cli {
 namespace {
@@ -37,16 +37,6 @@ void PrintProfile(const profile::Layout& layout, const profile::Profile& slots) 
     }
   }
   Print("\n  Not measured, and sent as zeros: {}\n", fmt::join(unmeasured, ", "));
-}
-
-Json ProfileToJson(const profile::Layout& layout, const profile::Profile& slots) {
-  Json histograms;
-  for (const profile::Histogram& histogram : layout.histograms()) {
-    Json& entry = histograms[histogram.name] = dashboard::DescribeHistogram(histogram);
-    for (const int64_t slot : histogram.In(slots)) entry["share"].push_back(ShareOf(slot));
-    entry["slots"] = histogram.In(slots);
-  }
-  return histograms;
 }
 
 std::string Plain(const Json& value) {

@@ -1,5 +1,7 @@
 #include "cli/serving.h"
 
+#include <sys/signalfd.h>
+
 #include <ctime>
 #include <utility>
 
@@ -30,6 +32,12 @@ void StopSignal::Wait(const Log& log) const {
   int signal = 0;
   sigwait(&signals_, &signal);
   log.Info("stopping");
+}
+
+Descriptor StopSignal::OpenDescriptor() const {
+  Descriptor descriptor(signalfd(-1, &signals_, SFD_CLOEXEC));
+  if (!descriptor.is_open()) Fail("cannot watch for signals: {}", LastSystemError());
+  return descriptor;
 }
 
 void StopSignal::RepeatUntilStopped(int64_t seconds, const Log& log,

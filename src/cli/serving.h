@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "base/descriptor.h"
 #include "cli/command.h"
 #include "net/server.h"
 
@@ -22,6 +23,8 @@ class StopSignal {
   StopSignal();
 
   void Wait(const Log& log) const;
+  // One that can be read once a signal has come.
+  Descriptor OpenDescriptor() const;
   // Calls `work` now and then every `seconds`, until a signal comes. A failure is logged, once
   // while it lasts, and tried again.
   void RepeatUntilStopped(int64_t seconds, const Log& log, const std::function<void()>& work) const;

@@ -50,13 +50,13 @@ uint64_t KernelToken(std::string_view identity) {
   return ByteReader(digest, "the digest").Take<uint64_t>();
 }
 
-void GramCounts::AddRun(std::span<const uint64_t> tokens) {
+void GramCounts::AddRun(std::span<const uint64_t> tokens, double times) {
   const size_t grams =
       tokens.size() < kGramLength ? tokens.size() : tokens.size() - kGramLength + 1;
   for (size_t start = 0; start < grams; ++start) {
     uint64_t gram = 0;
     for (size_t i = 0; i < kGramLength; ++i) gram = Mix(gram ^ tokens[(start + i) % tokens.size()]);
-    ++counts_[gram];
+    counts_[gram] += times;
   }
 }
 
@@ -68,7 +68,7 @@ Fingerprint GramCounts::ToFingerprint(uint64_t seed) const {
   std::array<double, Fingerprint::kPositions> earliest{};
   earliest.fill(std::numeric_limits<double>::infinity());
   for (const auto& [gram, count] : counts_) {
-    const double root = std::sqrt(static_cast<double>(count));
+    const double root = std::sqrt(count);
     const double weight = root * std::sqrt(root);
     uint64_t state = Mix(gram ^ seed);
     for (size_t i = 0; i < values.size(); ++i) {

@@ -50,7 +50,8 @@ class GramCounts {
  public:
   // The tokens of one stream's kernels in one window, in order. A run of fewer than three is
   // taken as a loop, so that it has the 3-grams of a longer run of the same loop.
-  void AddRun(std::span<const uint64_t> tokens);
+  void AddRun(std::span<const uint64_t> tokens, double times = 1);
+  size_t size() const { return counts_.size(); }
 
   // A 3-gram weighs count^(3/4). Autotuning trials and start-up then fade beside the steady
   // state, but one busy loop, such as an optimiser's, does not hide the rest. Scaling all counts
@@ -58,7 +59,7 @@ class GramCounts {
   Fingerprint ToFingerprint(uint64_t seed) const;
 
  private:
-  std::unordered_map<uint64_t, int64_t> counts_;
+  std::unordered_map<uint64_t, double> counts_;
 };
 
 // The finaliser of SplitMix64: a bijection that spreads every input bit over the output.

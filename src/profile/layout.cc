@@ -70,6 +70,10 @@ Histogram Tensor(int64_t bins) {
   return {kTensor, "tensor", "Tensor core activity", "kernel time", Percent(bins)};
 }
 
+Histogram Utilization(int64_t bins) {
+  return {kUtilization, "utilization", "Time with a kernel running", "wall time", Percent(bins)};
+}
+
 Histogram ConfidentialMode() {
   return {kConfidentialMode, "confidential_mode", "Confidential mode", "GPUs",
           Categories({"off", "on"})};
@@ -87,7 +91,7 @@ std::vector<Histogram> FullHistograms() {
       {kCopySize, "copy_size", "Copy size", "copies", Geometric("bytes", kKib, 4, 12, kUnbounded),
        Categories({"host_to_device", "device_to_host", "device_to_device", "other"})},
       {kGridSize, "grid_size", "Blocks per launch", "kernel time",
-       Geometric("blocks", 2, 2, 24, kUnbounded)},
+       Geometric("blocks", 2, 2, 20, kUnbounded)},
       {kBlockSize,
        "block_size",
        "Threads per block",
@@ -113,10 +117,11 @@ std::vector<Histogram> FullHistograms() {
       {kL2HitRate, "l2_hit_rate", "L2 hit rate", "kernel time", Percent(10)},
       {kDramByTensor, "dram_by_tensor", "Tensor core activity by DRAM throughput", "kernel time",
        Percent(5), Percent(5)},
-      {kMemoryInUse, "memory_in_use", "Memory in use", "wall time", Percent(10)},
+      Utilization(10),
+{kMemoryInUse, "memory_in_use", "Memory in use", "wall time", Percent(10)},
       {kPower, "power", "Power, of the limit", "wall time", Percent(10)},
       {kNvlink, "nvlink", "NVLink traffic", "wall time",
-       Geometric("bytes_per_s", 16'000'000, 4, 10, kUnbounded)},
+       Geometric("bytes_per_s", 64'000'000, 4, 8, kUnbounded)},
       ConfidentialMode(),
   };
 }
@@ -127,6 +132,7 @@ std::vector<Histogram> CompactHistograms() {
           Duration(Nanoseconds(1000, 4, 12)),
           Dram(5),
           Tensor(5),
+Utilization(5),
           ConfidentialMode()};
 }
 

@@ -32,6 +32,7 @@ enum class Measure : uint8_t {
   kOccupancy,
   kL2HitRate,
   kDramByTensor,
+  kUtilization,
   kMemoryInUse,
   kPower,
   kNvlink,

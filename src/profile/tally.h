@@ -14,6 +14,8 @@ class Tally {
   // Does nothing if the layout has no histogram of `measure`.
   void Add(Measure measure, int64_t value, double weight, int64_t row_value = 0);
 
+  void Add(const Tally& other, double factor);
+
   // Gives each histogram that is empty here the weights that it has in `fallback`.
   void FillEmptyFrom(const Tally& fallback);
 

@@ -51,14 +51,22 @@ class Sweep {
     }
   }
 
+ const WallTime& wall_time() const { return wall_time_; }
+
  private:
   using End = std::pair<int64_t, int64_t>;
 
   void Advance(int64_t time) {
     const auto elapsed = static_cast<double>(time - now_);
     now_ = time;
+    if (running_.empty()) {
+      wall_time_.idle += elapsed;
+      return;
+    }
+    const int64_t first_bin = running_.begin()->first;
+    (first_bin == BinOf(Stall::kExposedCopy) ? wall_time_.copies : wall_time_.kernels) += elapsed;
     if (computing_ == 0) {
-      AddTime(running_.empty() ? BinOf(Stall::kIdle) : running_.begin()->first, elapsed, *tally_);
+      AddTime(first_bin, elapsed, *tally_);
       return;
     }
     for (const auto& [bin, kernels] : running_) {
@@ -71,12 +79,13 @@ class Sweep {
   std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
   std::map<int64_t, int> running_;
   int computing_ = 0;
+  WallTime wall_time_;
 };
 
 }  // namespace
 
-void TallyTimeline(std::span<const Interval> intervals, Tally& tally) {
-  if (intervals.empty()) return;
+WallTime TallyTimeline(std::span<const Interval> intervals, Tally& tally) {
+  if (intervals.empty()) return {};
   Sweep sweep(intervals.front().start_ns, tally);
   std::optional<int64_t> kernels_end;
   for (const Interval& interval : intervals) {
@@ -86,7 +95,10 @@ void TallyTimeline(std::span<const Interval> intervals, Tally& tally) {
     kernels_end = std::max(kernels_end.value_or(interval.end_ns), interval.end_ns);
   }
   sweep.EndUpTo(INT64_MAX);
+  return sweep.wall_time();
 }
+
+void TallyIdle(double nanoseconds, Tally& tally) { AddTime(BinOf(Stall::kIdle), nanoseconds, tally); }
 
 void TallyAlone(const Interval& kernel, Tally& tally) {
   AddTime(BinOf(kernel), static_cast<double>(kernel.end_ns - kernel.start_ns), tally);

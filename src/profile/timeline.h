@@ -15,12 +15,20 @@ struct Interval {
   Precision precision = Precision::kUnknown;
 };
 
+// In nanoseconds.
+struct WallTime {
+  double kernels = 0;
+  double copies = 0;
+  double idle = 0;
+};
+
 // Tallies one device's gaps between kernels, and its wall time from the first start to the last
 // end. Each instant counts once: it is shared equally by the kernels that compute in it; failing
 // those it is exposed communication, then exposed copy, then idle.
 //
-// `intervals` are in the order of their starts.
-void TallyTimeline(std::span<const Interval> intervals, Tally& tally);
+// `intervals` are in the order of their starts. The idle time is only returned, for TallyIdle().
+WallTime TallyTimeline(std::span<const Interval> intervals, Tally& tally);
+void TallyIdle(double nanoseconds, Tally& tally);
 
 // Tallies a kernel whose start is unknown as if it had run alone.
 void TallyAlone(const Interval& kernel, Tally& tally);

@@ -13,6 +13,9 @@ namespace penrose::trace {
 // Longer than this, a duration is a corrupt timestamp: 30 days.
 constexpr int64_t kMaxDurationNs = int64_t{30} * 86400 * 1'000'000'000;
 
+// Keeps every end, and every difference of two times, within 64 bits. It is the year 2112.
+constexpr int64_t kMaxStartNs = 4'500'000'000'000'000'000;
+
 struct Location {
   // Tells machines apart in a file that merges several.
   int64_t rank = 0;
@@ -43,6 +46,10 @@ struct Kernel {
   std::optional<int64_t> shared_bytes;
   // Indexed by Counter.
   Counters counters;
+  // Shared with the call that launched it.
+  std::optional<int64_t> correlation;
+  // The CUDA graph that it is a node of.
+  std::optional<int64_t> graph;
 };
 
 enum class CopyKind : uint8_t {
@@ -64,7 +71,56 @@ struct Copy {
   int64_t start_ns = 0;
   int64_t duration_ns = 0;
   std::optional<int64_t> bytes;
+  std::optional<int64_t> correlation;
 };
+
+// Time on one of the host's threads.
+struct HostSpan {
+  enum class Kind : uint8_t { kRuntimeCall, kDriverCall, kRange };
+
+  Kind kind = Kind::kRange;
+  std::string_view name;
+  int64_t process = 0;
+  int64_t thread = 0;
+  int64_t start_ns = 0;
+  int64_t duration_ns = 0;
+  std::optional<int64_t> correlation;
+};
+
+// A source that samples sends this after the work that a process launched in one window.
+struct Window {
+  int64_t process = 0;
+  int64_t start_ns = 0;
+  int64_t duration_ns = 0;
+  // The time of which it is a sample, itself included.
+  int64_t stands_for_ns = 0;
+};
+
+// A whole device's state over a stretch of time.
+struct Reading {
+  int64_t device = 0;
+  int64_t start_ns = 0;
+  int64_t duration_ns = 0;
+  // Percentages: of the time with a kernel running, of the memory, and of the power limit.
+  std::optional<double> utilization;
+  std::optional<double> memory_in_use;
+  std::optional<double> power;
+  // Sent plus received.
+  std::optional<double> nvlink_bytes_per_s;
+  Counters counters;
+  std::optional<bool> is_confidential;
+};
+
+// Calls `visit` with the name and the member of each of a reading's numbers.
+template <typename AnyReading, typename Visit>
+void VisitNumbers(AnyReading& reading, const Visit& visit) {
+  visit("utilization", reading.utilization);
+  visit("memory_in_use", reading.memory_in_use);
+  visit("power", reading.power);
+  visit("nvlink_bytes_per_s", reading.nvlink_bytes_per_s);
+  for (size_t i = 0; i < kCounterNames.size(); ++i)
+    visit(kCounterNames.at(i), reading.counters.at(i));
+}
 
 // Receives events in the source's order, which need not be the order of their starts.
 class EventSink {
@@ -74,6 +130,9 @@ class EventSink {
   virtual void OnCopy(const Copy& copy) = 0;
   // May come before or after the device's events, more than once, or never.
   virtual void OnDevice(int64_t device, std::string_view name) = 0;
+  virtual void OnHostSpan(const HostSpan&) {}
+  virtual void OnWindow(const Window&) {}
+  virtual void OnReading(const Reading&) {}
 };
 
 // Arithmetic on sizes from a file: empty if either is empty or negative, or on overflow.

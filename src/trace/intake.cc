@@ -1,6 +1,7 @@
 #include "trace/intake.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -8,8 +9,16 @@
 namespace penrose::trace {
 namespace {
 
-// Keeps every end, and every difference of two times, within 64 bits. It is the year 2112.
-constexpr int64_t kMaxStartNs = 4'500'000'000'000'000'000;
+// Eight bytes at a time, since every kernel's name passes through.
+bool IsAscii(std::string_view text) {
+  uint64_t bits = 0;
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    bits |= word;
+  }
+  for (const char c : text) bits |= static_cast<uint8_t>(c);
+  return (bits & 0x8080808080808080) == 0;
+}
 
 }  // namespace
 
@@ -42,23 +51,38 @@ bool Intake::Admit(int64_t start_ns, int64_t duration_ns) {
   return true;
 }
 
-void Intake::Add(Kernel kernel) {
+bool Intake::Add(Kernel kernel) {
   if (kernel.name.size() > kMaxNameBytes) Fail("a kernel's name is longer than the limit of 1 MiB");
   if (kernel.name.empty()) {
     Skip("the kernel has no name");
-    return;
+    return false;
   }
-  if (!Admit(kernel.start_ns.value_or(0), kernel.duration_ns.value_or(0))) return;
+  if (!Admit(kernel.start_ns.value_or(0), kernel.duration_ns.value_or(0))) return false;
   std::string mended;
-  if (std::ranges::any_of(kernel.name, [](char c) { return (c & 0x80) != 0; })) {
-    mended = ToValidUtf8(kernel.name);
-    kernel.name = mended;
-  }
+  if (!IsAscii(kernel.name)) kernel.name = mended = ToValidUtf8(kernel.name);
   sink_->OnKernel(kernel);
+  return true;
 }
 
 void Intake::Add(const Copy& copy) {
   if (Admit(copy.start_ns, copy.duration_ns)) sink_->OnCopy(copy);
+}
+
+void Intake::Add(HostSpan span) {
+  std::string mended;
+  if (!IsAscii(span.name)) span.name = mended = ToValidUtf8(span.name);
+  if (Admit(span.start_ns, span.duration_ns)) sink_->OnHostSpan(span);
+}
+
+void Intake::Add(Window window) {
+  if (!Admit(window.start_ns, window.duration_ns)) return;
+  window.duration_ns = std::max<int64_t>(window.duration_ns, 1);
+  window.stands_for_ns = std::max(std::min(window.stands_for_ns, kMaxDurationNs), window.duration_ns);
+  sink_->OnWindow(window);
+}
+
+void Intake::Add(const Reading& reading) {
+  if (Admit(reading.start_ns, reading.duration_ns)) sink_->OnReading(reading);
 }
 
 void Intake::AddDevice(int64_t device, std::string_view name) {

@@ -31,15 +31,20 @@ class Intake {
  public:
   explicit Intake(EventSink& sink) : sink_(&sink) {}
 
-  void Add(Kernel kernel);
+  // False if it was dropped.
+  bool Add(Kernel kernel);
   void Add(const Copy& copy);
+  void Add(HostSpan span);
+  void Add(Window window);
+  void Add(const Reading& reading);
   void AddDevice(int64_t device, std::string_view name);
 
-  void Skip(const std::string& reason) { ++outcome_.skipped[reason]; }
+  void Skip(const std::string& reason, int64_t records = 1) { outcome_.skipped[reason] += records; }
   void SkipWithoutTime() { Skip("a time is missing or is not a number"); }
   void Break(std::string why) { outcome_.breaks.push_back(std::move(why)); }
 
   bool has_events() const { return has_events_; }
+  const std::map<std::string, int64_t>& skipped() const { return outcome_.skipped; }
   ReadOutcome Finish(std::string format);
 
  private:

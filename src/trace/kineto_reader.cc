@@ -7,6 +7,7 @@
 #include "trace/decimal.h"
 #include "trace/json_scanner.h"
 #include "trace/json_splitter.h"
+#include "trace/recording_format.h"
 
 namespace penrose::trace {
 namespace {
@@ -28,6 +29,7 @@ struct Fields {
   std::string_view device;
   std::string_view stream;
   std::string_view rank;
+  std::string_view process;
   std::string_view registers;
   std::string_view shared_bytes;
   std::string_view bytes;
@@ -52,6 +54,7 @@ constexpr auto kArgumentFields = std::to_array<FieldTable::value_type>({
     {"device", &Fields::device},
     {"stream", &Fields::stream},
     {"rank", &Fields::rank},
+    {"process", &Fields::process},
     {"registers per thread", &Fields::registers},
     {"shared memory", &Fields::shared_bytes},
     {"bytes", &Fields::bytes},
@@ -128,6 +131,10 @@ class KinetoReader {
     if (fields.phase == "M" && Contains(fields.label, "/device:GPU:")) {
       Fail("it is an XLA (TensorFlow or JAX) trace, which Penrose does not read");
     }
+    if (fields.category.starts_with(kOwnCategory)) {
+      ReadOwnEvent(fields.category, text, ParseDecimal(fields.start, kMicrosecondScale), *intake_);
+      return;
+    }
     // Other phases, such as flow arrows, only point at work.
     if (fields.phase == "X" || fields.phase == "B" || fields.phase.empty()) OnSpan(fields);
   }
@@ -174,6 +181,7 @@ class KinetoReader {
     const std::optional<int64_t> duration = ParseDecimal(fields.duration, kMicrosecondScale);
     const Location location{.rank = Identifier(fields.rank, ""),
                             .device = Identifier(fields.device, fields.pid),
+.process = Identifier(fields.process, ""),
                             .stream = Identifier(fields.stream, fields.tid)};
     if (!start || !duration) {
       intake_->SkipWithoutTime();

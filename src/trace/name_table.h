@@ -21,6 +21,11 @@ class NameTable {
     return id;
   }
 
+  void Clear() {
+    ids_.clear();
+    names_.clear();
+  }
+
   const std::string& operator[](size_t id) const { return names_[id]; }
   size_t size() const { return names_.size(); }
 

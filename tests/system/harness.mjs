@@ -69,7 +69,7 @@ export class Fleet {
   logs = { aggregator: "", relay: "", collector: "" };
   // Half a day from either end of a period.
   #offset = DAY / 2 - (Math.floor(Date.now() / 1000) % DAY);
-  #env = {
+  env = {
     ...process.env, PENROSE_DIR: this.dir, LD_PRELOAD: findFakeTime(), FAKETIME_NO_CACHE: "1",
     FAKETIME_TIMESTAMP_FILE: path.join(this.folder, "clock"), FAKETIME_DONT_FAKE_MONOTONIC: "1",
   };
@@ -93,7 +93,7 @@ export class Fleet {
     }
   }
 
-  run(...args) { return run(args, { env: this.#env }); }
+  run(...args) { return run(args, { env: this.env }); }
   async json(...args) { return parsed(await this.run(...args, "--json")); }
   file(name) { return path.join(this.dir, name); }
   read(name) { return fs.readFileSync(this.file(name), "utf8").trim(); }
@@ -101,7 +101,7 @@ export class Fleet {
 
   passDays(days) {
     this.#offset += days * DAY;
-    const clock = this.#env.FAKETIME_TIMESTAMP_FILE;
+    const clock = this.env.FAKETIME_TIMESTAMP_FILE;
     fs.writeFileSync(`${clock}.new`, `${this.#offset < 0 ? "" : "+"}${this.#offset}\n`);
     fs.renameSync(`${clock}.new`, clock);
   }
@@ -123,7 +123,7 @@ export class Fleet {
   }
 
   start(role, port = 0) {
-    const child = spawn(program, [role, "--listen", `127.0.0.1:${port}`], { env: this.#env });
+    const child = spawn(program, [role, "--listen", `127.0.0.1:${port}`], { env: this.env });
     const server = (this.servers[role] = { child, closed: once(child, "close") });
     const start = this.logs[role].length;
     return new Promise((resolve, reject) => {

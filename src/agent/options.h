@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+
+#include "agent/policy.h"
+#include "live/budget.h"
+#include "net/client.h"
+#include "protocol/directory.h"
+
+namespace penrose::agent {
+
+struct Options {
+  protocol::Task task;
+  protocol::Directory directory;
+  net::Peer relay;
+  // The longest wait before Reporter::Submit()'s first retry. It doubles for each further one.
+  std::chrono::milliseconds retry_wait{500};
+
+  // The rest is for live profiling.
+  Path state_folder;
+  Path socket;
+  live::Budget budget;
+  Policy policy;
+  // How often the GPUs' counters and processes are read.
+  int64_t reading_interval_ns = 0;
+  // As live::Plan::detach_slot_ns.
+  int64_t detach_slot_ns = 0;
+  bool pm_sampling = false;
+
+  // From agent.toml; `location` is as for Settings::Load().
+  static Options Load(const Path& location);
+};
+
+}  // namespace penrose::agent

@@ -1,0 +1,75 @@
+#include "agent/run_reports.h"
+
+#include "agent/courier.h"
+#include "agent/state_folder.h"
+#include "base/text.h"
+
+namespace penrose::agent {
+
+profile::Observer& RunReports::ObserverOf(int64_t gpu) {
+  return observers_.try_emplace(gpu, options_.task.layout()).first->second;
+}
+
+void RunReports::OnKernel(const trace::Kernel& kernel) {
+  ObserverOf(kernel.location.device).OnKernel(kernel);
+}
+
+void RunReports::OnCopy(const trace::Copy& copy) { ObserverOf(copy.location.device).OnCopy(copy); }
+
+void RunReports::OnWindow(const trace::Window& window) {
+  for (auto& [gpu, observer] : observers_) observer.OnWindow(window);
+}
+
+void RunReports::OnReading(const trace::Reading& reading) {
+  ObserverOf(reading.device).OnReading(reading);
+}
+
+std::vector<std::string> RunReports::Send(const RunResult& run, const Identity& program,
+                                          bool is_private, const Clock& clock, Random& random) {
+  const Policy& policy = options_.policy;
+  bool is_allowed = policy.Allows(program);
+  is_private = is_private || policy.IsPrivate(program);
+  for (const live::Process& process : run.processes) {
+    const Identity identity{process.command, process.uid};
+    is_allowed = is_allowed && !policy.Denies(identity);
+    is_private = is_private || process.is_private || policy.IsPrivate(identity);
+  }
+  if (!is_allowed) return {"Nothing was sent: the allow or deny list leaves this program out."};
+  if (live::IsListening(options_.socket))
+    return {"Nothing was sent: the agent reports for this machine's GPUs."};
+  const StateFolder state(options_.state_folder);
+  if (state.IsPaused()) return {"Nothing was sent: reporting is paused."};
+
+  const protocol::Task& task = options_.task;
+  Spool spool(state.spool(), task.id());
+  Courier courier(options_, spool, clock, random, Log::Silent());
+  std::vector<std::string> outcomes;
+  for (auto& [number, observer] : observers_) {
+    const live::Gpu& gpu = run.gpus.at(number);
+    Draft draft{observer.Finish(task.parameters().fingerprint_seed), run.wall_ns,
+                Excerpt(program.command, 200)};
+    if (draft.observation.fingerprint == profile::Fingerprint::Idle()) continue;
+    if (is_private) draft.observation.fingerprint = {};
+    draft.observation.gpu = profile::GpuModel::FromDeviceName(gpu.name);
+    const auto period_ns = static_cast<double>(task.parameters().period_seconds * kSecondNs);
+    profile::SetActivity(task.layout(), static_cast<double>(run.wall_ns) / period_ns,
+                         draft.observation.profile);
+    const SpooledReport report{.gpu_uuid = gpu.uuid,
+                               .period = task.OpenPeriod(clock.Now()),
+                               .draft = std::move(draft),
+                               .state = std::string(SpooledReport::kWaiting)};
+    if (!spool.Save(report))
+      outcomes.push_back(fmt::format("GPU {} has a report for this period already.", number));
+  }
+  // With those that an earlier run could not send.
+  for (SpooledReport& report : spool.InState(SpooledReport::kWaiting)) {
+    courier.Deliver(report);
+    outcomes.push_back(fmt::format("The report of {} for period {} is {}{}.", report.gpu_uuid,
+                                   report.period, report.state,
+                                   report.problem.empty() ? "" : ": " + report.problem));
+  }
+  if (outcomes.empty()) outcomes.emplace_back("Nothing was sent: no kernel was traced.");
+  return outcomes;
+}
+
+}  // namespace penrose::agent

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "agent/local_run.h"
+#include "agent/options.h"
+#include "base/random.h"
+#include "profile/observer.h"
+
+namespace penrose::agent {
+
+// Lets the GPUs of one `penrose run` join the fleet, on a machine that has no agent.
+class RunReports final : public trace::EventSink {
+ public:
+  explicit RunReports(Options options) : options_(std::move(options)) {}
+
+  void OnKernel(const trace::Kernel& kernel) override;
+  void OnCopy(const trace::Copy& copy) override;
+  void OnDevice(int64_t, std::string_view) override {}
+  void OnWindow(const trace::Window& window) override;
+  void OnReading(const trace::Reading& reading) override;
+
+  // Reports at once for each GPU that ran kernels, unless the owner's lists, the pause switch, a
+  // running agent or an earlier report of this period forbids it. Returns a sentence on each.
+  std::vector<std::string> Send(const RunResult& run, const Identity& program, bool is_private,
+                                const Clock& clock, Random& random);
+
+ private:
+  profile::Observer& ObserverOf(int64_t gpu);
+
+  Options options_;
+  std::map<int64_t, profile::Observer> observers_;
+};
+
+}  // namespace penrose::agent

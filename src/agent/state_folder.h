@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/descriptor.h"
+#include "base/files.h"
+
+namespace penrose::agent {
+
+// Where an agent keeps its spool, its status and its pause switch. Only its owner may enter.
+class StateFolder {
+ public:
+  // Creates it if need be.
+  explicit StateFolder(Path path);
+
+  Path spool() const { return path_ / "spool.db"; }
+  Path status() const { return path_ / "status.json"; }
+
+  bool IsPaused() const;
+  void SetPaused(bool is_paused) const;
+
+  // Held by the running agent. The descriptor is not open if someone else has it.
+  Descriptor TryLock() const;
+
+ private:
+  Path path_;
+};
+
+}  // namespace penrose::agent

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/json.h"
+#include "live/meter.h"
+#include "live/session.h"
+
+// How GPUs and processes are described to their owner, by the agent, `run` and `doctor` alike.
+namespace penrose::agent {
+
+// Of the file in which a running agent describes itself.
+constexpr std::string_view kStatusFormat = "penrose-agent-status";
+constexpr int kStatusVersion = 1;
+
+// Has `counters`, the names of those that are measured, and `missing`, the reason for each other.
+Json DescribeGpu(const live::Gpu& gpu, const live::GpuState& state);
+
+Json DescribeProcess(const live::Process& process);
+
+}  // namespace penrose::agent

@@ -1,0 +1,40 @@
+// A stand-in for libcuda.so.1.
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cerrno>
+
+#include "standin.h"
+
+namespace standin {
+namespace {
+
+std::atomic<Hooks*> current_hooks = nullptr;
+std::atomic<bool> is_ready = false;
+
+}  // namespace
+
+void SetHooks(Hooks* hooks) { current_hooks = hooks; }
+Hooks* CurrentHooks() { return current_hooks; }
+bool IsDriverReady() { return is_ready; }
+
+}  // namespace standin
+
+CUresult cuInit(unsigned) {
+  const std::string injected = standin::Setting("CUDA_INJECTION64_PATH");
+  void* library = injected.empty() ? nullptr : dlopen(injected.c_str(), RTLD_NOW);
+  if (library != nullptr) {
+    const auto entry = reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"));
+    errno = EDOM;
+    if (entry() != 1 || errno != EDOM) std::abort();
+    dlclose(library);
+  }
+  standin::is_ready = true;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize() {
+  if (standin::Hooks* hooks = standin::CurrentHooks()) hooks->OnContextSynchronized();
+  return CUDA_SUCCESS;
+}

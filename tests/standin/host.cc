@@ -1,0 +1,226 @@
+// A stand-in CUDA program. It launches a replay file's work in a loop, at the recorded times, and
+// prints a result that depends on nothing else.
+//
+//   standin_host REPLAY [loops=N] [windows=N] [threads=N] [status=N] [skip=FRACTION] [ACT...]
+//
+// It ends after `loops` loops, or just after `windows` tracing windows. Each line of REPLAY has the
+// members of standin::Work in order, with start_ns from 0. The ACTs are described in Host.
+#include <cuda.h>
+#include <cupti.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cmath>
+#include <csignal>
+#include <deque>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <thread>
+#include <vector>
+
+#include "standin.h"
+
+namespace standin {
+namespace {
+
+#define CUPTI(function) \
+  reinterpret_cast<decltype(&(function))>(dlsym(dlopen("libcupti.so.13", RTLD_NOW), #function))
+
+// The program's own profiler, which like PyTorch's takes the buffers without subscribing.
+class OwnProfiler {
+ public:
+  static void Start(bool has_own_clock) {
+    if (has_own_clock) CUPTI(cuptiActivityRegisterTimestampCallback)([] { return Now() / 7; });
+    CUPTI(cuptiActivityRegisterCallbacks)(Lend, Count);
+    CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  }
+
+  // Of those called "late".
+  static int Finish() {
+    CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    return kernels;
+  }
+
+ private:
+  static void Lend(uint8_t** buffer, size_t* size, size_t*) {
+    *size = size_t{1} << 20;
+    *buffer = static_cast<uint8_t*>(std::malloc(*size));
+  }
+
+  static void Count(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t valid) {
+    const auto next = CUPTI(cuptiActivityGetNextRecord);
+    for (CUpti_Activity* record = nullptr; next(buffer, valid, &record) == CUPTI_SUCCESS;) {
+      if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL &&
+          std::string_view(reinterpret_cast<CUpti_ActivityKernel9*>(record)->name) == "late")
+        ++kernels;
+    }
+    std::free(buffer);
+  }
+
+  static inline std::atomic<int> kernels = 0;
+};
+
+class Host {
+ public:
+  explicit Host(const std::vector<std::string>& arguments) {
+    for (const std::string& word : arguments)
+      options_[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+    windows_ = Number("windows", HUGE_VAL);
+    std::ifstream file(arguments.at(0));
+    for (Work work; file >> work.type >> work.start_ns >> work.duration_ns >> work.device >>
+                    work.stream >> work.amount >> work.block >> work.registers >> work.shared >>
+                    work.graph >> std::ws;) {
+      std::getline(file, names_.emplace_back());
+      work.name = names_.back();
+      replay_.push_back(work);
+      // One that outlasts the loop is a kernel that never ends.
+      if (work.duration_ns < 100'000'000'000)
+        loop_ns_ = std::max(loop_ns_, work.start_ns + work.duration_ns + 1000);
+    }
+  }
+
+  int Run() {
+    BeforeCuda();
+    cuInit(0);
+    std::vector<std::jthread> others;
+    for (int thread = 1; thread < Number("threads", 1); ++thread)
+      others.emplace_back([this, thread] { Loop(thread); });
+    const uint64_t result = Loop(0);
+    others.clear();
+    if (has_profiler_) std::cout << "own profiler saw " << OwnProfiler::Finish() << '\n';
+    for (const int end : pair_) {
+      char byte = 0;
+      if (end >= 0) std::cout << "own socket has " << recv(end, &byte, 1, MSG_DONTWAIT) << '\n';
+    }
+    std::cout << "result " << result << '\n' << std::flush;
+    if (Does("crash")) static_cast<void>(raise(SIGKILL));
+    if (Does("quick_exit")) _exit(3);
+    return static_cast<int>(Number("status", 0));
+  }
+
+ private:
+  bool Does(const std::string& act) const { return options_.contains(act); }
+  double Number(const std::string& name, double fallback) const {
+    return Does(name) ? std::stod(options_.at(name)) : fallback;
+  }
+
+  void BeforeCuda() {
+    if (Does("load")) dlopen(options_.at("load").c_str(), RTLD_NOW);
+    if (Does("subscribed")) Subscribe();
+    const std::string nvtx = Setting("NVTX_INJECTION64_PATH");
+    if (!nvtx.empty()) {
+      reinterpret_cast<int (*)(void*)>(
+          dlsym(dlopen(nvtx.c_str(), RTLD_NOW), "InitializeInjectionNvtx2"))(nullptr);
+    }
+  }
+
+  static void Subscribe() {
+    CUpti_SubscriberHandle handle = nullptr;
+    const auto ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
+    while (CUPTI(cuptiSubscribe)(&handle, ignore, nullptr) != CUPTI_SUCCESS) usleep(1000);
+  }
+
+  // The child launches nothing, and runs the exit handlers.
+  static void Fork() {
+    const pid_t child = fork();
+    if (child == 0) std::exit(7);
+    int status = 0;
+    waitpid(child, &status, 0);
+    std::cout << "child " << status << '\n' << std::flush;
+  }
+
+  // Kills the program if another of its threads has the signal unblocked.
+  static void TakeSignal() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    kill(getpid(), SIGUSR1);
+    usleep(20'000);
+    int signal = 0;
+    sigwait(&signals, &signal);
+    std::cout << "signal " << signal << '\n' << std::flush;
+  }
+
+  // A socket that the program opens gets the number that the probe's had.
+  void ReuseDescriptors() {
+    close_range(3, ~0U, 0);
+    socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair_.data());
+  }
+
+  // Of the first window, and of the flush that follows it.
+  static void AwaitWindowEnd() {
+    while (CurrentHooks() == nullptr || CurrentHooks()->windows_closed() == 0) usleep(1000);
+    usleep(20'000);
+  }
+
+  void ActHalfway() {
+    if (Does("fork")) Fork();
+    if (Does("signal")) TakeSignal();
+    if (Does("close_all")) ReuseDescriptors();
+    if (Does("subscribe")) Subscribe();
+    if (Does("between") && !Setting("CUDA_INJECTION64_PATH").empty()) AwaitWindowEnd();
+    has_profiler_ = Does("profile");
+    if (has_profiler_) OwnProfiler::Start(Does("own_clock"));
+  }
+
+  bool HasHadItsWindows() const {
+    return CurrentHooks() != nullptr && CurrentHooks()->windows_closed() >= windows_;
+  }
+
+  // Returns early if the program is to end.
+  bool SleepUntil(uint64_t time) const {
+    constexpr uint64_t kNap = 5'000'000;
+    for (uint64_t now = Now(); time > now + 200'000; now = Now()) {
+      if (HasHadItsWindows()) return false;
+      std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(time - now, kNap)));
+    }
+    return true;
+  }
+
+  uint64_t Loop(int thread) {
+    const auto loops = static_cast<uint64_t>(Number("loops", 1e15));
+    const auto skipped = static_cast<uint64_t>(Number("skip", 0) * static_cast<double>(loop_ns_));
+    const bool synchronizes = Does("synchronize");
+    uint64_t base = Now() - skipped;
+    uint64_t result = 0;
+    for (uint64_t loop = 0; loop < loops && !HasHadItsWindows(); ++loop, base += loop_ns_) {
+      if (thread == 0 && loop == loops / 2) ActHalfway();
+      for (Work work : replay_) {
+        if (loop == 0 && work.start_ns < skipped) continue;
+        result = (result * 31) + work.start_ns + work.name.size();
+        work.start_ns += base;
+        work.stream += 100 * thread;
+        if (thread == 0 && has_profiler_) work.name = "late";
+        if (!SleepUntil(work.start_ns) || HasHadItsWindows()) break;
+        if (Hooks* hooks = CurrentHooks()) hooks->OnWork(work);
+      }
+      if (synchronizes) cuCtxSynchronize();
+    }
+    if (!Does("windows")) SleepUntil(base + 300'000);
+    // The last window's records must get out.
+    for (int i = 0; Does("windows") && i < 30; ++i) {
+      usleep(10'000);
+      if (synchronizes) cuCtxSynchronize();
+    }
+    return result;
+  }
+
+  std::map<std::string, std::string> options_;
+  std::deque<std::string>& names_ = *new std::deque<std::string>;
+  std::vector<Work> replay_;
+  uint64_t loop_ns_ = 0;
+  double windows_;
+  bool has_profiler_ = false;
+  std::array<int, 2> pair_ = {-1, -1};
+};
+
+}  // namespace
+}  // namespace standin
+
+int main(int argc, char** argv) { return standin::Host({argv + 1, argv + argc}).Run(); }
