@@ -4,6 +4,8 @@ project(penrose VERSION 0.1.0 LANGUAGES C CXX)
 option(PENROSE_TESTS "Build the tests and benchmarks" OFF)
 option(PENROSE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PENROSE_WERROR "Treat compiler warnings as errors" OFF)
+# Library headers take most of the compiler's time. Off suits work on one file.
+option(CMAKE_UNITY_BUILD "Compile several of a room's files as one" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -1,2 +1,8 @@
 add_executable(paillier_bench paillier_bench.cc)
 target_link_libraries(paillier_bench PRIVATE penrose_protocol benchmark::benchmark)
+
+add_custom_target(benchmarks)
+add_dependencies(benchmarks paillier_bench penrose)
+if(TARGET standin_host)
+  add_dependencies(benchmarks make_replay standin_cupti standin_host standin_nvml)
+endif()

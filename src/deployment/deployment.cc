@@ -36,6 +36,17 @@ task = "task.json"
 directory = "directory.json"
 )";
 
+constexpr std::string_view kOwnerSettings = R"(
+# The rest is the GPU owner's to choose. These are the defaults.
+# state = "state"      # Unsent reports, and the log of sent ones.
+# budget = 0.001       # What tracing may cost, as a share of a GPU's time.
+# pm_sampling = false  # Needs root, and may lock the GPU's clocks.
+# Each entry is "user:NAME", or a pattern that matches anywhere in a command line.
+# allow = []           # If not empty, only these are traced.
+# deny = []            # Neither traced nor counted.
+# private = []         # Reported without a fingerprint.
+)";
+
 constexpr std::string_view kAggregatorSettings = R"(
 task = "task.json"
 directory = "directory.json"
@@ -80,7 +91,7 @@ void WriteSettings(const Path& root, const Plan& plan, const crypto::Digest& tok
   const std::string to_aggregator = fmt::format(kPeerSettings, "aggregator", plan.aggregator.Url());
   const int64_t poll_seconds = std::clamp<int64_t>(plan.task.period_seconds / 10, 1, 60);
   WriteFile(root / "agent/agent.toml", Heading("agent") + std::string(kAgentSettings) +
-                                           fmt::format(kPeerSettings, "relay", plan.relay.Url()));
+                                           fmt::format(kPeerSettings, "relay", plan.relay.Url()) + std::string(kOwnerSettings));
   WriteFile(root / "relay/relay.toml",
             SetUpServer(root, "relay", plan.relay, {"agent"}) + to_aggregator);
   WriteFile(root / "aggregator/aggregator.toml",

@@ -1,0 +1,115 @@
+"""Runs penrose and the workloads, each within the time that is left."""
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Iterator, Mapping, Optional, Sequence
+
+Json = dict[str, Any]
+
+
+class CheckFailed(Exception):
+    """The check cannot go on."""
+
+
+@dataclass
+class Traced:
+    """What a workload said of itself, and what `penrose run` said of it."""
+    answer: Json
+    summary: Json
+    recording: Path
+
+
+@dataclass
+class Rig:
+    penrose: Path
+    scratch: Path
+    out: Path
+    workloads: list[str]
+    # On time.monotonic().
+    deadline: float
+    failures: list[str] = field(default_factory=list)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    @property
+    def answer_file(self) -> Path:
+        return self.scratch / "answer.json"
+
+    def expect(self, holds: bool, claim: str) -> None:
+        print(f"{'ok  ' if holds else 'FAIL'} {claim}", flush=True)
+        if not holds:
+            self.failures.append(claim)
+
+    def expect_equal(self, what: str, found: object, expected: object) -> None:
+        self.expect(found == expected,
+                    f"{what}: {found}" + ("" if found == expected else f", not {expected}"))
+
+    @contextlib.contextmanager
+    def start(self, command: Sequence[object], env: Optional[Mapping[str, str]] = None,
+              ) -> Iterator["subprocess.Popen[bytes]"]:
+        """Ends the process and its children afterwards. Fails if it had failed by then."""
+        inherited = {k: v for k, v in os.environ.items() if not k.endswith("_INJECTION64_PATH")}
+        words = [str(word) for word in command]
+        with tempfile.TemporaryFile() as errors, subprocess.Popen(
+                words, env={**inherited, **(env or {})}, stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE, stderr=errors, start_new_session=True) as process:
+            try:
+                yield process
+                if process.poll():
+                    errors.seek(0)
+                    raise CheckFailed(f"`{' '.join(words)}` ended with {process.returncode}:\n"
+                                      + errors.read().decode(errors="replace")[-1500:])
+            finally:
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    def execute(self, command: Sequence[object], env: Optional[Mapping[str, str]] = None) -> bytes:
+        with self.start(command, env) as process:
+            try:
+                return process.communicate(timeout=max(self.seconds_left, 0.1))[0]
+            except subprocess.TimeoutExpired:
+                raise CheckFailed(f"time ran out for {process.args!r}") from None
+
+    def ask_penrose(self, command: str, *arguments: object) -> Json:
+        answer: Json = json.loads(self.execute([self.penrose, command, "--json", *arguments]))
+        return answer
+
+    def workload(self, *arguments: object) -> list[object]:
+        self.answer_file.unlink(missing_ok=True)
+        return [*self.workloads, self.answer_file, *arguments]
+
+    def read_answer(self) -> Json:
+        answer: Json = json.loads(self.answer_file.read_text())
+        return answer
+
+    def run_plain(self, *arguments: object, env: Optional[Mapping[str, str]] = None) -> Json:
+        self.execute(self.workload(*arguments), env)
+        return self.read_answer()
+
+    def run_traced(self, options: Sequence[object], *arguments: object,
+                   name: str = "recording.json") -> Traced:
+        recording = self.scratch / name
+        summary = self.ask_penrose("run", "--output", recording, *options, "--",
+                                   *self.workload(*arguments))
+        return Traced(self.read_answer(), summary, recording)
+
+    def await_file(self, file: Path, process: "subprocess.Popen[bytes]") -> None:
+        while not file.exists() and process.poll() is None:
+            if self.seconds_left < 0:
+                raise CheckFailed(f"time ran out for {process.args!r}")
+            time.sleep(0.05)
+
+
+def trouble_of(summary: Json) -> list[str]:
+    """Why a run's processes were not traced, or lost records."""
+    processes = summary["processes"]
+    return ([] if processes else ["no process started CUDA with the probe"]) + [
+        str(p["dormant"] or p["lost"]) for p in processes if p["dormant"] or p["lost"]]
