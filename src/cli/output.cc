@@ -22,7 +22,10 @@ void Write(std::string_view text) {
   }
 }
 
-void Note(std::string_view message) { fmt::print(stderr, "{}\n", Printable(message)); }
+void Note(std::string_view message) {
+  // A failure here has nowhere to be reported, and must not change the exit status.
+  static_cast<void>(std::fputs((Printable(message) + '\n').c_str(), stderr));
+}
 
 void Warn(std::string_view message) { Note(fmt::format("penrose: warning: {}", message)); }
 

@@ -3,7 +3,7 @@ function(penrose_injected name output)
   add_library(${name} MODULE ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(${name} PRIVATE -fno-exceptions -fno-rtti -U_GLIBCXX_ASSERTIONS)
-  target_link_options(${name} PRIVATE
+  target_link_options(${name} PRIVATE -static-libgcc
     LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/probe/exports.map
     LINKER:--as-needed,--no-undefined,-z,nodelete,-z,now)
   target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

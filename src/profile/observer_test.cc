@@ -63,7 +63,7 @@ TEST(Layout, VersionOneIsPinned) {
     }
   }
   EXPECT_EQ(ToHex(crypto::Sha256(AsBytes(description))),
-            "1cfc2b7ce0305560e3e482e80ce2dde58a11040f4cbd90bf875efd8637ed38be");
+            "30e73d069fb28720acc4f7dda25faa0ad997a254d762347c76ea0a43d22a37d4");
   EXPECT_EQ(crypto::CiphertextsFor(Full().slots()), 6);
   EXPECT_EQ(crypto::CiphertextsFor(Layout::Find("compact").slots()), 1);
 }

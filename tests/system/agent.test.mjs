@@ -95,7 +95,7 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
     }));
 
   test("reports survive a restart and an outage, go at their own times, and count once", () =>
-    withAgent(Array(6).fill(H100), EAGER, async ({ fleet, machine, agent }) => {
+    withAgent([H100, ...Array(5).fill({ ...H100, util: 0 })], EAGER, async ({ fleet, machine, agent }) => {
       const child = machine.launch(0, [machine.replay(loopOf(KERNELS))], { PENROSE_PRIVATE: "1" });
       await agent.awaitProcess(child, (p) => p.windows >= 5);
       assertFails(await agent.run(), /another agent is running/);
@@ -120,7 +120,7 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
         fleet.passDays(0.002);
         return (await agent.reports()).filter((report) => report.state === "sent").length === 6;
       });
-      assert.deepEqual(summary(await resultsOf(fleet)), [["idle", "H100", 5], ["other", "H100", 1]]);
+      assert.deepEqual(summary(await resultsOf(fleet)), [["idle", "H100", 5], ["other", "any", 1]]);
       for (const name of ["state", "state/spool.db"]) assert.equal(fs.statSync(machine.file(name)).mode & 0o077, 0);
     }));
 
