@@ -1,54 +1,16 @@
 #include "agent/reporter.h"
 
-#include "ohttp/binary_http.h"
-#include "ohttp/encapsulation.h"
-#include "protocol/routes.h"
-#include "support/fixtures.h"
-#include "support/keys.h"
+#include "agent/scripted_relay_test.h"
 
 namespace penrose::agent {
 namespace {
 
-// Against a stand-in for the relay and gateway, which answers with the statuses in `script`.
-class ReporterTest : public testing::Test {
+class ReporterTest : public ScriptedRelayTest {
  protected:
-  net::Response Answer(const net::Request& request) {
-    const ohttp::Exchange exchange = gateway.Open(AsBytes(request.body));
-    bodies.push_back(request.body);
-    reports.push_back(
-        protocol::Report::Decode(AsBytes(ohttp::DecodeRequest(exchange.request).content)));
-    const int status = script.at(bodies.size() - 1);
-    clock.Advance(seconds_per_request);
-    if (status == 502) return net::Problem(status, "the relay is alone");
-    const Bytes inner =
-        ohttp::Encode(ohttp::BinaryResponse{status, {}, net::Problem(status, "scripted").body});
-    return {.body = std::string(AsText(exchange.response_key.Seal(inner, random)))};
-  }
-
   protocol::Period Submit() {
-    Reporter reporter({test::NewTask(),
-                       {2000, gateway.config()},
-                       endpoint.PeerAt(server.address()),
-                       std::chrono::milliseconds(1)},
-                      clock, random);
-    return reporter.Submit(
+    return Reporter(options, clock, random).Submit(
         {.fingerprint = test::FingerprintOf(1), .profile = test::ProfileWith(2)});
   }
-
-  SystemRandom random;
-  ManualClock clock{1099};
-  int64_t seconds_per_request = 0;
-  ohttp::Gateway gateway{1, SecretBytes(random.Draw(32))};
-  std::vector<int> script;
-  std::vector<std::string> bodies;
-  std::vector<protocol::Report> reports;
-  test::Endpoint endpoint;
-  net::Server server{endpoint.options,
-                     {{.method = "POST",
-                       .path = std::string(protocol::kRelayPath),
-                       .max_body_bytes = 9999,
-                       .handle = [this](const net::Request& request) { return Answer(request); }}},
-                     Log::Quiet("test")};
 };
 
 TEST_F(ReporterTest, ARetryIsTheSameReportInAFreshEncapsulation) {

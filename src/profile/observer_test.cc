@@ -146,6 +146,35 @@ TEST(Observer, MassIsWholeAndTheInterleavingOfStreamsDoesNotChangeTheFingerprint
       }));
 }
 
+TEST(Observer, AWindowCountsForTheTimeThatItStandsFor) {
+  Observer observer(Full());
+  observer.OnKernel(At("hgemm", 0, 500));
+  observer.OnWindow({.duration_ns = 1000, .stands_for_ns = 2000});
+  observer.OnKernel(At("softmax<float>", 9000, 500));
+  observer.OnWindow({.duration_ns = 1000, .stands_for_ns = 4000});
+  observer.OnWindow({.duration_ns = 1000, .stands_for_ns = 2000});
+  const Observation sampled = observer.Finish(0);
+  EXPECT_EQ(SharesOf(sampled, "time"),
+            (Shares{{"gemm/fp16", 0.125}, {"softmax/fp32", 0.25}, {"idle", 0.625}}));
+  EXPECT_EQ(SharesOf(sampled, "kernel_gap"), Shares()) << "no gap spans two windows";
+
+  observer.OnReading({.duration_ns = 100, .utilization = 75});
+  EXPECT_EQ(SharesOf(observer.Finish(0), "time"),
+            (Shares{{"gemm/fp16", 0.25}, {"softmax/fp32", 0.5}, {"idle", 0.25}}));
+}
+
+TEST(Observer, ReadingsWeighByWallTimeAndTheirCountersByKernelTime) {
+  Observer observer(Full());
+  observer.OnReading({.duration_ns = 100, .utilization = 100, .power = 130, .counters = {85}});
+  observer.OnReading({.duration_ns = 200, .utilization = 50, .counters = {15}});
+  observer.OnReading({.duration_ns = 100, .utilization = 0, .counters = {0}});
+  const Observation read = observer.Finish(0);
+  EXPECT_EQ(SharesOf(read, "utilization"), (Shares{{"0", 0.25}, {"50", 0.5}, {"90", 0.25}}));
+  EXPECT_EQ(SharesOf(read, "dram"), (Shares{{"10", 0.5}, {"80", 0.5}}));
+  EXPECT_EQ(SharesOf(read, "power"), (Shares{{"90", 1}}));
+  EXPECT_EQ(SharesOf(read, "memory_in_use"), Shares());
+}
+
 TEST(Observer, AListOfOneModelNamesAnyDevice) {
   Observer observer(Full());
   observer.OnDevice(0, "AMD Instinct MI300X");

@@ -1,7 +1,8 @@
 // A stand-in CUDA program. It launches a replay file's work in a loop, at the recorded times, and
 // prints a result that depends on nothing else.
 //
-//   standin_host REPLAY [loops=N] [windows=N] [threads=N] [status=N] [skip=FRACTION] [ACT...]
+//   standin_host REPLAY [loops=N] [windows=N] [threads=N] [status=N] [skip=FRACTION]
+//                [scatter=SEED] [ACT...]
 //
 // It ends after `loops` loops, or just after `windows` tracing windows. Each line of REPLAY has the
 // members of standin::Work in order, with start_ns from 0. The ACTs are described in Host.
@@ -20,6 +21,7 @@
 #include <fstream>
 #include <iostream>
 #include <map>
+#include <random>
 #include <thread>
 #include <vector>
 
@@ -89,8 +91,9 @@ class Host {
     cuInit(0);
     std::vector<std::jthread> others;
     for (int thread = 1; thread < Number("threads", 1); ++thread)
-      others.emplace_back([this, thread] { Loop(thread); });
-    const uint64_t result = Loop(0);
+      others.emplace_back([this, thread] { Loop(thread, 0); });
+    const uint64_t result = Does("scatter") ? LoopInPieces() : Loop(0, Number("skip", 0));
+    if (Does("windows")) LetRecordsOut();
     others.clear();
     if (has_profiler_) std::cout << "own profiler saw " << OwnProfiler::Finish() << '\n';
     for (const int end : pair_) {
@@ -112,6 +115,7 @@ class Host {
   void BeforeCuda() {
     if (Does("load")) dlopen(options_.at("load").c_str(), RTLD_NOW);
     if (Does("subscribed")) Subscribe();
+    if (Does("profile_from_start")) OwnProfiler::Start(false);
     const std::string nvtx = Setting("NVTX_INJECTION64_PATH");
     if (!nvtx.empty()) {
       reinterpret_cast<int (*)(void*)>(
@@ -183,9 +187,28 @@ class Host {
     return true;
   }
 
-  uint64_t Loop(int thread) {
+  void LetRecordsOut() const {
+    for (int i = 0; i < 30; ++i) {
+      usleep(10'000);
+      if (Does("synchronize")) cuCtxSynchronize();
+    }
+  }
+
+  // Jumps after each window, so that windows in quick succession sample the loop as those do that
+  // are minutes apart. For one thread only.
+  uint64_t LoopInPieces() {
+    std::mt19937_64 random(static_cast<uint64_t>(Number("scatter", 0)));
+    const auto last = static_cast<int>(windows_);
+    for (int window = 1; window <= last; ++window) {
+      windows_ = window;
+      Loop(0, std::uniform_real_distribution<>()(random));
+    }
+    return 0;
+  }
+
+  uint64_t Loop(int thread, double skip) {
     const auto loops = static_cast<uint64_t>(Number("loops", 1e15));
-    const auto skipped = static_cast<uint64_t>(Number("skip", 0) * static_cast<double>(loop_ns_));
+    const auto skipped = static_cast<uint64_t>(skip * static_cast<double>(loop_ns_));
     const bool synchronizes = Does("synchronize");
     uint64_t base = Now() - skipped;
     uint64_t result = 0;
@@ -203,11 +226,6 @@ class Host {
       if (synchronizes) cuCtxSynchronize();
     }
     if (!Does("windows")) SleepUntil(base + 300'000);
-    // The last window's records must get out.
-    for (int i = 0; Does("windows") && i < 30; ++i) {
-      usleep(10'000);
-      if (synchronizes) cuCtxSynchronize();
-    }
     return result;
   }
 
