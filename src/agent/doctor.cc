@@ -33,11 +33,11 @@ Json ValuesOf(const trace::Reading& reading) {
 void DescribeCounters(size_t number, const Json& gpu, std::vector<Finding>& findings) {
   const std::string subject = fmt::format("GPU {}", number);
   const std::vector<std::string> counters = gpu["counters"];
-  findings.push_back({subject, true,
-                      fmt::format("{}{} gives {}", TextMember(gpu, "name"),
-                                  gpu["mig"] == true ? " (MIG)" : "",
-                                  counters.empty() ? "no counter"
-                                                   : fmt::format("{}", fmt::join(counters, ", ")))});
+  findings.push_back(
+      {subject, true,
+       fmt::format(
+           "{}{} gives {}", TextMember(gpu, "name"), gpu["mig"] == true ? " (MIG)" : "",
+           counters.empty() ? "no counter" : fmt::format("{}", fmt::join(counters, ", ")))});
   std::map<std::string, std::vector<std::string>> by_reason;
   for (const auto& [counter, reason] : gpu["missing"].items()) by_reason[reason].push_back(counter);
   for (const auto& [reason, names] : by_reason) {
@@ -90,8 +90,8 @@ std::string RemedyFor(std::string_view dormancy) {
 Finding CheckTracing(const Invocation& cuda_starter) try {
   trace::Summary unused;
   const RunResult run =
-      RunTraced({.program = cuda_starter, .window_ns = live::kWindowNs, .may_detach = false}, unused,
-                SystemClock());
+      RunTraced({.program = cuda_starter, .window_ns = live::kWindowNs, .may_detach = false},
+                unused, SystemClock());
   const int status = WIFEXITED(run.status) ? WEXITSTATUS(run.status) : kDriverFails;
   if (status == kNoDriver) {
     return {"Tracing", false, "there is no CUDA driver (libcuda.so.1)",
@@ -107,8 +107,9 @@ Finding CheckTracing(const Invocation& cuda_starter) try {
     return {"Tracing", false, "a test program was not traced: " + process.dormant,
             RemedyFor(process.dormant)};
   if (process.windows == 0) return {"Tracing", false, "CUPTI did not open and close a window"};
-  return {"Tracing", true,
-          "a test program was traced with CUPTI " + live::FormatCuptiVersion(process.cupti_version)};
+  return {
+      "Tracing", true,
+      "a test program was traced with CUPTI " + live::FormatCuptiVersion(process.cupti_version)};
 } catch (const std::runtime_error& error) {
   return {"Tracing", false, error.what()};
 }
@@ -153,7 +154,8 @@ void CheckFleet(const Options& options, std::vector<Finding>& findings) {
                                   FormatUtc(options.directory.expires)),
                       is_current ? "" : "ask the operator for a renewed directory.json"});
   try {
-    net::Client(options.relay, protocol::kMaxEncapsulatedBytes).Send({.method = "GET", .path = "/"});
+    net::Client(options.relay, protocol::kMaxEncapsulatedBytes)
+        .Send({.method = "GET", .path = "/"});
     findings.push_back({"Relay", true, options.relay.url + " answers"});
   } catch (const Error& error) {
     findings.push_back(

@@ -149,7 +149,8 @@ std::optional<int64_t> Ledger::Charge(const live::GpuState& state) {
 }
 
 void Ledger::AddReadings(size_t gpu, int64_t process, std::span<const trace::Reading> readings) {
-  for (const trace::Reading& reading : readings) AccountOf(gpu, process).observer->OnReading(reading);
+  for (const trace::Reading& reading : readings)
+    AccountOf(gpu, process).observer->OnReading(reading);
 }
 
 // Only the best of those that have ended is kept, so memory does not grow with their number.

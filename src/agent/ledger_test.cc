@@ -36,10 +36,11 @@ class LedgerTest : public testing::Test {
     const auto identify = [](int64_t pid) {
       return pid < 1000 ? Identity{fmt::format("job {}", pid), 1} : Identity();
     };
-    return {task,
-            policy,
-            {{{"GPU-0", "NVIDIA H100"}}, identify, [&](int64_t id) { return connected.contains(id); }},
-            random};
+    return {
+        task,
+        policy,
+        {{{"GPU-0", "NVIDIA H100"}}, identify, [&](int64_t id) { return connected.contains(id); }},
+        random};
   }
 
   static live::GpuState State(int64_t seconds, std::optional<std::vector<live::Holder>> holders,
@@ -60,7 +61,9 @@ class LedgerTest : public testing::Test {
     ledger.OnWindow({.process = id, .duration_ns = 10, .stands_for_ns = 100});
   }
 
-  static Draft DraftOf(Ledger& ledger) { return ledger.DraftOf(0).value_or(Draft{.active_ns = -1}); }
+  static Draft DraftOf(Ledger& ledger) {
+    return ledger.DraftOf(0).value_or(Draft{.active_ns = -1});
+  }
 
   int64_t Mass(const Draft& draft, std::string_view histogram) const {
     const auto bins = task.layout->Named(histogram).In(draft.observation.profile);

@@ -43,12 +43,13 @@ Monitor::Monitor(Options options, const Clock& clock, Random& random, Log log)
       sampling_(live::PlanSampling(options_.budget, options_.task.parameters().period_seconds)),
       spool_(state_.spool(), options_.task.id()),
       courier_(options_, spool_, clock, random, log_),
-      ledger_(options_.task.parameters(), options_.policy,
-              {.gpus = meter_.gpus(),
-               .identify =
-                   [](int64_t pid) { return Identity{live::CommandLineOf(pid), live::UserOf(pid)}; },
-               .is_connected = [this](int64_t process) { return probes_.IsConnected(process); }},
-              random),
+      ledger_(
+          options_.task.parameters(), options_.policy,
+          {.gpus = meter_.gpus(),
+           .identify =
+               [](int64_t pid) { return Identity{live::CommandLineOf(pid), live::UserOf(pid)}; },
+           .is_connected = [this](int64_t process) { return probes_.IsConnected(process); }},
+          random),
       probes_(options_.socket, gpus_, ledger_, std::bind_front(&Monitor::Admit, this), clock),
       period_(options_.task.OpenPeriod(clock.Now()) + 1) {
   if (options_.pm_sampling) pm_rota_.emplace(meter_.gpus(), sampling_.longest_slot_ns);
@@ -145,8 +146,7 @@ void Monitor::Try(std::string& last_problem, const std::function<void()>& work) 
 }
 
 void Monitor::SendReports(const std::stop_token& stop) {
-  const std::chrono::nanoseconds pause(
-      std::min(kLongestSleepNs, options_.reading_interval_ns / 2));
+  const std::chrono::nanoseconds pause(std::min(kLongestSleepNs, options_.reading_interval_ns / 2));
   std::mutex mutex;
   std::condition_variable_any never;
   std::string problem;
@@ -180,7 +180,8 @@ void Monitor::Run(int stop) {
   bool was_paused = false;
   while (!CanRead(stop)) {
     const bool is_paused = state_.IsPaused();
-    if (is_paused != std::exchange(was_paused, is_paused)) log_.Info(is_paused ? "paused" : "resumed");
+    if (is_paused != std::exchange(was_paused, is_paused))
+      log_.Info(is_paused ? "paused" : "resumed");
     probes_.SetPaused(is_paused);
     const int64_t now = MonotonicNs();
     if (is_paused) read_at = now;

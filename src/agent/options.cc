@@ -18,11 +18,11 @@ int64_t ToNanoseconds(double seconds) {
 }  // namespace
 
 Options Options::Load(const Path& location) {
-  const Settings settings = Settings::Load(
-      location, "agent",
-      {"task", "directory", "relay_url", "relay_certificate", "state", "socket", "budget",
-       "residue", "window_cost", "detach_seconds", "reading_seconds", "pm_sampling", "allow",
-       "deny", "private"});
+  const Settings settings =
+      Settings::Load(location, "agent",
+                     {"task", "directory", "relay_url", "relay_certificate", "state", "socket",
+                      "budget", "residue", "window_cost", "detach_seconds", "reading_seconds",
+                      "pm_sampling", "allow", "deny", "private"});
   protocol::Task task = protocol::LoadTask(settings.File("task"));
   protocol::Directory directory = protocol::LoadDirectory(task, settings.File("directory"));
   Options options{std::move(task), std::move(directory), net::Peer::From(settings, "relay")};
@@ -33,15 +33,16 @@ Options Options::Load(const Path& location) {
   live::Budget& budget = options.budget;
   budget.overhead = settings.OptionalNumber("budget", 0, 1).value_or(budget.overhead);
   budget.residue = settings.OptionalNumber("residue", 0, 1).value_or(budget.residue);
-  budget.window_cost = settings.OptionalNumber("window_cost", 0.001, 100).value_or(budget.window_cost);
+  budget.window_cost =
+      settings.OptionalNumber("window_cost", 0.001, 100).value_or(budget.window_cost);
   options.policy = About(settings.file().string(), [&] {
     return Policy(settings.List("allow"), settings.List("deny"), settings.List("private"));
   });
   const auto period = static_cast<double>(options.task.parameters().period_seconds);
-  options.reading_interval_ns = ToNanoseconds(
-      settings.OptionalNumber("reading_seconds", kShortestReadingSeconds, 3600)
-          .value_or(std::clamp(period / kReadingsPerPeriod, kShortestReadingSeconds,
-                               kUsualReadingSeconds)));
+  options.reading_interval_ns =
+      ToNanoseconds(settings.OptionalNumber("reading_seconds", kShortestReadingSeconds, 3600)
+                        .value_or(std::clamp(period / kReadingsPerPeriod, kShortestReadingSeconds,
+                                             kUsualReadingSeconds)));
   const std::optional<double> detach = settings.OptionalNumber("detach_seconds", 0, HUGE_VAL);
   options.detach_slot_ns = detach ? ToNanoseconds(*detach) : live::Plan().detach_slot_ns;
   options.pm_sampling = settings.OptionalSwitch("pm_sampling").value_or(false);

@@ -45,7 +45,9 @@ bool Policy::List::Has(const Identity& process, bool if_unknown) const {
     if (process.command.empty()) return if_unknown;
     return fnmatch(pattern.c_str(), process.command.c_str(), FNM_NOESCAPE) == 0;
   };
-  const auto is_user = [&](uid_t user) { return process.user ? user == *process.user : if_unknown; };
+  const auto is_user = [&](uid_t user) {
+    return process.user ? user == *process.user : if_unknown;
+  };
   return std::ranges::any_of(patterns, matches) || std::ranges::any_of(users, is_user);
 }
 

@@ -87,7 +87,8 @@ net::Response Reporter::Send(ByteView report) {
     Fail("the key directory expired at {}; the operator renews it with `penrose init --renew`",
          FormatUtc(options_.directory.expires));
   }
-  const ohttp::Exchange exchange = ohttp::Encapsulate(options_.directory.gateway, InnerRequest(report));
+  const ohttp::Exchange exchange =
+      ohttp::Encapsulate(options_.directory.gateway, InnerRequest(report));
   const net::Response outer = relay_.Send({.method = "POST",
                                            .path = std::string(protocol::kRelayPath),
                                            .content_type = std::string(ohttp::kRequestMediaType),

@@ -16,7 +16,7 @@ class Reporter {
   // While the relay or the aggregator is unavailable it tries four times.
   protocol::Period Submit(const profile::Observation& observation);
 
- // Submit()'s two steps. Send() takes an encoded report, tries once, and returns the aggregator's
+  // Submit()'s two steps. Send() takes an encoded report, tries once, and returns the aggregator's
   // answer. It fails with net::Unreachable if trying again may help.
   protocol::Report Seal(const profile::Observation& observation, protocol::Period period);
   net::Response Send(ByteView report);

@@ -8,8 +8,8 @@ namespace {
 class ReporterTest : public ScriptedRelayTest {
  protected:
   protocol::Period Submit() {
-    return Reporter(options, clock, random).Submit(
-        {.fingerprint = test::FingerprintOf(1), .profile = test::ProfileWith(2)});
+    return Reporter(options, clock, random)
+        .Submit({.fingerprint = test::FingerprintOf(1), .profile = test::ProfileWith(2)});
   }
 };
 

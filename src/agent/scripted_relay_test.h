@@ -40,7 +40,10 @@ class ScriptedRelayTest : public testing::Test {
                        .max_body_bytes = 9999,
                        .handle = [this](const net::Request& request) { return Answer(request); }}},
                      Log::Quiet("test")};
-  Options options{test::NewTask(), {2000, gateway.config()}, endpoint.PeerAt(server.address()), std::chrono::milliseconds(1)};
+  Options options{test::NewTask(),
+                  {2000, gateway.config()},
+                  endpoint.PeerAt(server.address()),
+                  std::chrono::milliseconds(1)};
 };
 
 }  // namespace penrose::agent

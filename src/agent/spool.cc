@@ -54,8 +54,9 @@ bool Spool::Write(const SpooledReport& report, bool may_replace_any) {
       ByteView(report.sealed));
   // Another task's pending reports can no longer be sent, and age with the log.
   database_.Execute(
-      "DELETE FROM reports WHERE rowid <= (SELECT rowid FROM reports ORDER BY rowid DESC LIMIT 1 OFFSET ?)"
-" AND (task != ? OR state NOT IN ('draft', 'waiting'))",
+      "DELETE FROM reports WHERE rowid <= (SELECT rowid FROM reports ORDER BY rowid DESC LIMIT 1 "
+      "OFFSET ?)"
+      " AND (task != ? OR state NOT IN ('draft', 'waiting'))",
       kMaxLogEntries, task);
   transaction.Commit();
   return true;
@@ -87,7 +88,8 @@ std::vector<SpooledReport> Spool::Collect(db::Rows rows) {
 std::vector<SpooledReport> Spool::InState(std::string_view state) {
   const std::scoped_lock lock(mutex_);
   return Collect(database_.Query(
-      fmt::format("SELECT {} FROM reports WHERE state = ? AND +task = ? ORDER BY time_ns", kColumns),
+      fmt::format("SELECT {} FROM reports WHERE state = ? AND +task = ? ORDER BY time_ns",
+                  kColumns),
       state, ByteView(task_)));
 }
 

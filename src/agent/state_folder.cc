@@ -13,9 +13,10 @@ StateFolder::StateFolder(Path path) : path_(absolute(path).lexically_normal()) {
   CreateFolder(path_.parent_path());
   if ((mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST) ||
       access(path_.c_str(), R_OK | W_OK | X_OK) != 0) {
-    Fail("cannot use the agent's state folder {}: {}; be the agent's user, or set `state` in "
-         "agent.toml",
-         path_.string(), LastSystemError());
+    Fail(
+        "cannot use the agent's state folder {}: {}; be the agent's user, or set `state` in "
+        "agent.toml",
+        path_.string(), LastSystemError());
   }
 }
 

@@ -16,8 +16,8 @@ namespace {
 sigset_t PassedOn() {
   sigset_t signals;
   sigfillset(&signals);
-  for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGTSTP, SIGTTIN, SIGTTOU,
-                        SIGCONT})
+  for (const int own :
+       {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT})
     sigdelset(&signals, own);
   return signals;
 }

@@ -32,7 +32,8 @@ void ShowStatus(const agent::Options& options, const agent::StateFolder& state, 
   }
   const bool is_running = !state.TryLock().is_open();
   std::map<std::string, int64_t> reports;
-  if (exists(state.spool())) reports = agent::Spool(state.spool(), options.task.id()).CountByState();
+  if (exists(state.spool()))
+    reports = agent::Spool(state.spool(), options.task.id()).CountByState();
   status.update({{"running", is_running}, {"paused", state.IsPaused()}, {"reports", reports}});
   if (json) {
     Write(ToText(status));
@@ -79,10 +80,12 @@ void ShowLog(const agent::Options& options, const agent::StateFolder& state, int
          {"active_ns", report.draft.active_ns},
          {"command", report.draft.command},
          {"visible",
-          {{"gpu", observation.gpu.name()}, {"fingerprint", ToHex(observation.fingerprint.Encode())}}},
-         {"histograms", json ? ProfileToJson(options.task.layout(), observation.profile) : Json()}});
-    table.Add({std::to_string(report.period), report.gpu_uuid.substr(0, 12), report.state, time, kind,
-               FormatNanoseconds(static_cast<double>(report.draft.active_ns)),
+          {{"gpu", observation.gpu.name()},
+           {"fingerprint", ToHex(observation.fingerprint.Encode())}}},
+         {"histograms",
+          json ? ProfileToJson(options.task.layout(), observation.profile) : Json()}});
+    table.Add({std::to_string(report.period), report.gpu_uuid.substr(0, 12), report.state, time,
+               kind, FormatNanoseconds(static_cast<double>(report.draft.active_ns)),
                Excerpt(report.draft.command, 50)});
   }
   if (json) {
@@ -128,8 +131,8 @@ struct Agent {
     } else {
       const bool pauses = action == "pause";
       state.SetPaused(pauses);
-      const char* words = pauses ? "Paused: within a second, nothing more is measured or sent.\n"
-                                 : "Resumed.\n";
+      const char* words =
+          pauses ? "Paused: within a second, nothing more is measured or sent.\n" : "Resumed.\n";
       Write(json ? ToText({{"paused", pauses}}) : words);
     }
   }

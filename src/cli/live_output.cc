@@ -21,9 +21,9 @@ std::string DescribeProcesses(const Json& processes) {
   std::string text;
   for (const Json& process : processes) {
     const int64_t windows = IntegerMember(process, "windows");
-    text += fmt::format("Process {} ({}){}", process.at("pid").is_null() ? "?" : process["pid"].dump(),
-                        Excerpt(TextMember(process, "command")),
-                        process.at("private") == true ? ", private" : "");
+    text += fmt::format(
+        "Process {} ({}){}", process.at("pid").is_null() ? "?" : process["pid"].dump(),
+        Excerpt(TextMember(process, "command")), process.at("private") == true ? ", private" : "");
     text += windows == 0
                 ? ": no window\n"
                 : fmt::format(": {} in {} of {} in all\n",

@@ -60,7 +60,8 @@ struct RunProgram {
     command.Flag("--no-detach", no_detach, "Leave CUPTI attached after --seconds");
     command.DirOption(dir, "An agent's folder: report for the GPUs when the program ends");
     command.Flag("--private", is_private, kPrivateHelp);
-    command.Flag("--json", json, "Write only JSON to standard output; the program's goes to standard error");
+    command.Flag("--json", json,
+                 "Write only JSON to standard output; the program's goes to standard error");
   }
 
   agent::RunRequest Request() const {
@@ -71,7 +72,8 @@ struct RunProgram {
                               .may_detach = !no_detach};
     if (!seconds.empty()) request.window_ns = ParseSecondsOption("--seconds", seconds, 0.001);
     if (!after.empty()) request.delay_ns = ParseSecondsOption("--after", after, 0);
-    if (!after.empty() && request.window_ns == 0) Fail<UsageError>("--after needs --seconds or --full");
+    if (!after.empty() && request.window_ns == 0)
+      Fail<UsageError>("--after needs --seconds or --full");
     return request;
   }
 

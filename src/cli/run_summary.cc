@@ -87,8 +87,8 @@ Json SummariseRun(const agent::RunResult& run, const trace::Summary& totals,
 }
 
 std::string DescribeRun(const Json& summary) {
-  std::string text = fmt::format("\npenrose: the program ran for {}.\n",
-                                 FormatNanoseconds(summary["wall_ns"]));
+  std::string text =
+      fmt::format("\npenrose: the program ran for {}.\n", FormatNanoseconds(summary["wall_ns"]));
   if (summary["processes"].empty())
     return text + "No process started CUDA with the probe; `penrose doctor` checks the machine.\n";
   text += DescribeProcesses(summary["processes"]);

@@ -91,7 +91,8 @@ void WriteSettings(const Path& root, const Plan& plan, const crypto::Digest& tok
   const std::string to_aggregator = fmt::format(kPeerSettings, "aggregator", plan.aggregator.Url());
   const int64_t poll_seconds = std::clamp<int64_t>(plan.task.period_seconds / 10, 1, 60);
   WriteFile(root / "agent/agent.toml", Heading("agent") + std::string(kAgentSettings) +
-                                           fmt::format(kPeerSettings, "relay", plan.relay.Url()) + std::string(kOwnerSettings));
+                                           fmt::format(kPeerSettings, "relay", plan.relay.Url()) +
+                                           std::string(kOwnerSettings));
   WriteFile(root / "relay/relay.toml",
             SetUpServer(root, "relay", plan.relay, {"agent"}) + to_aggregator);
   WriteFile(root / "aggregator/aggregator.toml",

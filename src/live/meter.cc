@@ -96,7 +96,8 @@ bool Meter::Took(nvml::Result result, const std::string& counter, GpuState& stat
 void Meter::ReadLevels(const Device& device, GpuState& state) const {
   trace::Reading& reading = state.reading;
   nvml::Utilization rates{};
-  if (Took(nvml_.Call("nvmlDeviceGetUtilizationRates", device.handle, &rates), "utilization", state))
+  if (Took(nvml_.Call("nvmlDeviceGetUtilizationRates", device.handle, &rates), "utilization",
+           state))
     reading.utilization = rates.gpu;
 
   nvml::MemoryV2 memory{.version = nvml::kMemoryV2Version};

@@ -8,8 +8,9 @@ namespace penrose::live {
 
 NvmlLibrary::NvmlLibrary() : handle_(dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE)) {
   if (handle_ == nullptr) {
-    Fail("cannot load libnvidia-ml.so.1; install NVIDIA's driver, or give this container the "
-         "driver's \"utility\" capability");
+    Fail(
+        "cannot load libnvidia-ml.so.1; install NVIDIA's driver, or give this container the "
+        "driver's \"utility\" capability");
   }
   if (const nvml::Result result = Call("nvmlInit_v2"); result != nvml::kSuccess)
     Fail("NVML does not start: {}; `nvidia-smi` should fail likewise", Describe(result));

@@ -4,13 +4,11 @@
 
 #include "base/process.h"
 
-
 namespace penrose::live {
 namespace {
 
 // So that a flood of callers cannot starve those who are being served.
 constexpr int kAcceptsPerTurn = 64;
-
 
 }  // namespace
 
@@ -40,8 +38,9 @@ void ProbeServer::AcceptCallers() {
 
 std::optional<Plan> ProbeServer::Admit(Process& process) const {
   std::optional<Plan> plan = admit_(process);
-  
-  if (plan && std::cmp_greater_equal(std::ranges::count_if(sessions_, &Session::has_ring), kMaxTraced)) {
+
+  if (plan &&
+      std::cmp_greater_equal(std::ranges::count_if(sessions_, &Session::has_ring), kMaxTraced)) {
     process.dormant = std::to_string(kMaxTraced) + " processes are being traced already";
     plan.reset();
   }
@@ -76,9 +75,9 @@ void ProbeServer::RetireEnded() {
     // `penrose doctor` connects and says nothing.
     if (session.process().has_greeted) remembered_.push_back(session.process());
     if (remembered_.size() > kMaxRemembered) {
-remembered_.pop_front();
-++forgotten_processes_;
-}
+      remembered_.pop_front();
+      ++forgotten_processes_;
+    }
     return true;
   });
 }
@@ -90,8 +89,8 @@ std::vector<Process> ProbeServer::Processes() const {
 }
 
 bool ProbeServer::IsConnected(int64_t process) const {
-  return std::ranges::any_of(sessions_,
-                             [&](const Session& session) { return session.process().id == process; });
+  return std::ranges::any_of(
+      sessions_, [&](const Session& session) { return session.process().id == process; });
 }
 
 }  // namespace penrose::live

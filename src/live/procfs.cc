@@ -45,7 +45,9 @@ std::optional<uid_t> UserOf(int64_t pid) {
 }
 
 // The kernel cuts the name to 15 bytes.
-bool IsMpsServer(int64_t pid) { return ReadOrNothing(FolderOf(pid) / "comm") == "nvidia-cuda-mps\n"; }
+bool IsMpsServer(int64_t pid) {
+  return ReadOrNothing(FolderOf(pid) / "comm") == "nvidia-cuda-mps\n";
+}
 
 std::vector<int64_t> ProcessesWaitingForAgent() {
   std::vector<int64_t> pids;

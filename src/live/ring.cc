@@ -31,7 +31,8 @@ Ring::Ring(size_t capacity)
 Ring::~Ring() { munmap(header_, kPenroseRingOffset + capacity_); }
 
 size_t Ring::Available() const {
-  const uint64_t waiting = std::atomic_ref(header_->written).load(std::memory_order_acquire) - read_;
+  const uint64_t waiting =
+      std::atomic_ref(header_->written).load(std::memory_order_acquire) - read_;
   if (waiting > capacity_) Fail("the probe's ring is damaged");
   return waiting;
 }

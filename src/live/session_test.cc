@@ -75,7 +75,9 @@ class Dialogue {
     Write({.type = kPenroseName, .amount = 4});
     Write("gemm....", 8);
   }
-  void EndWindow() { Say(PenroseStatus{.type = kPenroseWindowDone, .opened_ns = 1, .closed_ns = 51}); }
+  void EndWindow() {
+    Say(PenroseStatus{.type = kPenroseWindowDone, .opened_ns = 1, .closed_ns = 51});
+  }
   void OpenNextWindow() {
     clock_.Advance(3);
     server.Serve(0, -1);
@@ -200,7 +202,8 @@ TEST(Session, EveryRecordOfAnyContentIsDeliveredOrCounted) {
                    .device = static_cast<uint32_t>(*number),
                    .context = static_cast<uint32_t>(*number)});
     }
-    probe.Say(PenroseStatus{.type = kPenroseWindowDone, .opened_ns = *number, .closed_ns = *number});
+    probe.Say(
+        PenroseStatus{.type = kPenroseWindowDone, .opened_ns = *number, .closed_ns = *number});
     int64_t accounted = probe.events.kernels() + probe.events.copies() + probe.events.memsets();
     for (const auto& [reason, count] : probe.process().lost) accounted += count;
     RC_ASSERT(accounted == records);

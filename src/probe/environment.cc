@@ -67,15 +67,15 @@ void Environment::Read() {
   listener.sun_family = AF_UNIX;
   CopyText(Variable(PENROSE_SOCKET_VARIABLE, PENROSE_DEFAULT_SOCKET), listener.sun_path,
            sizeof listener.sun_path);
-  wait_ns = (std::strtoul(Variable(PENROSE_WAIT_VARIABLE, "100"), nullptr, 10) % 65536) *
-            kMillisecond;
+  wait_ns =
+      (std::strtoul(Variable(PENROSE_WAIT_VARIABLE, "100"), nullptr, 10) % 65536) * kMillisecond;
   CopyText(Variable("PENROSE_PROBE_LOG"), log_path.data(), log_path.size());
 }
 
 void Environment::Log(const char* message, uint32_t code) const {
   if (log_path[0] == '\0') return;
-  const int file =
-      open(log_path.data(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0600);
+  const int file = open(log_path.data(),
+                        O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0600);
   if (file < 0) return;
   if (code == 0) {
     dprintf(file, "penrose probe %d: %s\n", getpid(), message);

@@ -46,7 +46,8 @@ PenroseOrder Link::Receive(uint64_t timeout_ns, int& descriptor) {
   descriptor = -1;
   pollfd waited{.fd = socket_, .events = POLLIN};
   const timespec timeout = ToTimespec(timeout_ns);
-  if (!IsStillOurs() || ppoll(&waited, 1, timeout_ns == kForever ? nullptr : &timeout, nullptr) <= 0 ||
+  if (!IsStillOurs() ||
+      ppoll(&waited, 1, timeout_ns == kForever ? nullptr : &timeout, nullptr) <= 0 ||
       !IsStillOurs())
     return {};
 

@@ -11,9 +11,9 @@ namespace {
 
 using cupti::Api;
 
-constexpr std::array kAllKinds = {cupti::kConcurrentKernel, cupti::kMemcpy,  cupti::kPeerMemcpy,
-                                  cupti::kMemset,           cupti::kRuntime, cupti::kDriver,
-                                  cupti::kMarker};
+constexpr std::array kAllKinds = {
+    cupti::kConcurrentKernel, cupti::kMemcpy, cupti::kPeerMemcpy, cupti::kMemset,
+    cupti::kRuntime,          cupti::kDriver, cupti::kMarker};
 
 // CUPTI's pool on the GPU would otherwise grow to 250 buffers of 3.2 MB.
 constexpr size_t kDevicePoolLimit = 16;
@@ -205,8 +205,7 @@ bool Tracer::Flush() {
 }
 
 void Tracer::Disable() {
-  for (const cupti::Kind kind : KindsFor(window_flags_))
-    Succeeds(cupti_.Call(&Api::disable, kind));
+  for (const cupti::Kind kind : KindsFor(window_flags_)) Succeeds(cupti_.Call(&Api::disable, kind));
 }
 
 // An ordinary flush withholds buffers that hold unfinished work.

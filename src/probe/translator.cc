@@ -16,20 +16,20 @@ Record Read(const void* bytes) {
 }
 
 NamedRecord FromKernel(const cupti::Kernel& kernel) {
-  return {{.type = kPenroseKernel,
-           .registers = kernel.registers,
-           .block_threads =
-               static_cast<uint16_t>(kernel.block[0] * kernel.block[1] * kernel.block[2]),
-           .start_ns = kernel.start,
-           .end_ns = kernel.end,
-           .amount = uint64_t{kernel.grid[0]} * kernel.grid[1] * kernel.grid[2],
-           .device = kernel.device,
-           .context = kernel.context,
-           .stream = kernel.stream,
-           .correlation = kernel.correlation,
-           .shared_bytes = kernel.static_shared + kernel.dynamic_shared,
-           .graph = kernel.graph},
-          kernel.name};
+  return {
+      {.type = kPenroseKernel,
+       .registers = kernel.registers,
+       .block_threads = static_cast<uint16_t>(kernel.block[0] * kernel.block[1] * kernel.block[2]),
+       .start_ns = kernel.start,
+       .end_ns = kernel.end,
+       .amount = uint64_t{kernel.grid[0]} * kernel.grid[1] * kernel.grid[2],
+       .device = kernel.device,
+       .context = kernel.context,
+       .stream = kernel.stream,
+       .correlation = kernel.correlation,
+       .shared_bytes = kernel.static_shared + kernel.dynamic_shared,
+       .graph = kernel.graph},
+      kernel.name};
 }
 
 uint16_t TypeOf(const cupti::Copy& copy) {

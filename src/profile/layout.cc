@@ -118,7 +118,7 @@ std::vector<Histogram> FullHistograms() {
       {kDramByTensor, "dram_by_tensor", "Tensor core activity by DRAM throughput", "kernel time",
        Percent(5), Percent(5)},
       Utilization(10),
-{kMemoryInUse, "memory_in_use", "Memory in use", "wall time", Percent(10)},
+      {kMemoryInUse, "memory_in_use", "Memory in use", "wall time", Percent(10)},
       {kPower, "power", "Power, of the limit", "wall time", Percent(10)},
       {kNvlink, "nvlink", "NVLink traffic", "wall time",
        Geometric("bytes_per_s", 64'000'000, 4, 8, kUnbounded)},
@@ -132,7 +132,7 @@ std::vector<Histogram> CompactHistograms() {
           Duration(Nanoseconds(1000, 4, 12)),
           Dram(5),
           Tensor(5),
-Utilization(5),
+          Utilization(5),
           ConfidentialMode()};
 }
 

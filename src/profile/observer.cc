@@ -172,7 +172,8 @@ void Observer::SettleAll() {
 // windows' work is set against the time that they stand for.
 double Observer::EstimateIdle() const {
   if (sampled_ns_ == 0) return wall_time_.idle;
-  const double total = utilized_ns_ > 0 ? wall_time_.kernels * read_ns_ / utilized_ns_ : sampled_ns_;
+  const double total =
+      utilized_ns_ > 0 ? wall_time_.kernels * read_ns_ / utilized_ns_ : sampled_ns_;
   return std::max(wall_time_.idle, total - wall_time_.kernels - wall_time_.copies);
 }
 

@@ -42,7 +42,8 @@ void Tally::Add(Measure measure, int64_t value, double weight, int64_t row_value
 }
 
 void Tally::Add(const Tally& other, double factor) {
-  for (size_t slot = 0; slot < weights_.size(); ++slot) weights_[slot] += factor * other.weights_[slot];
+  for (size_t slot = 0; slot < weights_.size(); ++slot)
+    weights_[slot] += factor * other.weights_[slot];
 }
 
 void Tally::FillEmptyFrom(const Tally& fallback) {

@@ -51,7 +51,7 @@ class Sweep {
     }
   }
 
- const WallTime& wall_time() const { return wall_time_; }
+  const WallTime& wall_time() const { return wall_time_; }
 
  private:
   using End = std::pair<int64_t, int64_t>;
@@ -98,7 +98,9 @@ WallTime TallyTimeline(std::span<const Interval> intervals, Tally& tally) {
   return sweep.wall_time();
 }
 
-void TallyIdle(double nanoseconds, Tally& tally) { AddTime(BinOf(Stall::kIdle), nanoseconds, tally); }
+void TallyIdle(double nanoseconds, Tally& tally) {
+  AddTime(BinOf(Stall::kIdle), nanoseconds, tally);
+}
 
 void TallyAlone(const Interval& kernel, Tally& tally) {
   AddTime(BinOf(kernel), static_cast<double>(kernel.end_ns - kernel.start_ns), tally);

@@ -29,8 +29,6 @@ void Check(CUptiResult result, const char* name);
 // Declares zeroed parameters, of the size that ends at `last`. Newer headers add members that an
 // older library would refuse.
 #define PENROSE_PARAMETERS(Type, name, last) \
-  Type name {                                \
-    .structSize = offsetof(Type, last) + sizeof(decltype(Type::last)) \
-  }
+  Type name { .structSize = offsetof(Type, last) + sizeof(decltype(Type::last)) }
 
 }  // namespace penrose::sampler

@@ -44,7 +44,8 @@ std::string OpenDevice() {
 }
 
 std::vector<uint8_t> ReadAvailability() {
-  PENROSE_PARAMETERS(CUpti_PmSampling_GetCounterAvailability_Params, ask, pCounterAvailabilityImage);
+  PENROSE_PARAMETERS(CUpti_PmSampling_GetCounterAvailability_Params, ask,
+                     pCounterAvailabilityImage);
   PENROSE_CUPTI(cuptiPmSamplingGetCounterAvailability, ask);
   std::vector<uint8_t> image(ask.counterAvailabilityImageSize);
   ask.pCounterAvailabilityImage = image.data();

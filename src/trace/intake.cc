@@ -77,7 +77,8 @@ void Intake::Add(HostSpan span) {
 void Intake::Add(Window window) {
   if (!Admit(window.start_ns, window.duration_ns)) return;
   window.duration_ns = std::max<int64_t>(window.duration_ns, 1);
-  window.stands_for_ns = std::max(std::min(window.stands_for_ns, kMaxDurationNs), window.duration_ns);
+  window.stands_for_ns =
+      std::max(std::min(window.stands_for_ns, kMaxDurationNs), window.duration_ns);
   sink_->OnWindow(window);
 }
 

@@ -181,7 +181,7 @@ class KinetoReader {
     const std::optional<int64_t> duration = ParseDecimal(fields.duration, kMicrosecondScale);
     const Location location{.rank = Identifier(fields.rank, ""),
                             .device = Identifier(fields.device, fields.pid),
-.process = Identifier(fields.process, ""),
+                            .process = Identifier(fields.process, ""),
                             .stream = Identifier(fields.stream, fields.tid)};
     if (!start || !duration) {
       intake_->SkipWithoutTime();

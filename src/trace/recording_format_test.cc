@@ -34,8 +34,12 @@ void WriteSome(RecordingWriter& writer) {
                    .grid_blocks = 6});
   writer.OnCopy({.kind = CopyKind::kDeviceToHost, .start_ns = kBase, .bytes = 5});
   writer.OnHostSpan({.name = "step", .start_ns = kBase});
-  writer.OnReading({.device = 3, .start_ns = kBase, .duration_ns = 4, .power = 0.0,
-                    .counters = {12.5}, .is_confidential = false});
+  writer.OnReading({.device = 3,
+                    .start_ns = kBase,
+                    .duration_ns = 4,
+                    .power = 0.0,
+                    .counters = {12.5},
+                    .is_confidential = false});
   writer.OnWindow({.process = 9, .start_ns = kBase, .duration_ns = 50, .stands_for_ns = 700});
 }
 
@@ -70,7 +74,9 @@ TEST(Recording, ReadsBackExactly) {
 TEST(Recording, AnUnfinishedOneLeavesTheOldFileAndCanBeRead) {
   const test::TemporaryFile old("old");
   const Path partial = old.path().string() + ".partial";
-  { const RecordingWriter unused(old.path(), kBase); }
+  {
+    const RecordingWriter unused(old.path(), kBase);
+  }
   EXPECT_FALSE(exists(partial));
   RecordingWriter writer(old.path(), kBase);
   WriteSome(writer);

@@ -28,7 +28,8 @@ struct Buffer {
   std::vector<Record> records;
 
   bool IsFinished() const {
-    return std::ranges::all_of(records, [now = Now()](const Record& r) { return r.end_ns() <= now; });
+    return std::ranges::all_of(records,
+                               [now = Now()](const Record& r) { return r.end_ns() <= now; });
   }
 };
 
@@ -91,7 +92,8 @@ void TearDownAtExit() {
 
 void State::Add(Record record) {
   const size_t bytes = RecordBytes(record.kind, Version());
-  const std::thread::id thread = Version() >= 130000 ? std::this_thread::get_id() : std::thread::id();
+  const std::thread::id thread =
+      Version() >= 130000 ? std::this_thread::get_id() : std::thread::id();
   auto open = std::ranges::find(buffers, thread, &Buffer::thread);
   if (open != buffers.end() && open->used + bytes > open->size) {
     open->thread.reset();
@@ -176,7 +178,8 @@ void State::HandOver(Buffer& buffer, CUpti_BuffersCallbackCompleteFunc taker) co
     const bool is_struck = record.correlation % 50 == 0;
     if (end > now || Has("zero_times") || (Has("some_zero_times") && is_struck)) start = end = 0;
     if (Has("reversed_times")) std::swap(start, end);
-    if (Has("other_units") || clock != nullptr) std::tie(start, end) = std::pair(start / 7, end / 7);
+    if (Has("other_units") || clock != nullptr)
+      std::tie(start, end) = std::pair(start / 7, end / 7);
     const std::string& name = names.try_emplace(record.work.name, record.work.name).first->second;
     WriteRecord(record, Version(), start, end,
                 Has("null_names") && is_struck ? nullptr : name.c_str(), buffer.data + at);
@@ -290,7 +293,8 @@ CUptiResult cuptiEnableCallback(uint32_t, CUpti_SubscriberHandle, CUpti_Callback
 }
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char** name) {
-  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API || id != CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000)
+  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API ||
+      id != CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000)
     return CUPTI_ERROR_INVALID_PARAMETER;
   *name = "cudaLaunchKernel_v7000";
   return CUPTI_SUCCESS;
@@ -342,7 +346,8 @@ CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   STANDIN_LOCK();
   if (Version() == 130000) Harm("disabling deadlocks in 13.0");
-  if (state.enabled.erase(kind) > 0 && kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) ++state.closed;
+  if (state.enabled.erase(kind) > 0 && kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+    ++state.closed;
   return CUPTI_SUCCESS;
 }
 

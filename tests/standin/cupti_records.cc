@@ -110,7 +110,8 @@ void WriteRecord(const Record& record, uint32_t version, uint64_t start, uint64_
     call.correlationId = record.correlation;
   } else if (record.kind == CUPTI_ACTIVITY_KIND_MARKER) {
     auto& marker = Start<CUpti_ActivityMarker2>(record, target);
-    marker.flags = record.is_end ? CUPTI_ACTIVITY_FLAG_MARKER_END : CUPTI_ACTIVITY_FLAG_MARKER_START;
+    marker.flags =
+        record.is_end ? CUPTI_ACTIVITY_FLAG_MARKER_END : CUPTI_ACTIVITY_FLAG_MARKER_START;
     marker.timestamp = record.is_end ? end : start;
     marker.id = record.correlation;
     marker.objectId.pt.threadId = work.stream;

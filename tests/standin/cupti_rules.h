@@ -26,7 +26,8 @@ CUptiResult Enter(std::string_view function);
 void Forbid(const char* why);
 bool IsForbidden();
 
-#define STANDIN_ENTER() \
-  if (const CUptiResult entered = ::standin::Enter(__func__); entered != CUPTI_SUCCESS) return entered
+#define STANDIN_ENTER()                                                                 \
+  if (const CUptiResult entered = ::standin::Enter(__func__); entered != CUPTI_SUCCESS) \
+  return entered
 
 }  // namespace standin

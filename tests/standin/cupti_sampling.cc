@@ -26,13 +26,13 @@ bool Mentions(std::string_view metric, std::string_view part) {
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses)
-#define STANDIN_FUNCTION(name, Parameters, ...) \
-  CUptiResult name(Parameters* p) {             \
-    STANDIN_ENTER();                            \
+#define STANDIN_FUNCTION(name, Parameters, ...)                                                \
+  CUptiResult name(Parameters* p) {                                                            \
+    STANDIN_ENTER();                                                                           \
     if (p->structSize < 2 * sizeof(void*) || p->structSize > sizeof *p || p->pPriv != nullptr) \
-      return CUPTI_ERROR_INVALID_PARAMETER;     \
-    __VA_ARGS__;                                \
-    return CUPTI_SUCCESS;                       \
+      return CUPTI_ERROR_INVALID_PARAMETER;                                                    \
+    __VA_ARGS__;                                                                               \
+    return CUPTI_SUCCESS;                                                                      \
   }
 
 STANDIN_FUNCTION(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params,
@@ -61,12 +61,12 @@ STANDIN_FUNCTION(cuptiPmSamplingEnable, CUpti_PmSampling_Enable_Params,
                  standin::Note("sampling " + standin::Setting("CUDA_VISIBLE_DEVICES")))
 STANDIN_FUNCTION(cuptiPmSamplingDisable, CUpti_PmSampling_Disable_Params,
                  standin::Note("counters released"))
-STANDIN_FUNCTION(cuptiPmSamplingSetConfig, CUpti_PmSampling_SetConfig_Params,
-                 if (passes != 1 ||
-                     (chip_name == "GA100" &&
-                      p->triggerMode != CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL)) {
-                   return CUPTI_ERROR_NOT_SUPPORTED;
-                 })
+STANDIN_FUNCTION(
+    cuptiPmSamplingSetConfig, CUpti_PmSampling_SetConfig_Params,
+    if (passes != 1 || (chip_name == "GA100" &&
+                        p->triggerMode != CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL)) {
+      return CUPTI_ERROR_NOT_SUPPORTED;
+    })
 STANDIN_FUNCTION(cuptiPmSamplingGetCounterDataSize, CUpti_PmSampling_GetCounterDataSize_Params,
                  p->counterDataSize = samples_per_image = p->maxSamples)
 STANDIN_FUNCTION(cuptiPmSamplingCounterDataImageInitialize,

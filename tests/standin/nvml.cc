@@ -102,7 +102,8 @@ nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device)
 
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* text, unsigned size) {
   const auto uuid = standin::Uuid(static_cast<unsigned>(device->index));
-  return std::snprintf(text, size, "GPU-%02x%02x0000-0000-0000-0000-000000000000", uuid[0], uuid[1]) > 0
+  return std::snprintf(text, size, "GPU-%02x%02x0000-0000-0000-0000-000000000000", uuid[0],
+                       uuid[1]) > 0
              ? NVML_SUCCESS
              : NVML_ERROR_UNKNOWN;
 }
@@ -149,9 +150,9 @@ nvmlReturn_t nvmlSystemGetConfComputeState(nvmlConfComputeSystemState_t* state) 
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t* fields) {
   for (int i = 0; i < count; ++i) {
     nvmlFieldValue_t& field = fields[i];
-    const bool is_known = field.scopeId == ~0U &&
-                          (field.fieldId == NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX ||
-                           field.fieldId == NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_RX);
+    const bool is_known =
+        field.scopeId == ~0U && (field.fieldId == NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX ||
+                                 field.fieldId == NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_RX);
     field.valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG;
     field.nvmlReturn = Get(device->index, is_known ? "nvlink" : "", &field.value.ullVal);
     const auto time = std::chrono::steady_clock::now().time_since_epoch();
@@ -174,7 +175,8 @@ nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t device,
                                              nvmlProcessUtilizationSample_t* samples,
                                              unsigned* count, unsigned long long) {
   return List(device->index, "pids", count, samples, [](unsigned pid, unsigned load) {
-    return nvmlProcessUtilizationSample_t{.pid = pid, .timeStamp = standin::Now() / 1000, .smUtil = load};
+    return nvmlProcessUtilizationSample_t{
+        .pid = pid, .timeStamp = standin::Now() / 1000, .smUtil = load};
   });
 }
 
