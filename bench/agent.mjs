@@ -2,7 +2,7 @@
 // The agent's processor time and memory for eight GPUs, beside the same agent with nothing to trace.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Fleet } from "../tests/system/harness.mjs";
-import { Agent, H100, Machine } from "../tests/system/standin.mjs";
+import { Agent, Machine, RESTING } from "../tests/system/standin.mjs";
 import { begin, cpuSeconds, peakMegabytes, printTable, sum, workloadsOn } from "./measuring.mjs";
 
 const GPUS = 8;
@@ -18,7 +18,7 @@ const ALL_DRAWN = { budget: 0.011 };
  * @param {(replays: string[], gpu: number) => string | undefined} chooseReplay
  */
 async function measure(fleet, title, chooseReplay) {
-  const machine = new Machine(Array(GPUS).fill(H100));
+  const machine = new Machine(Array(GPUS).fill(RESTING));
   const replays = workloadsOn(machine).map((workload) => workload.replay);
   const agent = new Agent(fleet, machine, ALL_DRAWN);
   // Otherwise libfaketime opens a file each time that the agent reads the clock.

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Fleet, needsRealTraces, realTraces } from "../tests/system/harness.mjs";
-import { Agent, EAGER, H100, Machine } from "../tests/system/standin.mjs";
+import { Agent, EAGER, Machine, RESTING } from "../tests/system/standin.mjs";
 import { begin, printTable } from "./measuring.mjs";
 
 const WINDOWS = 10;
@@ -59,7 +59,7 @@ function busyShareOf(replay) {
  * @param {number} seed
  */
 async function replayBatch(fleet, batch, seed) {
-  const machine = new Machine(batch.map((_, gpu) => ({ ...H100, name: MODELS[gpu] })));
+  const machine = new Machine(batch.map((_, gpu) => ({ ...RESTING, name: MODELS[gpu] })));
   const agent = await new Agent(fleet, machine, EAGER).start();
   try {
     await Promise.all(batch.map(({ replay }, gpu) =>

@@ -27,6 +27,7 @@ class CourierTest : public ScriptedRelayTest {
 
   void DeliverUntil(UnixSeconds end) {
     for (; clock.Now() <= end; clock.Advance(1)) {
+      if (spool.NextDueNs().value_or(INT64_MAX) > clock.NowNs()) continue;
       // As after a restart: all that a retry needs is in the spool.
       Spool reopened(folder.path() / "spool.db", options.task.id());
       Courier(options, reopened, clock, random, Log::Silent()).DeliverNext();
@@ -79,13 +80,14 @@ TEST_F(CourierTest, WhatIsRefusedOrTooLateIsCountedWithItsReason) {
 }
 
 TEST_F(CourierTest, TheLogIsBoundedAndNeverDropsAPendingReport) {
-  spool.Save(DraftFor(0));
-  for (int gpu = 1; gpu < Spool::kMaxLogEntries + 50; ++gpu) {
+  Spool small(folder.path() / "small.db", options.task.id(), 5);
+  small.Save(DraftFor(0));
+  for (int gpu = 1; gpu < 9; ++gpu) {
     SpooledReport report = DraftFor(gpu);
     report.state = SpooledReport::kSent;
-    spool.Update(report);
+    small.Update(report);
   }
-  EXPECT_EQ(spool.CountByState(), (Counts{{"draft", 1}, {"sent", Spool::kMaxLogEntries}}));
+  EXPECT_EQ(small.CountByState(), (Counts{{"draft", 1}, {"sent", 5}}));
 }
 
 }  // namespace

@@ -33,8 +33,10 @@ profile::Profile DecodeSlots(ByteView bytes) {
 
 }  // namespace
 
-Spool::Spool(const Path& file, const protocol::TaskId& task)
-    : database_(db::Database::Open(file, kSchema)), task_(task) {}
+Spool::Spool(const Path& file, const protocol::TaskId& task, int64_t max_log_entries)
+    : database_(db::Database::Open(file, kSchema)),
+      task_(task),
+      max_log_entries_(max_log_entries) {}
 
 bool Spool::Write(const SpooledReport& report, bool may_replace_any) {
   const std::scoped_lock lock(mutex_);
@@ -57,7 +59,7 @@ bool Spool::Write(const SpooledReport& report, bool may_replace_any) {
       "DELETE FROM reports WHERE rowid <= (SELECT rowid FROM reports ORDER BY rowid DESC LIMIT 1 "
       "OFFSET ?)"
       " AND (task != ? OR state NOT IN ('draft', 'waiting'))",
-      kMaxLogEntries, task);
+      max_log_entries_, task);
   transaction.Commit();
   return true;
 }

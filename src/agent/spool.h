@@ -33,9 +33,7 @@ struct SpooledReport {
 // once its period has closed, so at most two for each GPU are ever pending. Thread-safe.
 class Spool {
  public:
-  static constexpr int64_t kMaxLogEntries = 2000;
-
-  Spool(const Path& file, const protocol::TaskId& task);
+  Spool(const Path& file, const protocol::TaskId& task, int64_t max_log_entries = 2000);
 
   // Replaces a draft. False, changing nothing, if the report is past that state.
   bool Save(const SpooledReport& report);
@@ -56,6 +54,7 @@ class Spool {
   std::mutex mutex_;
   db::Database database_;
   protocol::TaskId task_;
+  int64_t max_log_entries_;
 };
 
 }  // namespace penrose::agent

@@ -109,6 +109,8 @@ void Session::OnStatus(const PenroseStatus& status, int64_t now_ns) {
         decoder_.CountLoss(kLossTexts.at(loss), status.lost[loss]);
       decoder_.EndWindow(slot_ns_, status.opened_ns, status.closed_ns);
     }
+    // Word of it may cross the order for the next window.
+    may_detach_ = true;
     PlanNextWindow(now_ns);
   } else if (status.type == kPenroseDetached && std::exchange(may_detach_, false)) {
     ++process_.detachments;
@@ -139,7 +141,6 @@ PenroseOrder Session::OpenWindow(PenroseOrderType type, int64_t now_ns) {
   deadline_ns_ = MonotonicNs() + window_ns_ + kAnswerPatienceNs;
   due_ns_ = now_ns;
   const bool detaches = (schedule_ ? slot_ns_ : INT64_MAX - 1) >= plan_.detach_slot_ns;
-  may_detach_ = may_detach_ || detaches;
   return {.type = type,
           .flags = plan_.flags | (detaches ? kPenroseDetach : 0),
           .window_ns = static_cast<uint64_t>(window_ns_)};

@@ -119,6 +119,20 @@ TEST(Session, RecordsWrapAroundTheRing) {
   EXPECT_EQ(probe.process().id, getpid());
 }
 
+TEST(Session, EachWindowMayBeFollowedByOneDetachmentHoweverLate) {
+  Dialogue probe;
+  ASSERT_EQ(probe.TakeOrder(), kPenroseAttach);
+  probe.EndWindow();
+  probe.OpenNextWindow();
+  probe.Say(PenroseStatus{.type = kPenroseDetached});
+  probe.EndWindow();
+  probe.Say(PenroseStatus{.type = kPenroseDetached});
+  EXPECT_EQ(probe.process().dormant, "");
+  EXPECT_EQ(probe.process().detachments, 2);
+  probe.Say(PenroseStatus{.type = kPenroseDetached});
+  EXPECT_THAT(probe.process().dormant, HasSubstr("out of turn"));
+}
+
 TEST(Session, ImplausibleRecordsAreCounted) {
   Dialogue probe;
   ASSERT_EQ(probe.TakeOrder(), kPenroseAttach);

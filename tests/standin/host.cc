@@ -10,6 +10,7 @@
 #include <cupti.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -101,6 +102,7 @@ class Host {
       if (end >= 0) std::cout << "own socket has " << recv(end, &byte, 1, MSG_DONTWAIT) << '\n';
     }
     std::cout << "result " << result << '\n' << std::flush;
+    if (Does("linger")) Host(*this).Linger();
     if (Does("crash")) static_cast<void>(raise(SIGKILL));
     if (Does("quick_exit")) _exit(3);
     return static_cast<int>(Number("status", 0));
@@ -123,10 +125,11 @@ class Host {
     }
   }
 
-  static void Subscribe() {
+  static CUpti_SubscriberHandle Subscribe() {
     CUpti_SubscriberHandle handle = nullptr;
     const auto ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
     while (CUPTI(cuptiSubscribe)(&handle, ignore, nullptr) != CUPTI_SUCCESS) usleep(1000);
+    return handle;
   }
 
   // The child launches nothing, and runs the exit handlers.
@@ -157,10 +160,14 @@ class Host {
     socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair_.data());
   }
 
-  // Of the first window, and of the flush that follows it.
-  static void AwaitWindowEnd() {
-    while (CurrentHooks() == nullptr || CurrentHooks()->windows_closed() == 0) usleep(1000);
-    usleep(20'000);
+  // Holds the subscription meanwhile, so that no window can be open.
+  static void ProfileBetweenWindows() {
+    const bool is_traced = !Setting("CUDA_INJECTION64_PATH").empty();
+    while (is_traced && (CurrentHooks() == nullptr || CurrentHooks()->windows_closed() == 0))
+      usleep(1000);
+    auto* const handle = Subscribe();
+    OwnProfiler::Start(false);
+    CUPTI(cuptiUnsubscribe)(handle);
   }
 
   void ActHalfway() {
@@ -168,9 +175,9 @@ class Host {
     if (Does("signal")) TakeSignal();
     if (Does("close_all")) ReuseDescriptors();
     if (Does("subscribe")) Subscribe();
-    if (Does("between") && !Setting("CUDA_INJECTION64_PATH").empty()) AwaitWindowEnd();
-    has_profiler_ = Does("profile");
-    if (has_profiler_) OwnProfiler::Start(Does("own_clock"));
+    if (Does("profile_between")) ProfileBetweenWindows();
+    has_profiler_ = Does("profile") || Does("profile_between");
+    if (Does("profile")) OwnProfiler::Start(Does("own_clock"));
   }
 
   bool HasHadItsWindows() const {
@@ -204,6 +211,12 @@ class Host {
       Loop(0, std::uniform_real_distribution<>()(random));
     }
     return 0;
+  }
+
+  // Works on until standard input closes, so that a test can wait for what it expects.
+  void Linger() {
+    options_ = {{"loops", "10"}, {Does("synchronize") ? "synchronize" : "", ""}};
+    for (pollfd input{STDIN_FILENO, POLLIN}; poll(&input, 1, 0) == 0;) Loop(0, 0);
   }
 
   uint64_t Loop(int thread, double skip) {

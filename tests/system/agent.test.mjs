@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, test } from "node:test";
 import { Fleet, MASS, assertFails, needsRealTraces, realTraces, summary } from "./harness.mjs";
-import { Agent, EAGER, H100, Machine, loopOf, needsStandins, until } from "./standin.mjs";
+import { Agent, EAGER, Machine, RESTING, loopOf, needsStandins, until } from "./standin.mjs";
 
 const ALONE = ["--min-cohort", "1"];
 const KERNELS = ["gemm", "softmax", "add"];
@@ -30,7 +30,7 @@ async function resultsOf(fleet) {
 
 describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
   test("real traces reach the results under the names that identify gives", needsRealTraces, () =>
-    withAgent([H100, H100], EAGER, async ({ fleet, machine, agent }) => {
+    withAgent([RESTING, RESTING], EAGER, async ({ fleet, machine, agent }) => {
       const traces = ["qwen1.5-0.5b-h100", "vit-falconsai-h100"].map((name) => path.join(realTraces, `kineto/${name}.json.gz`));
       for (const [i, trace] of traces.entries()) await fleet.json("catalog", "add", `model ${i}`, trace);
       const names = (await fleet.json("identify", "--dir", fleet.dir, ...traces)).applications.map((a) => a.name);
@@ -41,7 +41,7 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
 
   test("every GPU reports once: traced, private, untraced, denied or idle", () => {
     const consumer = { name: "RTX_4090", major: 8, util: 0, memory: 0, power: 5, pids: "" };
-    const gpus = [H100, { ...H100, name: "H200" }, { ...H100, name: "B200" }, { ...H100, name: "A100", util: 0 }, consumer];
+    const gpus = [RESTING, { ...RESTING, name: "H200" }, { ...RESTING, name: "B200" }, { ...RESTING, name: "A100", util: 0 }, consumer];
     return withAgent(gpus, { ...EAGER, deny: ["top-secret"], private: ["hush*hush"] }, async ({ fleet, machine, agent }) => {
       await fleet.json("catalog", "add", "mine", fleet.trace("t.json", KERNELS));
       const replay = machine.replay(loopOf(KERNELS));
@@ -74,7 +74,7 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
   });
 
   test("a process that is not drawn never loads CUPTI, and keeps no thread", () =>
-    withAgent([H100], { budget: 0, reading_seconds: 0.2 }, async ({ machine, agent }) => {
+    withAgent([RESTING], { budget: 0, reading_seconds: 0.2 }, async ({ machine, agent }) => {
       const child = machine.launch(0, [machine.replay(loopOf(KERNELS))]);
       assert.equal((await agent.awaitProcess(child, (p) => p.dormant)).dormant, "it was not drawn");
       await until("the thread ends", () => fs.readdirSync(`/proc/${child.pid}/task`).length === 1);
@@ -83,7 +83,7 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
     }));
 
   test("the ranks of a job are drawn together", () =>
-    withAgent([H100], { budget: 0.0055, reading_seconds: 0.2 }, async ({ machine, agent }) => {
+    withAgent([RESTING], { budget: 0.0055, reading_seconds: 0.2 }, async ({ machine, agent }) => {
       const replay = machine.replay(loopOf(KERNELS));
       const verdicts = new Set();
       for (let job = 0; verdicts.size < 2; ++job) {
@@ -95,7 +95,7 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
     }));
 
   test("reports survive a restart and an outage, go at their own times, and count once", () =>
-    withAgent([H100, ...Array(5).fill({ ...H100, util: 0 })], EAGER, async ({ fleet, machine, agent }) => {
+    withAgent(Array(6).fill(RESTING), EAGER, async ({ fleet, machine, agent }) => {
       const child = machine.launch(0, [machine.replay(loopOf(KERNELS))], { PENROSE_PRIVATE: "1" });
       await agent.awaitProcess(child, (p) => p.windows >= 5);
       assertFails(await agent.run(), /another agent is running/);
@@ -125,7 +125,7 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
     }));
 
   test("a pause stops tracing and sending, and what then expires is counted", () =>
-    withAgent([H100], EAGER, async ({ fleet, machine, agent }) => {
+    withAgent([RESTING], EAGER, async ({ fleet, machine, agent }) => {
       const replay = machine.replay(loopOf(KERNELS));
       await agent.awaitProcess(machine.launch(0, [replay]), (p) => p.windows >= 2);
       await agent.run("pause");
@@ -148,7 +148,7 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
 
   test("PM sampling replaces GPM, and GPM returns where it is refused", async () => {
     for (const [failure, dram, hasL2] of [["", 1, true], ["cuptiPmSamplingEnable:35", 4, false]]) {
-      await withAgent([H100], { ...EAGER, pm_sampling: true }, async ({ machine, agent }) => {
+      await withAgent([RESTING], { ...EAGER, pm_sampling: true }, async ({ machine, agent }) => {
         await agent.stop();
         agent.env.STANDIN_FAIL = failure;
         machine.launch(0, [machine.replay(loopOf(KERNELS))], { PENROSE_PROBE: "off" });

@@ -37,7 +37,7 @@ const HAZARDS = {
   "a fatal error": { env: { STANDIN_HAZARD: "fatal_error" }, expect: dormant(/shut itself down/) },
   "a subscriber before us": { args: ["subscribed"], expect: dormant(/another profiler/) },
   "a subscriber after us": { args: ["subscribe"], expect: dormant(/another profiler/) },
-  "a profiler that takes the buffers": { args: ["between", "profile"], slow: true, expect: dormant(/another profiler/) },
+  "a profiler that takes the buffers": { args: ["profile_between"], slow: true, expect: dormant(/another profiler/) },
   "a profiler with its own clock": { args: ["profile", "own_clock"], expect: dormant(/another profiler/) },
   "another profiler's buffer": { env: { STANDIN_HAZARD: "foreign_buffer" }, expect: dormant(/another profiler/) },
   "zero timestamps": { env: { STANDIN_HAZARD: "zero_times" }, expect: dormant(/timestamps/) },
@@ -55,13 +55,13 @@ const HAZARDS = {
     expect: (p) => traced(p) && lost(/memory was full/)(p),
   },
   "a kernel that never ends": {
-    work: [...STEADY, { name: "persistent", start: 0, duration: 1e12, stream: 9 }], args: ["loops=7000"],
+    work: [...STEADY, { name: "persistent", start: 0, duration: 1e12, stream: 9 }],
     expect: (p) => traced(p) && lost(/not finished/)(p),
   },
   "CUPTI waits for the driver": { env: { STANDIN_HAZARD: "waits_for_driver", PENROSE_WAIT_MS: 2000 }, expect: traced },
   "subscribing never returns": { env: { STANDIN_HANG: "cuptiSubscribe", PENROSE_WAIT_MS: 2000 }, expect: (p) => p.windows === 0 },
-  "disabling never returns": { env: { STANDIN_HANG: "cuptiActivityDisable" }, expect: (p) => p.ended_in_window },
-  "flushing never returns": { env: { STANDIN_HANG: "cuptiActivityFlushAll" }, expect: (p) => p.ended_in_window },
+  "disabling never returns": { env: { STANDIN_HANG: "cuptiActivityDisable" }, atExit: true, expect: (p) => p.ended_in_window },
+  "flushing never returns": { env: { STANDIN_HANG: "cuptiActivityFlushAll" }, atExit: true, expect: (p) => p.ended_in_window },
   "a fork": { args: ["fork"], expect: traced },
   "a signal that the program waits for": { args: ["signal"], expect: traced },
   "descriptors closed and reused": { args: ["close_all"], expect: traced },
@@ -99,7 +99,9 @@ describe("under an agent", { ...needsStandins, concurrency: 4 }, () => {
       const args = [machine.replay(hazard.work ?? STEADY), hazard.slow ? "loops=3000" : "loops=1000", ...(hazard.args ?? [])];
       if (hazard.heavy && isSanitized) args.push("loops=5000");
       const plain = launch(args, { CUDA_INJECTION64_PATH: "", STANDIN_LOG: "/dev/null" });
-      const child = launch(args, hazard.env);
+      const child = launch([...args, "linger"], hazard.env);
+      if (!hazard.atExit) await agent.awaitProcess(child, (p) => p.dormant || hazard.expect(p));
+      child.stdin.end();
       const [expected, found] = await Promise.all([plain.ended, child.ended]);
       assert.match(expected.stdout, /^result \d+$/m);
       assert.deepEqual(found, expected);

@@ -17,6 +17,8 @@ export const needsStandins = {
 };
 
 export const H100 = { name: "H100", major: 9, util: 95, memory: 45, power: 65, nvlink: 100000, gpm: 15, cc: 0, pids: "" };
+// Shows no utilisation while NVML lists no process, which an agent would take for untraced work.
+export const RESTING = { ...H100, rests: true };
 // Ten windows a second, for every process.
 export const EAGER = { budget: 1, residue: 0, reading_seconds: 0.2 };
 
@@ -52,7 +54,8 @@ export class Machine {
 
   /** Tells NVML of changes to `gpus`. */
   update() {
-    const lines = this.gpus.map((gpu) => `${Object.entries(gpu).map((entry) => entry.join("=")).join(" ")}\n`);
+    const shown = this.gpus.map(({ rests, ...gpu }) => (rests && !gpu.pids ? { ...gpu, util: 0 } : gpu));
+    const lines = shown.map((gpu) => `${Object.entries(gpu).map((entry) => entry.join("=")).join(" ")}\n`);
     fs.writeFileSync(this.file("nvml.new"), lines.join(""));
     fs.renameSync(this.file("nvml.new"), this.file("nvml"));
   }
