@@ -16,6 +16,8 @@ static_assert(sizeof(PenroseRingHeader) <= kPenroseRingOffset);
 static_assert(sizeof(PenroseRecord) == 56);
 
 constexpr size_t kNameSlotsTried = 8;
+constexpr size_t kPrefetchBytes = 2048;
+constexpr size_t kLargestPopulatedRing = size_t{8} << 20;
 
 class Lock {
  public:
@@ -37,7 +39,9 @@ bool RingWriter::Map(int descriptor) {
   if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(descriptor, &file) != 0) return false;
   const auto size = static_cast<size_t>(file.st_size);
   if (size <= kPenroseRingOffset || !std::has_single_bit(size - kPenroseRingOffset)) return false;
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  // One call maps the pages far faster than a fault for each would, in mid-window.
+  const int flags = MAP_SHARED | (size <= kLargestPopulatedRing ? MAP_POPULATE : 0);
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, flags, descriptor, 0);
   if (memory == MAP_FAILED) return false;
   madvise(memory, size, MADV_DONTFORK);
 
@@ -57,7 +61,7 @@ void RingWriter::Unmap() {
   header_ = nullptr;
 }
 
-void RingWriter::Append(const void* bytes, size_t size) {
+inline void RingWriter::Append(const void* bytes, size_t size) {
   const size_t at = written_ & (capacity_ - 1);
   written_ += size;
   if (size <= capacity_ - at) {
@@ -69,7 +73,7 @@ void RingWriter::Append(const void* bytes, size_t size) {
               size - (capacity_ - at));
 }
 
-bool RingWriter::SendName(NamedRecord& named, uint64_t buffer_serial, uint64_t limit) {
+inline bool RingWriter::SendName(NamedRecord& named, uint64_t buffer_serial, uint64_t limit) {
   const size_t home = (reinterpret_cast<uintptr_t>(named.name) * 0x9E3779B97F4A7C15) >> 48;
   NameSlot* slot = nullptr;
   for (size_t i = 0; i < kNameSlotsTried; ++i) {
@@ -97,6 +101,8 @@ size_t RingWriter::Write(std::span<NamedRecord> records, uint64_t buffer_serial)
   const uint64_t limit = std::min(read, written_) + capacity_;
   size_t dropped = 0;
   for (NamedRecord& named : records) {
+    // The ring has left the cache since the last window.
+    __builtin_prefetch(data_ + ((written_ + kPrefetchBytes) & (capacity_ - 1)), 1);
     if ((named.name == nullptr || SendName(named, buffer_serial, limit)) &&
         written_ + sizeof named.record <= limit) {
       Append(&named.record, sizeof named.record);

@@ -1,6 +1,7 @@
 #include "probe/translator.h"
 
 #include <cstring>
+#include <new>
 
 namespace penrose::probe {
 namespace {
@@ -148,7 +149,8 @@ void Translator::Translate(const cupti::Api& api, uint8_t* buffer, size_t valid_
   };
   // Record sizes differ between versions, so only CUPTI can step from one to the next.
   for (void* bytes = nullptr; api.next_record(buffer, valid_bytes, &bytes) == cupti::kSuccess;) {
-    const auto& [record, name] = batch[batched] = FromActivity(api, bytes, ring);
+    // Made in place: a copy of members that were only just stored stalls the processor.
+    const auto& [record, name] = *new (&batch[batched]) NamedRecord(FromActivity(api, bytes, ring));
     if (record.type == 0) continue;
     if (record.type == kPenroseKernel) device_mask |= uint64_t{1} << (record.device % 64);
     if (record.graph != 0) ++graph_kernels;

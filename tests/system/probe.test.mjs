@@ -64,7 +64,8 @@ const HAZARDS = {
   "flushing never returns": { env: { STANDIN_HANG: "cuptiActivityFlushAll" }, atExit: true, expect: (p) => p.ended_in_window },
   "a fork": { args: ["fork"], expect: traced },
   "a signal that the program waits for": { args: ["signal"], expect: traced },
-  "descriptors closed and reused": { args: ["close_all"], expect: traced },
+  // The program closes a descriptor that is not its own, which is a race on that descriptor in itself.
+  "descriptors closed and reused": { args: ["close_all"], suppress: "race:probe::Link::", expect: traced },
   "_exit": { args: ["quick_exit"], expect: traced },
   "a crash": { args: ["crash"], expect: traced },
   "detaching": { detach: true, work: GRAPH, args: ["synchronize"], expect: (p) => traced(p) && p.detachments > 1 },
@@ -99,7 +100,9 @@ describe("under an agent", { ...needsStandins, concurrency: 4 }, () => {
       const args = [machine.replay(hazard.work ?? STEADY), hazard.slow ? "loops=3000" : "loops=1000", ...(hazard.args ?? [])];
       if (hazard.heavy && isSanitized) args.push("loops=5000");
       const plain = launch(args, { CUDA_INJECTION64_PATH: "", STANDIN_LOG: "/dev/null" });
-      const child = launch([...args, "linger"], hazard.env);
+      fs.writeFileSync(machine.file("suppressed"), `${hazard.suppress ?? ""}\n`);
+      const options = `${TSAN_OPTIONS} suppressions=${machine.file("suppressed")}`;
+      const child = launch([...args, "linger"], { ...hazard.env, TSAN_OPTIONS: options });
       if (!hazard.atExit) await agent.awaitProcess(child, (p) => p.dormant || hazard.expect(p));
       child.stdin.end();
       const [expected, found] = await Promise.all([plain.ended, child.ended]);
