@@ -57,10 +57,10 @@ await Fleet.running([], async (/** @type {Fleet} */ fleet) => {
     await measure(fleet, "all traced, 200,000 kernels/s", (replays) => replays[0]),
   ];
   printTable([
-    ["Load", "Windows", "Kernels", "A day's sending", "% of a core", "Ratio", "Peak MB"],
+    ["Load", "Windows", "Kernels", "A day's sending", "% of a core", "Ratio", "% at 1 job in 11", "Peak MB"],
     ...results.map(({ title, windows, kernels, sending, share, megabytes }) => [
       title, windows, kernels, `${sending.toFixed(2)} s`, (100 * share).toFixed(3),
-      (share / results[0].share).toFixed(1), megabytes.toFixed(1)]),
+      (share / results[0].share).toFixed(1), (100 * (share + 10 * results[0].share) / 11).toFixed(3), megabytes.toFixed(1)]),
   ]);
 });
 console.log("Targets: under 0.1% of a core, and under 64 MB.");

@@ -72,8 +72,11 @@ async function replayBatch(fleet, batch, seed) {
   await fleet.json("collector", "--once");
   /** @type {{ name: string, gpu: string }[]} */
   const results = (await fleet.json("export", "--last", "1")).applications;
-  // `other` is released without a model.
-  batch.forEach((trace, gpu) => trace.found.push(results.find((result) => result.gpu === MODELS[gpu])?.name ?? "other"));
+  for (const [gpu, trace] of batch.entries()) {
+    // `other` is released without a model. An id was discovered among earlier runs that matched nothing.
+    const name = results.find((result) => result.gpu === MODELS[gpu])?.name ?? "other";
+    trace.found.push(/^app-[0-9a-f]{12}$/.test(name) ? "other" : name);
+  }
 }
 
 /**

@@ -15,6 +15,7 @@ namespace {
 constexpr int64_t kSaveIntervalNs = 300 * kSecondNs;
 // Bounds how late the pause switch, or a clock that was set, is noticed.
 constexpr int64_t kLongestSleepNs = kSecondNs;
+constexpr int64_t kLongestSendersSleepNs = 10 * kSecondNs;
 constexpr int64_t kFirstReadingNs = 200 * kMillisecondNs;
 
 Descriptor Lock(const StateFolder& state) {
@@ -146,12 +147,13 @@ void Monitor::Try(std::string& last_problem, const std::function<void()>& work) 
 }
 
 void Monitor::SendReports(const std::stop_token& stop) {
-  const std::chrono::nanoseconds pause(std::min(kLongestSleepNs, options_.reading_interval_ns / 2));
+  const int64_t longest_ns = std::min(kLongestSendersSleepNs, options_.reading_interval_ns / 2);
   std::mutex mutex;
   std::condition_variable_any never;
   std::string problem;
   bool was_away = true;
   for (std::unique_lock lock(mutex); !stop.stop_requested();) {
+    int64_t sleep_ns = longest_ns;
     Try(problem, [&] {
       if (state_.IsPaused()) {
         was_away = true;
@@ -161,8 +163,11 @@ void Monitor::SendReports(const std::stop_token& stop) {
       was_away = false;
       while (!stop.stop_requested() && !state_.IsPaused() && courier_.DeliverNext()) {
       }
+      // Reports that went on the beat of a loop would share its phase, and so show their machine.
+      if (const std::optional<int64_t> due = spool_.NextDueNs())
+        sleep_ns = std::min(sleep_ns, *due - clock_->NowNs());
     });
-    never.wait_for(lock, stop, pause, [] { return false; });
+    never.wait_for(lock, stop, std::chrono::nanoseconds(sleep_ns), [] { return false; });
   }
 }
 

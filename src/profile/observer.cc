@@ -43,6 +43,12 @@ void TallyValues(const trace::Kernel& kernel, double weight, Tally& tally) {
   TallyCounters(kernel.counters, weight, tally);
 }
 
+template <typename Event>
+void SortByStart(std::vector<Event>& events) {
+  if (!std::ranges::is_sorted(events, {}, &Event::start_ns))
+    std::ranges::stable_sort(events, {}, &Event::start_ns);
+}
+
 }  // namespace
 
 void SetActivity(const Layout& layout, double share, Profile& profile) {
@@ -138,14 +144,14 @@ void Observer::OnReading(const trace::Reading& reading) {
 
 void Observer::Settle(Stretch& stretch, double weight) {
   for (auto& [device, timeline] : stretch.timelines) {
-    std::ranges::stable_sort(timeline, {}, &Interval::start_ns);
+    SortByStart(timeline);
     const WallTime wall_time = TallyTimeline(timeline, stretch.tally);
     wall_time_.kernels += weight * wall_time.kernels;
     wall_time_.copies += weight * wall_time.copies;
     wall_time_.idle += weight * wall_time.idle;
   }
   for (auto& [location, launches] : stretch.streams) {
-    std::ranges::stable_sort(launches, {}, &Launch::start_ns);
+    SortByStart(launches);
     std::vector<uint64_t> tokens(launches.size());
     std::ranges::transform(launches, tokens.begin(), &Launch::token);
     grams_.AddRun(tokens, weight);

@@ -36,9 +36,9 @@ Tally::Tally(const Layout& layout) : layout_(&layout), weights_(layout.slots()) 
 void Tally::Add(Measure measure, int64_t value, double weight, int64_t row_value) {
   const Histogram* histogram = by_measure_.at(static_cast<size_t>(measure));
   if (histogram == nullptr) return;
-  const size_t row = histogram->rows.size() > 0 ? histogram->rows.BinOf(row_value) : 0;
-  weights_[histogram->offset + (row * histogram->axis.size()) + histogram->axis.BinOf(value)] +=
-      weight;
+  size_t slot = histogram->offset + histogram->axis.BinOf(value);
+  if (row_value != 0) slot += histogram->rows.BinOf(row_value) * histogram->axis.size();
+  weights_[slot] += weight;
 }
 
 void Tally::Add(const Tally& other, double factor) {

@@ -11,7 +11,7 @@ class Tally {
  public:
   explicit Tally(const Layout& layout);
 
-  // Does nothing if the layout has no histogram of `measure`.
+  // Does nothing if the layout has no histogram of `measure`. `row_value` is for one with rows.
   void Add(Measure measure, int64_t value, double weight, int64_t row_value = 0);
 
   void Add(const Tally& other, double factor);

@@ -1,6 +1,6 @@
 #include "profile/timeline.h"
 
-#include <map>
+#include <algorithm>
 #include <optional>
 #include <queue>
 
@@ -38,7 +38,12 @@ class Sweep {
     Advance(interval.start_ns);
     const int64_t bin = BinOf(interval);
     ends_.emplace(interval.end_ns, bin);
-    ++running_[bin];
+    const auto place = PlaceOf(bin);
+    if (place != running_.end() && place->first == bin) {
+      ++place->second;
+    } else {
+      running_.emplace(place, bin, 1);
+    }
     if (bin < kComputeBins) ++computing_;
   }
 
@@ -46,7 +51,7 @@ class Sweep {
     for (; !ends_.empty() && ends_.top().first <= time; ends_.pop()) {
       const auto [end, bin] = ends_.top();
       Advance(end);
-      if (--running_[bin] == 0) running_.erase(bin);
+      if (const auto place = PlaceOf(bin); --place->second == 0) running_.erase(place);
       if (bin < kComputeBins) --computing_;
     }
   }
@@ -55,6 +60,13 @@ class Sweep {
 
  private:
   using End = std::pair<int64_t, int64_t>;
+
+  // Bins in order, each with its number of intervals. There are seldom more than three.
+  using Running = std::vector<std::pair<int64_t, int>>;
+
+  Running::iterator PlaceOf(int64_t bin) {
+    return std::ranges::find_if(running_, [&](const auto& entry) { return entry.first >= bin; });
+  }
 
   void Advance(int64_t time) {
     const auto elapsed = static_cast<double>(time - now_);
@@ -77,7 +89,7 @@ class Sweep {
   int64_t now_;
   Tally* tally_;
   std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
-  std::map<int64_t, int> running_;
+  Running running_;
   int computing_ = 0;
   WallTime wall_time_;
 };
