@@ -9,7 +9,7 @@ using enum KernelClass;
 
 struct Rule {
   KernelClass kernel_class;
-  // For HasAny(), over ToWords().
+  // For PatternSearch, over ToWords().
   std::string_view patterns;
 };
 
@@ -88,9 +88,9 @@ constexpr auto kRules = std::to_array<Rule>({
 });
 
 std::optional<KernelClass> Match(std::string_view text) {
-  const std::string words = ToWords(text);
+  const PatternSearch words(ToWords(text));
   for (const Rule& rule : kRules) {
-    if (HasAny(words, rule.patterns)) return rule.kernel_class;
+    if (words.HasAny(rule.patterns)) return rule.kernel_class;
   }
   return std::nullopt;
 }

@@ -179,11 +179,27 @@ std::string ToWords(std::string_view text) {
   return ToLower(words);
 }
 
-bool HasAny(std::string_view words, std::string_view patterns) {
-  for (patterns = Trim(patterns); !patterns.empty();) {
-    const std::string_view pattern(patterns.begin(), std::ranges::find_if(patterns, IsSpace));
-    if (Contains(words, pattern)) return true;
-    patterns = Trim(patterns.substr(pattern.size()));
+PatternSearch::PatternSearch(std::string text) : text_(std::move(text)) {
+  for (size_t start = 0; start + 3 <= text_.size(); ++start) runs_[HashAt(text_, start)] = true;
+}
+
+size_t PatternSearch::HashAt(std::string_view text, size_t start) {
+  uint32_t run = 0;
+  for (size_t i = 0; i < 3; ++i) run = (run << 8) | static_cast<uint8_t>(text[start + i]);
+  return (run * 0x9E3779B1) >> (32 - kHashBits);
+}
+
+bool PatternSearch::Has(std::string_view pattern) const {
+  for (size_t start = 0; start + 3 <= pattern.size(); ++start) {
+    if (!runs_[HashAt(pattern, start)]) return false;
+  }
+  return Contains(text_, pattern);
+}
+
+bool PatternSearch::HasAny(std::string_view patterns) const {
+  for (size_t start = 0, end = 0; start < patterns.size(); start = ++end) {
+    while (end < patterns.size() && !IsSpace(patterns[end])) ++end;
+    if (end > start && Has(patterns.substr(start, end - start))) return true;
   }
   return false;
 }

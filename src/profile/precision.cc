@@ -15,7 +15,7 @@ struct Spelling {
   std::string_view text;
 };
 
-// For HasAny(), over ToWords(). Narrowest first.
+// For PatternSearch, over ToWords(). Narrowest first.
 constexpr auto kFormats = std::to_array<Spelling>({
     {kMixed,
      "w4a16 w8a16 w4a8 a16w4 a16w8 a8w4 _marlin _machete _awq _gptq _mixed_input _fp_a_int_b "
@@ -68,8 +68,9 @@ Precision Narrowest(std::string_view text) {
        at = words.find(kCacheType, at)) {
     words.replace(at, kCacheType.size(), kCacheType.size(), '_');
   }
+  const PatternSearch search(std::move(words));
   for (const Spelling& format : kFormats) {
-    if (HasAny(words, format.text)) return format.precision;
+    if (search.HasAny(format.text)) return format.precision;
   }
   return kUnknown;
 }
@@ -97,7 +98,8 @@ Precision FindPrecision(const KernelName& name) {
   }
   // In a function's own name, "half" and "double" may be plain English, so its pointers come first.
   const Precision by_pointers = Narrowest(PointerParameters(name.parameters));
-  if (by_pointers != kUnknown && HasAny(ToWords(function), "_half _double_")) return by_pointers;
+  if (by_pointers != kUnknown && PatternSearch(ToWords(function)).HasAny("_half _double_"))
+    return by_pointers;
   const Precision named = Narrowest(name.function + name.template_arguments);
   return named != kUnknown ? named : by_pointers;
 }
