@@ -25,12 +25,14 @@ def check_known_launches(rig: Rig) -> Json:
     known, events = run.answer, events_of(run.recording)
     rig.expect_equal("trouble", trouble_of(run.summary), [])
     eager = [k for k in events["kernel"] if "sin_kernel" in k["name"]]
-    in_graph = [k for k in events["kernel"] if "cos_kernel" in k["name"] and "graph id" in k["args"]]
+    in_graph = [k for k in events["kernel"]
+                if "cos_kernel" in k["name"] and "graph id" in k["args"]]
     calls = {call["args"].get("correlation") for call in events["cuda_runtime"]}
     copies = Counter((c["name"], c["args"]["bytes"]) for c in events["gpu_memcpy"])
     rig.expect_equal("kernels", len(eager), known["kernels"])
     rig.expect_equal("kernels with their launch call",
-                     sum(k["args"].get("correlation", -1) in calls for k in eager), known["kernels"])
+                     sum(k["args"].get("correlation", -1) in calls for k in eager),
+                     known["kernels"])
     rig.expect_equal("graph kernels", len(in_graph), known["graph_kernels"])
     for name, size, count in known["copies"]:
         rig.expect_equal(f"{name} of {size} bytes", copies[name, size], count)

@@ -66,8 +66,9 @@ def summarise(ratios: list[float]) -> Json:
 class Experiment:
     def __init__(self, rig: Rig, socket: Path) -> None:
         self.rig = rig
+        probe = rig.penrose.parents[1] / "lib/penrose/libpenrose_probe.so"
         self.injection = {
-            "CUDA_INJECTION64_PATH": str(rig.penrose.parents[1] / "lib/penrose/libpenrose_probe.so"),
+            "CUDA_INJECTION64_PATH": str(probe),
             "PENROSE_SOCKET": str(socket), "PENROSE_PROBE_LOG": str(rig.scratch / "probe.log")}
         self.notes: set[str] = set()
 
@@ -127,7 +128,8 @@ def run_rounds(rig: Rig) -> tuple[list[Times], list[str]]:
     with rig.start([rig.penrose, "agent", "--dir", fleet]) as agent:
         rig.await_file(socket, agent)
         longest = 0.0
-        while agent.poll() is None and len(rounds) < MAX_ROUNDS and rig.seconds_left > 1.1 * longest:
+        while (agent.poll() is None and len(rounds) < MAX_ROUNDS
+               and rig.seconds_left > 1.1 * longest):
             started = time.monotonic()
             rounds.append(experiment.run_round())
             longest = max(longest, time.monotonic() - started)
