@@ -11,7 +11,7 @@ LAYERS: list[set[str]] = [
     {"simulation", "dashboard"},
     {"deployment"},
     {"agent", "issuer", "relay", "aggregator", "collector"},
-    {"analysis", "tee", "live", "sampler"},
+    {"analysis", "tee", "live", "sampler", "tokens"},
     {"privacy"},
     {"protocol"},
     {"ohttp"},
@@ -40,7 +40,8 @@ LIBRARY_HOMES: dict[str, str] = {
 # What a room's code must not reach, by any chain of headers and their sources.
 OUT_OF_REACH: dict[str, re.Pattern[str]] = {
     **dict.fromkeys(
-        ["aggregator", "relay"], re.compile(r"crypto/paillier_private_key\.|trace/\w*reader\.")
+        ["aggregator", "issuer", "relay"],
+        re.compile(r"crypto/paillier_private_key\.|trace/\w*reader\."),
     ),
     **dict.fromkeys(["agent", "live"], re.compile(r"probe/(?!channel\.h)")),
 }

@@ -4,13 +4,15 @@
 /**
  * @typedef {{labels?: string[], unit?: string} & Record<`edges_${string}`, number[]>} Axis
  * @typedef {Axis & {title: string, share_of: string, measured_by: number, share: number[],
- *   withheld: number, rows?: Axis}} Histogram
+ *   error: number[], withheld: number, rows?: Axis}} Histogram
  * @typedef {{name: string, gpu: string, reports: number, gpu_hours: number,
- *   time_by_class: Record<string, number>, histograms: Record<string, Histogram>}} Pool
- * @typedef {{task: {id: string, layout: string, privacy: string}, note: string,
+ *   time_by_class: Record<string, number>, time_by_class_error: Record<string, number>,
+ *   histograms: Record<string, Histogram>}} Pool
+ * @typedef {{task: {id: string, layout: string, privacy: string, epsilon: ?number}, note: string,
  *   periods: {start: string, end: string}[], applications: Pool[], fleet: Pool,
  *   quarantined: {period: number, name: string, gpu: string, reason: string}[]}} Results
- * @typedef {{label: string, data: number[], backgroundColor: string}} Series
+ * @typedef {{label: string, data: number[], errors: number[], backgroundColor: string}} Series
+ * @typedef {{share: number, error: number}} Estimate
  */
 
 const CHARTED_APPLICATIONS = 30;
@@ -43,9 +45,35 @@ function add(parent, tag, text = "", className = "") {
   return element;
 }
 
-/** @param {number} share */
-function percent(share) {
-  return `${(100 * share).toFixed(1)}%`;
+/** @param {number} share @param {number} error */
+function percent(share, error) {
+  const text = `${(100 * Math.min(Math.max(share, 0), 1)).toFixed(1)}%`;
+  return error > 0 ? `${text} ±${(100 * error).toFixed(1)}` : text;
+}
+
+/** Stacked, noise would add up to a bar of its own. @param {Estimate} estimate */
+function unlessNoise(estimate) {
+  return estimate.share > estimate.error ? estimate : { share: 0, error: estimate.error };
+}
+
+/** A line over each upright bar, for its 95% interval. @param {Series} series */
+function whiskers(series) {
+  return {
+    id: "whiskers",
+    /** @param {import("chart.js").Chart} chart */
+    afterDatasetsDraw({ ctx, scales }) {
+      ctx.save();
+      ctx.strokeStyle = String(Chart.defaults.color);
+      ctx.beginPath();
+      series.errors.forEach((error, i) => {
+        const x = scales.x.getPixelForValue(i);
+        ctx.moveTo(x, scales.y.getPixelForValue(Math.max(series.data[i] - error, 0)));
+        ctx.lineTo(x, scales.y.getPixelForValue(Math.max(series.data[i] + error, 0)));
+      });
+      ctx.stroke();
+      ctx.restore();
+    },
+  };
 }
 
 /** @param {number} count @param {string} noun */
@@ -96,11 +124,14 @@ function drawBars(frame, description, bins, series, binAxis, most) {
   canvas.setAttribute("aria-label", description);
   /** @param {string | number} share */
   const formatTick = (share) => `${Number((100 * Number(share)).toFixed(1))}%`;
-  const shareScale = { stacked: true, max: most, ticks: { callback: formatTick, maxTicksLimit: 6 } };
+  const isPlain = binAxis === "x" && series.length === 1;
+  const suggestedMax = isPlain ? Math.max(...series[0].data.map((share, i) => share + series[0].errors[i])) : 0;
+  const shareScale = { stacked: true, min: 0, max: most, suggestedMax, ticks: { callback: formatTick, maxTicksLimit: 6 } };
   const binScale = { stacked: true, grid: { display: false }, ticks: { autoSkip: binAxis === "x" } };
   return new Chart(canvas, {
     type: "bar",
     data: { labels: bins.map((bin) => bin.tick), datasets: series },
+    plugins: isPlain ? [whiskers(series[0])] : [],
     options: {
       indexAxis: binAxis,
       animation: false,
@@ -111,7 +142,7 @@ function drawBars(frame, description, bins, series, binAxis, most) {
         tooltip: {
           callbacks: {
             title: (items) => bins[items[0].dataIndex].range,
-            label: (item) => `${item.dataset.label} ${percent(Number(item.raw))}`,
+            label: (item) => `${item.dataset.label} ${percent(Number(item.raw), series[item.datasetIndex].errors[item.dataIndex])}`,
           },
         },
       },
@@ -119,10 +150,15 @@ function drawBars(frame, description, bins, series, binAxis, most) {
   });
 }
 
-/** A series keeps its colour when others are empty. @param {[string, number[]][]} entries */
+/** A series keeps its colour when others are empty. @param {[string, Estimate[]][]} entries */
 function toSeries(entries) {
   return entries
-    .map(([label, data], i) => ({ label, data, backgroundColor: PALETTE[i % PALETTE.length] }))
+    .map(([label, estimates], i) => ({
+      label,
+      data: estimates.map(({ share }) => share),
+      errors: estimates.map(({ error }) => error),
+      backgroundColor: PALETTE[i % PALETTE.length],
+    }))
     .filter((series) => series.data.some((share) => share > 0));
 }
 
@@ -135,7 +171,7 @@ function drawTimeByClass(pools) {
     range,
   }));
   const series = toSeries(Object.keys(pools[0].time_by_class).map((name) =>
-    [spaced(name), pools.map((pool) => pool.time_by_class[name])]));
+    [spaced(name), pools.map((pool) => unlessNoise({ share: pool.time_by_class[name], error: pool.time_by_class_error[name] }))]));
   drawBars(frame, "Wall time by kernel class for each application", bins, series, "y", 1);
 }
 
@@ -143,12 +179,12 @@ function drawTimeByClass(pools) {
 function drawTime(frame, time) {
   const cells = (time.labels ?? []).map((label, i) => {
     const [name, precision = "no precision"] = label.split("/");
-    return { name: spaced(name), precision, share: time.share[i] };
+    return { name: spaced(name), precision, ...unlessNoise({ share: time.share[i], error: time.error[i] }) };
   });
   const names = [...new Set(cells.filter((cell) => cell.share >= 0.001).map((cell) => cell.name))];
   const series = toSeries([...new Set(cells.map((cell) => cell.precision))].map((precision) => [
     precision,
-    names.map((name) => cells.find((c) => c.name === name && c.precision === precision)?.share ?? 0),
+    names.map((name) => cells.find((c) => c.name === name && c.precision === precision) ?? { share: 0, error: 0 }),
   ]));
   for (const one of series) {
     if (one.label === "no precision") one.backgroundColor = PALETTE[PALETTE.length - 1];
@@ -162,8 +198,9 @@ function drawTime(frame, time) {
 function drawHistogram(frame, histogram) {
   const bins = binsOf(histogram);
   const rows = histogram.rows ? binsOf(histogram.rows).map((row) => row.range) : [""];
-  const series = toSeries(rows.map((row, i) =>
-    [row, histogram.share.slice(i * bins.length, (i + 1) * bins.length)]));
+  const estimates = histogram.share.map((share, i) => ({ share, error: histogram.error[i] }));
+  const shown = histogram.rows ? estimates.map(unlessNoise) : estimates;
+  const series = toSeries(rows.map((row, i) => [row, shown.slice(i * bins.length, (i + 1) * bins.length)]));
   return drawBars(frame, histogram.title, bins, series, "x");
 }
 
@@ -204,8 +241,8 @@ function addRow(pool, choose) {
   add(row, "td", pool.gpu);
   add(row, "td", pool.reports.toLocaleString("en"), "number");
   add(row, "td", pool.gpu_hours.toLocaleString("en", { maximumSignificantDigits: 5 }), "number");
-  add(row, "td", isTimed ? `${spaced(largest)}, ${percent(share)}` : "not measured");
-  add(row, "td", isTimed ? percent(idle) : "", "number");
+  add(row, "td", isTimed ? `${spaced(largest)}, ${percent(share, pool.time_by_class_error[largest])}` : "not measured");
+  add(row, "td", isTimed ? percent(idle, pool.time_by_class_error.idle) : "", "number");
   add(row, "td", medianRange(pool.histograms.kernel_duration));
 }
 
@@ -218,7 +255,9 @@ function showHeader(results) {
       `${periods[0].start} to ${periods[periods.length - 1].end}.`;
   const quarantined = results.quarantined.map((sum) =>
     `Left out: the sum for ${sum.name} (${sum.gpu}) in period ${sum.period}, because ${sum.reason}.`);
-  for (const notice of [results.note, task.privacy, ...quarantined]) {
+  const noise = task.epsilon === null ? "" : "Every figure has noise. ± and the lines on bars give its 95% range, in points. " +
+    "Stacked charts leave out parts that are smaller than their error, and a histogram that too few GPUs measured reads as not measured.";
+  for (const notice of [results.note, task.privacy, noise, ...quarantined]) {
     if (notice) add(byId("notices"), "p", notice, "notice");
   }
   byId("task").textContent = `Task ${task.id}, ${task.layout} layout.`;

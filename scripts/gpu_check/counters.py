@@ -6,7 +6,8 @@ from .rig import Json, Rig
 NVML = ["utilization", "memory_in_use", "power"]
 GPM = ["sm", "occupancy", "tensor", "dram"]
 # A route that the machine's set-up forbids is reported, and is no fault of ours.
-FORBIDDEN = ["needs root", "has no GPM", "Not Supported", "Insufficient Permissions", "DCGM"]
+FORBIDDEN = ["needs root", "has no GPM", "Not Supported", "Insufficient Permissions", "DCGM",
+             "no known set of metrics", "does not allow it", "needs CUPTI 12.6"]
 
 
 def is_forbidden(reason: str) -> bool:

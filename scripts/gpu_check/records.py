@@ -17,7 +17,8 @@ def events_of(trace: Path) -> dict[str, list[Json]]:
         category: [] for category in ("kernel", "gpu_memcpy", "cuda_runtime", "user_annotation")}
     for event in json.loads(trace.read_text())["traceEvents"]:
         events.get(event.get("cat"), []).append(event)
-    return {category: sorted(found, key=lambda e: e["ts"]) for category, found in events.items()}
+    return {category: sorted(found, key=lambda e: float(e["ts"]))
+            for category, found in events.items()}
 
 
 def check_known_launches(rig: Rig) -> Json:

@@ -1,9 +1,10 @@
 """What tracing costs a program, state by state.
 
-A round runs one process in each of five ways, in random order. Each process takes turns at three
+A round runs one process in each of six ways, in random order. Each process takes turns at three
 workloads and times every step. A round gives one ratio of mean step times for each state, and the
 interval is Student's, on the logarithms of the rounds' ratios.
 """
+import contextlib
 import json
 import math
 import random
@@ -11,7 +12,7 @@ import statistics
 import time
 from collections import defaultdict
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator
 
 from .rig import CheckFailed, Json, Rig, Traced, trouble_of
 
@@ -23,11 +24,14 @@ MAX_ROUNDS = 11
 # Student's 97.5% quantiles, from one degree of freedom.
 T_QUANTILES = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228]
 
+# The budget of the agent that traces: at first a window every 0.5 s, with all that its edges cost.
+DENSE = "budget = 0.05\nresidue = 0"
+
 # A state, and what it is compared with. States of one process compare far more tightly.
 COMPARISONS = [
     ("not drawn", "no probe"), ("attached", "no probe"), ("inside a window", "attached"),
     ("between windows", "attached"), ("after detaching", "attached, to be detached"),
-    ("penrose run", "no probe")]
+    ("under the agent", "no probe"), ("penrose run", "no probe")]
 
 # The mean step time of each workload, by state.
 Times = dict[str, dict[str, float]]
@@ -41,6 +45,12 @@ def mean_times(answer: Json, first_ns: float = 0, last_ns: float = math.inf) -> 
             raise CheckFailed(f"no {workload} step fell in a phase; is the machine busy?")
         means[workload] = statistics.fmean(inside)
     return means
+
+
+def whole_run(answer: Json) -> dict[str, float]:
+    """Means would hide a stall at a window's edge, and the wait for CUPTI at the start."""
+    longest = max(end - start for steps in answer["steps"].values() for start, end in steps)
+    return {**mean_times(answer), "longest step": longest, "CUDA's start": answer["start_ns"]}
 
 
 def window_of(recording: Path) -> tuple[float, float]:
@@ -64,8 +74,9 @@ def summarise(ratios: list[float]) -> Json:
 
 
 class Experiment:
-    def __init__(self, rig: Rig, socket: Path) -> None:
+    def __init__(self, rig: Rig, socket: Path, tracing_socket: Path) -> None:
         self.rig = rig
+        self.tracing_socket = tracing_socket
         probe = rig.penrose.parents[1] / "lib/penrose/libpenrose_probe.so"
         self.injection = {
             "CUDA_INJECTION64_PATH": str(probe),
@@ -73,7 +84,7 @@ class Experiment:
         self.notes: set[str] = set()
 
     def without_probe(self) -> Times:
-        return {"no probe": mean_times(self.rig.run_plain("steps", END))}
+        return {"no probe": whole_run(self.rig.run_plain("steps", END))}
 
     def not_drawn(self) -> Times:
         log = Path(self.injection["PENROSE_PROBE_LOG"])
@@ -81,7 +92,17 @@ class Experiment:
         answer = self.rig.run_plain("steps", END, env=self.injection)
         if "does not trace" not in log.read_text():
             raise CheckFailed(f"the agent did not decline the probe: {log.read_text()!r}")
-        return {"not drawn": mean_times(answer)}
+        return {"not drawn": whole_run(answer)}
+
+    def under_agent(self) -> Times:
+        log = Path(self.injection["PENROSE_PROBE_LOG"])
+        log.write_text("")
+        answer = self.rig.run_plain(
+            "steps", END, env={**self.injection, "PENROSE_SOCKET": str(self.tracing_socket)})
+        if log.read_text():
+            self.notes.add("under the agent: " + log.read_text().split(": ", 1)[1].strip())
+            return {}
+        return {"under the agent": whole_run(answer)}
 
     def trace(self, *options: object) -> Traced:
         run = self.rig.run_traced(options, "steps", END)
@@ -109,29 +130,40 @@ class Experiment:
         return {"attached, to be detached": before, "after detaching": after}
 
     def sampling(self) -> Times:
-        return {"penrose run": mean_times(self.trace().answer)}
+        return {"penrose run": whole_run(self.trace().answer)}
 
     def run_round(self) -> Times:
-        ways: list[Callable[[], Times]] = [self.without_probe, self.not_drawn,
+        ways: list[Callable[[], Times]] = [self.without_probe, self.not_drawn, self.under_agent,
                                            self.staying_attached, self.detaching, self.sampling]
         random.shuffle(ways)
         return {state: times for way in ways for state, times in way().items()}
 
 
-def run_rounds(rig: Rig) -> tuple[list[Times], list[str]]:
-    fleet, socket = rig.scratch / "fleet", rig.scratch / "agent.sock"
-    rig.ask_penrose("init", fleet)
-    with (fleet / "agent/agent.toml").open("a") as settings:
-        settings.write(f"budget = 0\nsocket = {json.dumps(str(socket))}\n")
-    experiment = Experiment(rig, socket)
-    rounds: list[Times] = []
+@contextlib.contextmanager
+def running_agent(rig: Rig, name: str, settings: str) -> Iterator[Path]:
+    """Gives its socket."""
+    fleet, socket = rig.scratch / name, rig.scratch / f"{name}.sock"
+    rig.ask_penrose("init", fleet, "--single-organisation", "--period", "31d")
+    with (fleet / "agent/agent.toml").open("a") as file:
+        file.write(f"{settings}\nsocket = {json.dumps(str(socket))}\n")
     with rig.start([rig.penrose, "agent", "--dir", fleet]) as agent:
         rig.await_file(socket, agent)
+        yield socket
+
+
+def run_rounds(rig: Rig) -> tuple[list[Times], list[str]]:
+    rounds: list[Times] = []
+    with (running_agent(rig, "declining", "budget = 0") as socket,
+          running_agent(rig, "tracing", DENSE) as tracing_socket):
+        experiment = Experiment(rig, socket, tracing_socket)
         longest = 0.0
-        while (agent.poll() is None and len(rounds) < MAX_ROUNDS
-               and rig.seconds_left > 1.1 * longest):
+        while len(rounds) < MAX_ROUNDS and rig.seconds_left > 1.1 * longest:
             started = time.monotonic()
-            rounds.append(experiment.run_round())
+            try:
+                rounds.append(experiment.run_round())
+            except CheckFailed as failure:
+                rig.expect(rig.seconds_left <= 0, f"a round was cut short: {failure}")
+                break
             longest = max(longest, time.monotonic() - started)
     return rounds, sorted(experiment.notes)
 
@@ -144,11 +176,12 @@ def measure(rig: Rig) -> Json:
         for times in rounds:
             for workload, mean in times.get(state, {}).items():
                 ratios[state, baseline, workload].append(mean / times[baseline][workload])
-    figures = [{"state": state, "against": baseline, "workload": workload, **summarise(found)}
-               for (state, baseline, workload), found in ratios.items() if len(found) >= 2]
+    figures: list[Json] = [
+        {"state": state, "against": baseline, "workload": workload, **summarise(found)}
+        for (state, baseline, workload), found in ratios.items() if len(found) >= 2]
     for figure in figures:
         print("     {state:<16} {workload:<13} {slowdown:+8.2%}  [{low:+.2%}, {high:+.2%}]"
-              "  against {against}".format(**figure))
+              "  against {against}".format_map(figure))
     for note in notes:
         print(f"     note: {note}")
     return {"figures": figures, "notes": notes, "mean_step_ns": rounds}

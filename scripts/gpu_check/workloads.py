@@ -115,7 +115,9 @@ def load() -> None:
 def steps(seconds: str) -> None:
     """Takes turns at three workloads until so long after CUDA's start, and times each step."""
     end = time.monotonic() + float(seconds)
+    before_ns = time.monotonic_ns()
     values = torch.ones(256, device=DEVICE)
+    start_ns = time.monotonic_ns() - before_ns
     graph = capture(values.neg_, 200)
     workloads: dict[str, Step] = {
         "launch-bound": lambda: [values.neg_() for _ in range(1000)],
@@ -129,7 +131,7 @@ def steps(seconds: str) -> None:
             torch.cuda.synchronize()
             times[name].append((started, time.time_ns()))
     # The first steps load kernels and grow pools.
-    answer({"steps": {name: found[10:] for name, found in times.items()}})
+    answer({"steps": {name: found[10:] for name, found in times.items()}, "start_ns": start_ns})
 
 
 def model(package: str, name: str) -> None:

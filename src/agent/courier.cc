@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "protocol/routes.h"
+#include "agent/job_cap.h"
+#include "protocol/refusal.h"
 
 namespace penrose::agent {
 namespace {
@@ -15,9 +16,13 @@ constexpr double kLongestRetryNs = 3600.0 * kSecondNs;
 
 }  // namespace
 
-Courier::Courier(const Options& options, Spool& spool, const Clock& clock, Random& random, Log log)
+Courier::Courier(const Options& options, Spool& spool, const Path& wallet, const Clock& clock,
+                 Random& random, Log log)
     : task_(options.task),
+      policy_(options.policy),
+      max_reports_per_job_(options.max_reports_per_job),
       reporter_(options, clock, random),
+      wallet_(wallet, task_, reporter_),
       spool_(&spool),
       clock_(&clock),
       random_(&random),
@@ -41,8 +46,11 @@ int64_t Courier::DrawRetryTime(const SpooledReport& report) {
 }
 
 void Courier::ScheduleDrafts(protocol::Period current) {
+  std::map<protocol::Period, JobCap> caps;
   for (SpooledReport& report : spool_->InState(SpooledReport::kDraft)) {
     if (report.period >= current) continue;
+    caps.try_emplace(report.period, max_reports_per_job_, task_.layout())
+        .first->second.Apply(report.draft);
     report.state = SpooledReport::kWaiting;
     report.time_ns = DrawTime(report.period);
     spool_->Update(report);
@@ -57,26 +65,67 @@ void Courier::RescheduleOverdue() {
   }
 }
 
+void Courier::StockUp(std::span<const live::Gpu> gpus) {
+  const int64_t now = clock_->NowNs();
+  const auto length = static_cast<double>(task_.parameters().period_seconds * kSecondNs);
+  const protocol::Period current = task_.OpenPeriod(clock_->Now()) + 1;
+  // It is further off only if the clock was set back.
+  if (now < next_stocking_ns_ && next_stocking_ns_ < task_.StartOf(current + 2) * kSecondNs) return;
+  next_stocking_ns_ =
+      now + std::llround(std::min(length / 20, kLongestRetryNs) * random_->DrawFraction());
+  wallet_.EraseBefore(current - 1);
+  for (const protocol::Period period : {current, current + 1}) {
+    for (const live::Gpu& gpu : gpus) wallet_.TokenFor(gpu.uuid, period);
+  }
+  next_stocking_ns_ =
+      (task_.StartOf(current + 1) * kSecondNs) + std::llround(length / 2 * random_->DrawFraction());
+}
+
 bool Courier::DeliverNext() {
   if (spool_->NextDueNs().value_or(INT64_MAX) > clock_->NowNs()) return false;
   Deliver(spool_->InState(SpooledReport::kWaiting).at(0));
   return true;
 }
 
+// The owner's lists may have changed since the report was drafted.
+void Courier::ApplyPolicy(SpooledReport& report) const {
+  Draft& draft = report.draft;
+  profile::Fingerprint& fingerprint = draft.observation.fingerprint;
+  if (fingerprint == profile::Fingerprint::Idle()) return;
+  if (!policy_.Allows(draft.identity)) {
+    draft.Withdraw(task_.layout(), "denied");
+  } else if (policy_.IsPrivate(draft.identity) && fingerprint != profile::Fingerprint::Untraced() &&
+             fingerprint != profile::Fingerprint()) {
+    fingerprint = {};
+  } else {
+    return;
+  }
+  report.sealed.clear();
+}
+
 // Returns the report's new state.
 std::string_view Courier::Attempt(SpooledReport& report) {
   if (clock_->Now() >= task_.CloseOf(report.period)) return SpooledReport::kExpired;
   ++report.attempts;
+  ApplyPolicy(report);
   try {
     if (report.sealed.empty()) {
-      report.sealed = reporter_.Seal(report.draft.observation, report.period).Encode();
+      report.sealed = reporter_
+                          .Seal(report.draft.observation, report.period,
+                                wallet_.TokenFor(report.gpu_uuid, report.period))
+                          .Encode();
       spool_->Update(report);
     }
-    const net::Response answer = reporter_.Send(report.sealed);
-    report.problem = answer.ok() ? "" : net::DescribeProblem(answer);
-    if (answer.ok()) return SpooledReport::kSent;
-    if (answer.status == protocol::kPeriodClosed) return SpooledReport::kExpired;
-    if (answer.status != protocol::kPeriodNotOpen) return SpooledReport::kRefused;
+    spool_->Spend(report, task_.parameters());
+    reporter_.Send(report.sealed);
+    report.problem.clear();
+    return SpooledReport::kSent;
+  } catch (const protocol::Refusal& refusal) {
+    report.problem = refusal.what();
+    if (refusal.status() == protocol::kPeriodClosed) return SpooledReport::kExpired;
+    // The issuer may relent, as when a quota is raised.
+    if (refusal.status() != protocol::kPeriodNotOpen && !report.sealed.empty())
+      return SpooledReport::kRefused;
   } catch (const Error& error) {
     report.problem = error.what();
   }
@@ -87,7 +136,10 @@ void Courier::Deliver(SpooledReport& report) {
   report.state = Attempt(report);
   const bool is_waiting = report.state == SpooledReport::kWaiting;
   report.time_ns = is_waiting ? DrawRetryTime(report) : clock_->NowNs();
-  if (!is_waiting) report.sealed.clear();
+  if (!is_waiting) {
+    report.sealed.clear();
+    report.draft.identity = {Excerpt(report.draft.identity.command, 200)};
+  }
   spool_->Update(report);
 
   const std::string subject =

@@ -30,14 +30,15 @@ class CourierTest : public ScriptedRelayTest {
       if (spool.NextDueNs().value_or(INT64_MAX) > clock.NowNs()) continue;
       // As after a restart: all that a retry needs is in the spool.
       Spool reopened(folder.path() / "spool.db", options.task.id());
-      Courier(options, reopened, clock, random, Log::Silent()).DeliverNext();
+      Courier(options, reopened, folder.path() / "wallet.db", clock, random, Log::Silent())
+          .DeliverNext();
     }
   }
 
   using Counts = std::map<std::string, int64_t>;
   TemporaryFolder folder;
   Spool spool{folder.path() / "spool.db", options.task.id()};
-  Courier courier{options, spool, clock, random, Log::Silent()};
+  Courier courier{options, spool, folder.path() / "wallet.db", clock, random, Log::Silent()};
 };
 
 TEST_F(CourierTest, EachReportGetsItsOwnTimeAndAnOutageDoesNotBunchThem) {
@@ -65,6 +66,7 @@ TEST_F(CourierTest, ARetryAfterARestartIsTheSameReportAndThePeriodGetsNoSecond) 
   DeliverUntil(1099);
   ASSERT_EQ(reports.size(), 2);
   EXPECT_EQ(reports[0].Encode(), reports[1].Encode());
+  EXPECT_EQ(spool.Spent().at(0).reports, 1);
   EXPECT_FALSE(spool.Save(DraftFor(0)));
   EXPECT_EQ(spool.CountByState(), (Counts{{"sent", 1}}));
 }
@@ -88,6 +90,23 @@ TEST_F(CourierTest, TheLogIsBoundedAndNeverDropsAPendingReport) {
     small.Update(report);
   }
   EXPECT_EQ(small.CountByState(), (Counts{{"draft", 1}, {"sent", 5}}));
+}
+
+TEST_F(CourierTest, TheListsThatHoldAtSendingDecide) {
+  script = {200, 200, 200};
+  int gpu = 0;
+  for (const char* folder_name : {"/open/", "/denied/", "/private/"}) {
+    SpooledReport report = DraftFor(gpu++);
+    report.draft.identity = {"python train.py", 7, folder_name};
+    spool.Save(report);
+  }
+  courier.ScheduleDrafts(10);
+  options.policy = Policy({}, {"/denied/"}, {"/private/"});
+  DeliverUntil(1099);
+  std::set<profile::Fingerprint> sent;
+  for (const protocol::Report& report : reports) sent.insert(report.fingerprint);
+  EXPECT_EQ(sent, (std::set{test::FingerprintOf(1), profile::Fingerprint::Idle(),
+                            profile::Fingerprint()}));
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ Json ValuesOf(const trace::Reading& reading) {
   return values;
 }
 
-void DescribeCounters(size_t number, const Json& gpu, std::vector<Finding>& findings) {
+void DescribeCounters(size_t number, const Json& gpu, bool tries_pm_sampling,
+                      std::vector<Finding>& findings) {
   const std::string subject = fmt::format("GPU {}", number);
   const std::vector<std::string> counters = gpu["counters"];
   findings.push_back(
@@ -43,7 +44,7 @@ void DescribeCounters(size_t number, const Json& gpu, std::vector<Finding>& find
   for (const auto& [reason, names] : by_reason) {
     findings.push_back(
         {subject, false, fmt::format("no {}: {}", fmt::join(names, ", "), reason),
-         Contains(reason, "PM sampling")
+         Contains(reason, "PM sampling") && !tries_pm_sampling
              ? "optional: try `penrose doctor --pm-sampling`, then set pm_sampling in agent.toml"
              : ""});
   }
@@ -70,7 +71,7 @@ void CheckGpus(bool try_pm_sampling, Diagnosis& diagnosis) try {
     const live::GpuState state = meter.Read(gpu);
     diagnosis.gpus.push_back(DescribeGpu(meter.gpus()[gpu], state));
     diagnosis.gpus.back()["values"] = ValuesOf(state.reading);
-    DescribeCounters(gpu, diagnosis.gpus.back(), diagnosis.findings);
+    DescribeCounters(gpu, diagnosis.gpus.back(), try_pm_sampling, diagnosis.findings);
     if (try_pm_sampling) TryPmSampling(gpu, meter.gpus()[gpu], diagnosis);
   }
 } catch (const Error& error) {
@@ -78,13 +79,17 @@ void CheckGpus(bool try_pm_sampling, Diagnosis& diagnosis) try {
 }
 
 std::string RemedyFor(std::string_view dormancy) {
+  const char* chosen = std::getenv("PENROSE_CUPTI");
+  if (dormancy == PenroseFaultText(kPenroseNoCupti) && chosen != nullptr && *chosen != '\0')
+    return fmt::format("$PENROSE_CUPTI is {}, which does not load as CUPTI; mend or unset it",
+                       chosen);
   if (dormancy == PenroseFaultText(kPenroseNoCupti) ||
       dormancy == PenroseFaultText(kPenroseUnknownVersion) ||
       dormancy == PenroseFaultText(kPenroseHazardousVersion)) {
     return "programs that bring their own CUPTI, as PyTorch does, may still be traced; for others "
            "install CUDA 12, or 13.0 Update 1 or later, or set $PENROSE_CUPTI to its libcupti";
   }
-  return "docs/live.md lists each reason and what to do about it";
+  return "docs/probe.md lists each reason and what to do about it";
 }
 
 Finding CheckTracing(const Invocation& cuda_starter) try {
@@ -147,20 +152,33 @@ Finding CheckAgent(const Path& socket) try {
   return {"Agent", false, error.what()};
 }
 
+Finding CheckPeer(const std::string& subject, const net::Peer& peer,
+                  std::string_view settings) try {
+  net::Client(peer, protocol::kMaxEncapsulatedBytes).Send({.method = "GET", .path = "/"});
+  return {subject, true, peer.url + " answers"};
+} catch (const Error& error) {
+  return {subject, false, error.what(), fmt::format("check {} in agent.toml", settings)};
+}
+
 void CheckFleet(const Options& options, std::vector<Finding>& findings) {
   const bool is_current = SystemClock().Now() < options.directory.expires;
   findings.push_back({"Task", is_current,
                       fmt::format("{}, with keys until {}", protocol::ShortId(options.task.id()),
                                   FormatUtc(options.directory.expires)),
                       is_current ? "" : "ask the operator for a renewed directory.json"});
-  try {
-    net::Client(options.relay, protocol::kMaxEncapsulatedBytes)
-        .Send({.method = "GET", .path = "/"});
-    findings.push_back({"Relay", true, options.relay.url + " answers"});
-  } catch (const Error& error) {
+  const std::vector<std::string> concessions = options.floor.Concessions(options.task.parameters());
+  if (!concessions.empty()) {
     findings.push_back(
-        {"Relay", false, error.what(), "check relay_url and relay_certificate in agent.toml"});
+        {"Floor", false, "the task is weaker than this owner accepts",
+         fmt::format("to accept it, put in agent.toml: {}", fmt::join(concessions, "; "))});
   }
+  findings.push_back(
+      options.route.tor_proxy
+          ? CheckPeer("Tor", options.route, "tor_proxy, aggregator_url and aggregator_certificate")
+          : CheckPeer("Relay", options.route, "relay_url and relay_certificate"));
+  if (!options.task.parameters().needs_tokens) return;
+  findings.push_back(CheckPeer("Issuer", options.issuer, "issuer_url and issuer_certificate"));
+  options.ReadEnrolmentKey();
 }
 
 }  // namespace

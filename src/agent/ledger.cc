@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "base/text.h"
-
 namespace penrose::agent {
 namespace {
 
@@ -43,25 +41,29 @@ Ledger::Tenant& Ledger::TenantOf(int64_t process) {
   const auto [found, is_new] = tenants_.try_emplace(process);
   if (is_new) {
     const Identity identity = process > 0 ? machine_.identify(process) : Identity();
-    found->second = {Excerpt(identity.command, 200), policy_.Allows(identity),
-                     policy_.IsPrivate(identity)};
+    found->second = {identity, policy_.Allows(identity), policy_.IsPrivate(identity),
+                     static_cast<uint64_t>(process)};
   }
   return found->second;
 }
 
 bool Ledger::Admit(live::Process& process) {
-  const Identity identity{process.command, process.uid};
+  const Identity identity{process.command, process.uid, process.surroundings};
   // An earlier program of this pid may have left events, so privacy is never taken back.
   Tenant& tenant = tenants_[process.id];
-  tenant = {Excerpt(process.command, 200), policy_.Allows(identity),
-            tenant.is_private || process.is_private || policy_.IsPrivate(identity)};
+  tenant = {identity, policy_.Allows(identity),
+            tenant.is_private || process.is_private || policy_.IsPrivate(identity), process.job,
+            process.rank};
   process.is_private = tenant.is_private;
   return tenant.is_allowed;
 }
 
 Ledger::Account& Ledger::AccountOf(size_t gpu, int64_t process) {
   const auto [found, is_new] = books_.at(gpu).accounts.try_emplace(process);
-  if (is_new) found->second = {std::make_unique<profile::Observer>(*task_.layout), DrawLot()};
+  if (is_new) {
+    found->second.observer = std::make_unique<profile::Observer>(*task_.layout);
+    found->second.lot = DrawLot();
+  }
   return found->second;
 }
 
@@ -95,9 +97,9 @@ void Ledger::OnWindow(const trace::Window& window) {
 // namespace. Then the probes say who uses a busy GPU. Empty if nothing at all is known.
 std::optional<std::vector<live::Holder>> Ledger::HoldersOf(const live::GpuState& state) {
   const trace::Reading& reading = state.reading;
-  const std::vector<live::Holder> listed = state.holders.value_or(std::vector<live::Holder>());
+  std::vector<live::Holder> listed = state.holders.value_or(std::vector<live::Holder>());
   const auto is_visible = [&](const live::Holder& holder) {
-    return !TenantOf(holder.pid).command.empty();
+    return !TenantOf(holder.pid).identity.command.empty();
   };
   if (std::ranges::any_of(listed, is_visible)) return listed;
   const bool is_busy = reading.utilization
@@ -125,7 +127,11 @@ std::optional<int64_t> Ledger::Charge(const live::GpuState& state) {
   if (known && holders.empty()) book.idle->OnReading(reading);
 
   double total_load = 0;
-  bool are_all_allowed = true;
+  // Where NVML names nobody, a process that the lists leave out could be there unseen.
+  const auto is_named = [&](const live::Holder& holder) {
+    return state.holders && std::ranges::count(*state.holders, holder.pid, &live::Holder::pid) > 0;
+  };
+  bool are_all_allowed = policy_.AllowsEveryone() || std::ranges::all_of(holders, is_named);
   for (const live::Holder& holder : holders) {
     total_load += holder.load;
     if (!TenantOf(holder.pid).is_allowed) are_all_allowed = false;
@@ -177,7 +183,9 @@ void Ledger::CloseAccounts(Book& book, std::span<const live::Holder> holders) {
 Draft Ledger::Describe(int64_t process, const Account& account) {
   const Tenant& tenant = TenantOf(process);
   Draft draft{.observation = account.observer->Finish(task_.fingerprint_seed),
-              .command = tenant.command};
+              .identity = tenant.identity,
+              .job = tenant.job,
+              .rank = tenant.rank};
   if (!account.has_kernels) {
     draft.observation.fingerprint = Fingerprint::Untraced();
     EraseTraced(*task_.layout, draft.observation.profile);

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "agent/policy.h"
+#include "agent/draft.h"
 #include "base/random.h"
 #include "live/meter.h"
 #include "live/session.h"
@@ -10,15 +10,6 @@
 #include "protocol/task.h"
 
 namespace penrose::agent {
-
-// What one GPU's report would say if its period ended now.
-struct Draft {
-  profile::Observation observation;
-  // For how long any application held the GPU.
-  int64_t active_ns = 0;
-  // Of the process that was drawn. It stays on this machine.
-  std::string command;
-};
 
 // Each GPU's account of the current period: who held it for how long, and what they ran.
 //
@@ -60,9 +51,11 @@ class Ledger final : public trace::EventSink {
 
  private:
   struct Tenant {
-    std::string command;
+    Identity identity;
     bool is_allowed = false;
     bool is_private = false;
+    uint64_t job = 0;
+    int64_t rank = 0;
   };
   struct Account {
     std::unique_ptr<profile::Observer> observer;

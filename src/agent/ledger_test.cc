@@ -23,6 +23,8 @@ TEST(Policy, DenialWinsAndTheUnknownIsTreatedReticently) {
   EXPECT_TRUE(policy.IsPrivate({"/home/a/b", 7}));
   EXPECT_TRUE(policy.IsPrivate({"", 7}));
   EXPECT_FALSE(policy.IsPrivate({"/opt/b", 7}));
+  EXPECT_FALSE(policy.Allows({"python train.py", 7, "/data/secret/"}));
+  EXPECT_FALSE(policy.Allows({"worker", 7, "python train.py"}));
   EXPECT_TRUE(Policy().Allows({}));
   EXPECT_FALSE(Policy().IsPrivate({}));
   EXPECT_ERROR(Policy({""}, {}, {}), "empty entry");
@@ -113,7 +115,7 @@ TEST_F(LedgerTest, AProcessIsDrawnInProportionToItsTime) {
     ledger.Charge(State(60, Held({{3, 80}, {4, 16}, {5, 0}})));
     const Draft draft = DraftOf(ledger);
     ASSERT_EQ(draft.active_ns, 100 * kSecondNs);
-    ++drawn[draft.command];
+    ++drawn[draft.identity.command];
   }
   EXPECT_NEAR(drawn["job 1"], 100, 35);
   EXPECT_NEAR(drawn["job 2"], 300, 50);
@@ -158,7 +160,7 @@ TEST_F(LedgerTest, AProbeCannotClaimAGpuThatNvmlGivesToAnotherOrToNobody) {
   ledger.Charge(State(10, Held({}), 0));
   EXPECT_EQ(DraftOf(ledger).active_ns, 0);
   ledger.Charge(State(10, Held({{2}})));
-  EXPECT_EQ(DraftOf(ledger).command, "job 2");
+  EXPECT_EQ(DraftOf(ledger).identity.command, "job 2");
 }
 
 TEST_F(LedgerTest, WhereNvmlCannotNameProcessesTheProbesDo) {
@@ -170,6 +172,14 @@ TEST_F(LedgerTest, WhereNvmlCannotNameProcessesTheProbesDo) {
     without_probe.Charge(State(10, holders));
     EXPECT_EQ(DraftOf(without_probe).observation.fingerprint, Fingerprint::Untraced());
   }
+}
+
+TEST_F(LedgerTest, WhereADeniedProcessCouldHideThereAreNoCounters) {
+  policy = Policy({}, {"job 2"}, {});
+  Ledger ledger = NewLedger();
+  Trace(ledger, 1);
+  EXPECT_EQ(ledger.Charge(State(10, std::nullopt)), std::nullopt);
+  EXPECT_EQ(ledger.Charge(State(10, Held({{1}}))), 1);
 }
 
 }  // namespace

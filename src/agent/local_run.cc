@@ -93,7 +93,9 @@ class Tracing {
         sinks_({&sink, &used_}),
         probes_(
             socket(), gpus_, sinks_,
-            [plan = PlanFor(request, meter_ && meter_->are_all_hopper())](live::Process&) {
+            [plan = PlanFor(request, meter_ && meter_->are_all_hopper()),
+             notify = request.on_process](live::Process& process) {
+              if (notify) notify(process);
               return plan;
             },
             clock) {}
@@ -148,6 +150,8 @@ RunResult RunTraced(RunRequest request, trace::EventSink& sink, const Clock& clo
   Invocation& program = request.program;
   Inject(kInjectionVariable, live::kProbeFile, program, result);
   if (request.is_full) Inject(kNvtxVariable, live::kNvtxBridgeFile, program, result);
+  if (std::getenv("PENROSE_PROBE") != nullptr)
+    result.warnings.emplace_back("$PENROSE_PROBE is set, and may switch the probe off");
   Supervisor supervisor;
   auto tracing = std::make_unique<Tracing>(request, sink, clock, result);
   program.extra_environment[PENROSE_SOCKET_VARIABLE] = tracing->socket();
@@ -168,6 +172,8 @@ RunResult RunTraced(RunRequest request, trace::EventSink& sink, const Clock& clo
     poll(&waited, 1, 1000);
   result.status = *status;
   result.wall_ns = MonotonicNs() - started;
+  if (result.wall_ns < request.delay_ns)
+    result.warnings.emplace_back("the program ended before the time given with --after");
   return result;
 }
 

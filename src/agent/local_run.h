@@ -15,6 +15,8 @@ struct RunRequest {
   int64_t window_ns = 0;
   int64_t delay_ns = 0;
   bool may_detach = true;
+  // Hears of each process as its probe connects. Optional.
+  std::function<void(const live::Process&)> on_process;
 };
 
 struct RunResult {

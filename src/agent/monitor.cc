@@ -43,16 +43,19 @@ Monitor::Monitor(Options options, const Clock& clock, Random& random, Log log)
       gpus_(meter_.gpus()),
       sampling_(live::PlanSampling(options_.budget, options_.task.parameters().period_seconds)),
       spool_(state_.spool(), options_.task.id()),
-      courier_(options_, spool_, clock, random, log_),
-      ledger_(
-          options_.task.parameters(), options_.policy,
-          {.gpus = meter_.gpus(),
-           .identify =
-               [](int64_t pid) { return Identity{live::CommandLineOf(pid), live::UserOf(pid)}; },
-           .is_connected = [this](int64_t process) { return probes_.IsConnected(process); }},
-          random),
+      courier_(options_, spool_, state_.wallet(), clock, random, log_),
+      ledger_(options_.task.parameters(), options_.policy,
+              {.gpus = meter_.gpus(),
+               .identify =
+                   [](int64_t pid) {
+                     return Identity{live::CommandLineOf(pid), live::UserOf(pid),
+                                     live::SurroundingsOf(pid)};
+                   },
+               .is_connected = [this](int64_t process) { return probes_.IsConnected(process); }},
+              random),
       probes_(options_.socket, gpus_, ledger_, std::bind_front(&Monitor::Admit, this), clock),
       period_(options_.task.OpenPeriod(clock.Now()) + 1) {
+  if (options_.task.parameters().needs_tokens) options_.ReadEnrolmentKey();
   if (options_.pm_sampling) pm_rota_.emplace(meter_.gpus(), sampling_.longest_slot_ns);
   for (size_t gpu = 0; gpu < meter_.gpus().size(); ++gpu) states_.push_back(meter_.Read(gpu));
   for (const std::string& problem : meter_.unusable()) log_.Warn(problem);
@@ -151,9 +154,16 @@ void Monitor::SendReports(const std::stop_token& stop) {
   std::mutex mutex;
   std::condition_variable_any never;
   std::string problem;
+  std::string token_problem;
   bool was_away = true;
   for (std::unique_lock lock(mutex); !stop.stop_requested();) {
     int64_t sleep_ns = longest_ns;
+    try {
+      if (!state_.IsPaused()) courier_.StockUp(meter_.gpus());
+    } catch (const Error& error) {
+      if (std::exchange(token_problem, error.what()) != error.what())
+        log_.Warn(fmt::format("cannot fetch tokens ahead: {}; will keep trying", error.what()));
+    }
     Try(problem, [&] {
       if (state_.IsPaused()) {
         was_away = true;

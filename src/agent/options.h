@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "agent/floor.h"
 #include "agent/policy.h"
 #include "live/budget.h"
 #include "net/client.h"
@@ -12,9 +13,15 @@ namespace penrose::agent {
 struct Options {
   protocol::Task task;
   protocol::Directory directory;
-  net::Peer relay;
+  // The relay, or the aggregator through Tor.
+  net::Peer route;
   // The longest wait before Reporter::Submit()'s first retry. It doubles for each further one.
   std::chrono::milliseconds retry_wait{500};
+
+  Floor floor;
+  // Both only for a task that needs tokens.
+  net::Peer issuer;
+  Path enrolment_key;
 
   // The rest is for live profiling.
   Path state_folder;
@@ -26,9 +33,11 @@ struct Options {
   // As live::Plan::detach_slot_ns.
   int64_t detach_slot_ns = 0;
   bool pm_sampling = false;
+  int64_t max_reports_per_job = INT64_MAX;
 
   // From agent.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);
+  SecretBytes ReadEnrolmentKey() const;
 };
 
 }  // namespace penrose::agent

@@ -40,13 +40,15 @@ Policy::List Policy::Parse(const std::vector<std::string>& entries) {
   return list;
 }
 
-bool Policy::List::Has(const Identity& process, bool if_unknown) const {
+bool Policy::List::Has(const Identity& process, bool if_in_doubt) const {
   const auto matches = [&](const std::string& pattern) {
-    if (process.command.empty()) return if_unknown;
-    return fnmatch(pattern.c_str(), process.command.c_str(), FNM_NOESCAPE) == 0;
+    if (process.command.empty()) return if_in_doubt;
+    return fnmatch(pattern.c_str(), process.command.c_str(), FNM_NOESCAPE) == 0 ||
+           (if_in_doubt &&
+            fnmatch(pattern.c_str(), process.surroundings.c_str(), FNM_NOESCAPE) == 0);
   };
   const auto is_user = [&](uid_t user) {
-    return process.user ? user == *process.user : if_unknown;
+    return process.user ? user == *process.user : if_in_doubt;
   };
   return std::ranges::any_of(patterns, matches) || std::ranges::any_of(users, is_user);
 }

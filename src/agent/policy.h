@@ -12,6 +12,8 @@ namespace penrose::agent {
 struct Identity {
   std::string command;
   std::optional<uid_t> user;
+  // As live::SurroundingsOf(). It counts for denial and privacy, and never for being allowed.
+  std::string surroundings;
 };
 
 // The owner's lists. An entry is "user:NAME", "user:UID", or a shell pattern that may match
@@ -25,6 +27,7 @@ class Policy {
 
   // Denial wins. If nothing is allowed by name, everything is.
   bool Allows(const Identity& process) const;
+  bool AllowsEveryone() const { return allow_.empty() && deny_.empty(); }
   bool Denies(const Identity& process) const { return deny_.Has(process, true); }
   bool IsPrivate(const Identity& process) const;
 
@@ -34,7 +37,7 @@ class Policy {
     std::vector<uid_t> users;
 
     bool empty() const { return patterns.empty() && users.empty(); }
-    bool Has(const Identity& process, bool if_unknown) const;
+    bool Has(const Identity& process, bool if_in_doubt) const;
   };
   static List Parse(const std::vector<std::string>& entries);
 

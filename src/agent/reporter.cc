@@ -2,9 +2,8 @@
 
 #include <thread>
 
-#include "ohttp/binary_http.h"
 #include "ohttp/encapsulation.h"
-#include "protocol/routes.h"
+#include "protocol/refusal.h"
 
 namespace penrose::agent {
 namespace {
@@ -24,17 +23,6 @@ protocol::Period PeriodInstead(const protocol::Task& task, protocol::Period refu
   return refused;
 }
 
-// Nothing here varies between agents, so the gateway has nothing to tell them apart by.
-Bytes InnerRequest(ByteView report) {
-  return ohttp::Encode(
-      ohttp::BinaryRequest{.method = "POST",
-                           .scheme = "https",
-                           .authority = "aggregator",
-                           .path = std::string(protocol::kReportsPath),
-                           .fields = {{"content-type", std::string(protocol::kReportMediaType)}},
-                           .content = std::string(AsText(report))});
-}
-
 }  // namespace
 
 Reporter::Reporter(Options options, const Clock& clock, Random& random)
@@ -42,9 +30,28 @@ Reporter::Reporter(Options options, const Clock& clock, Random& random)
       clock_(&clock),
       random_(&random),
       encryptor_(options_.task.key()),
-      relay_(options_.relay, protocol::kMaxEncapsulatedBytes) {}
+      route_(options_.route, protocol::kMaxEncapsulatedBytes) {
+  options_.floor.Require(options_.task.parameters());
+  if (options_.directory.issuer)
+    issuer_.emplace(options_.task, *options_.directory.issuer, options_.issuer);
+}
 
-protocol::Report Reporter::Seal(const profile::Observation& observation, protocol::Period period) {
+tokens::IssuerClient& Reporter::Issuer() {
+  if (!issuer_) Fail("the task has no issuer");
+  return *issuer_;
+}
+
+protocol::PendingToken Reporter::BeginToken(protocol::Period period) {
+  return Issuer().KeyOf(period).Begin(*random_);
+}
+
+protocol::Token Reporter::ObtainToken(protocol::Period period,
+                                      const protocol::PendingToken& pending) {
+  return Issuer().Obtain(period, pending, options_.ReadEnrolmentKey());
+}
+
+protocol::Report Reporter::Seal(const profile::Observation& observation, protocol::Period period,
+                                Bytes token) {
   if (observation.profile.size() != options_.task.layout().slots())
     Fail("the profile is not in the task's layout");
   return {.task = options_.task.id(),
@@ -52,28 +59,15 @@ protocol::Report Reporter::Seal(const profile::Observation& observation, protoco
           .id = random_->DrawArray<sizeof(protocol::ReportId)>(),
           .gpu = observation.gpu,
           .fingerprint = observation.fingerprint,
+          .token = std::move(token),
           .profile = encryptor_.Encrypt(observation.profile, *random_)};
 }
 
-protocol::Period Reporter::Submit(const profile::Observation& observation) {
-  const protocol::Task& task = options_.task;
-  protocol::Period period = task.OpenPeriod(clock_->Now());
-  // Another period gets a new report, which cannot be linked to the refused one.
-  for (int attempt = 1;; ++attempt) {
-    const net::Response answer = SendWithRetries(Seal(observation, period).Encode());
-    if (answer.ok()) return period;
-    const protocol::Period instead = PeriodInstead(task, period, answer.status, clock_->Now());
-    if (instead == period || attempt == kAttempts) {
-      Fail("the aggregator refused the report: {}", net::DescribeProblem(answer));
-    }
-    period = instead;
-  }
-}
-
-net::Response Reporter::SendWithRetries(ByteView report) {
+template <typename Step>
+auto Reporter::WithRetries(const Step& step) {
   for (int attempt = 1;; ++attempt) {
     try {
-      return Send(report);
+      return step();
     } catch (const net::Unreachable& error) {
       if (attempt == kAttempts) Fail("{} (tried {} times)", error.what(), kAttempts);
     }
@@ -82,28 +76,90 @@ net::Response Reporter::SendWithRetries(ByteView report) {
   }
 }
 
-net::Response Reporter::Send(ByteView report) {
+void Reporter::SubmitFor(const profile::Observation& observation, protocol::Period period) {
+  Bytes token;
+  if (issuer_) {
+    const protocol::PendingToken pending = WithRetries([&] { return BeginToken(period); });
+    // First, so that no token is taken from the quota while the route is down.
+    WithRetries([&] { RequireCommonKey(period, pending.token.key_id); });
+    token = WithRetries([&] { return ObtainToken(period, pending); }).Encode();
+  }
+  const Bytes report = Seal(observation, period, std::move(token)).Encode();
+  WithRetries([&] { Send(report); });
+}
+
+protocol::Period Reporter::Submit(const profile::Observation& observation) {
+  protocol::Period period = options_.task.OpenPeriod(clock_->Now());
+  // Another period gets a new report, which cannot be linked to the refused one.
+  for (int attempt = 1;; ++attempt) {
+    try {
+      SubmitFor(observation, period);
+      return period;
+    } catch (const protocol::Refusal& refusal) {
+      const protocol::Period instead =
+          PeriodInstead(options_.task, period, refusal.status(), clock_->Now());
+      if (instead == period || attempt == kAttempts) throw;
+      period = instead;
+    }
+  }
+}
+
+// The issuer knows whom it gives a key, and could give one owner a key of its own. The aggregator
+// does not know who asks, so it cannot play along without being caught by others.
+void Reporter::RequireCommonKey(protocol::Period period, const crypto::Digest& key_id) {
+  const std::scoped_lock lock(mutex_);
+  if (key_id == common_key_) return;
+  if (AskGateway(
+          {.method = "GET", .path = fmt::format("{}{}", protocol::kTokenKeysPath, period)}) !=
+      AsText(key_id)) {
+    Fail(
+        "the issuer gave this machine another token key for period {} than the aggregator has; "
+        "that could mark its reports, so none is sent",
+        period);
+  }
+  common_key_ = key_id;
+}
+
+void Reporter::Send(ByteView report) {
+  if (issuer_) {
+    const protocol::Report decoded = protocol::Report::Decode(report);
+    RequireCommonKey(decoded.period, protocol::Token::Decode(decoded.token).key_id);
+  }
+  AskGateway({.method = "POST",
+              .path = std::string(protocol::kReportsPath),
+              .fields = {{"content-type", std::string(protocol::kReportMediaType)}},
+              .content = std::string(AsText(report))});
+}
+
+// Nothing around the content varies between agents, so the gateway cannot tell them apart.
+std::string Reporter::AskGateway(ohttp::BinaryRequest request) {
   if (clock_->Now() >= options_.directory.expires) {
     Fail("the key directory expired at {}; the operator renews it with `penrose init --renew`",
          FormatUtc(options_.directory.expires));
   }
+  request.scheme = "https";
+  request.authority = "aggregator";
   const ohttp::Exchange exchange =
-      ohttp::Encapsulate(options_.directory.gateway, InnerRequest(report));
-  const net::Response outer = relay_.Send({.method = "POST",
-                                           .path = std::string(protocol::kRelayPath),
-                                           .content_type = std::string(ohttp::kRequestMediaType),
-                                           .body = std::string(AsText(exchange.request))});
+      ohttp::Encapsulate(options_.directory.gateway, ohttp::Encode(request));
+  const net::Response outer =
+      route_.Send({.method = "POST",
+                   .path = std::string(options_.route.tor_proxy ? protocol::kGatewayPath
+                                                                : protocol::kRelayPath),
+                   .content_type = std::string(ohttp::kRequestMediaType),
+                   .body = std::string(AsText(exchange.request))});
   if (!outer.ok()) {
     const std::string problem =
-        fmt::format("{} did not deliver the report: {}", relay_.url(), net::DescribeProblem(outer));
+        fmt::format("{} did not deliver the report: {}", route_.url(), net::DescribeProblem(outer));
     if (outer.status >= 500) throw net::Unreachable(problem);
     throw Error(problem);
   }
   ohttp::BinaryResponse inner =
       ohttp::DecodeResponse(exchange.response_key.Open(AsBytes(outer.body)));
   net::Response answer{.status = inner.status, .body = std::move(inner.content)};
+  if (answer.ok()) return std::move(answer.body);
   if (answer.status == protocol::kUnavailable) throw net::Unreachable(net::DescribeProblem(answer));
-  return answer;
+  throw protocol::Refusal(static_cast<protocol::Status>(answer.status),
+                          "the aggregator refused the report: " + net::DescribeProblem(answer));
 }
 
 }  // namespace penrose::agent

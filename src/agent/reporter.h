@@ -2,33 +2,51 @@
 
 #include "agent/options.h"
 #include "crypto/paillier_encryptor.h"
+#include "ohttp/binary_http.h"
 #include "profile/observer.h"
 #include "protocol/report.h"
+#include "tokens/issuer_client.h"
 
 namespace penrose::agent {
 
-// Encrypts observations and sends them through the relay. Thread-safe if `random` is.
+// Encrypts observations and sends them through the relay or Tor. Thread-safe if `random` is.
+//
+// Its single steps try once, and fail with net::Unreachable if trying again may help.
 class Reporter {
  public:
+  // Fails if the task is below the owner's floor.
   Reporter(Options options, const Clock& clock, Random& random);
 
-  // Reports for the period that is open, and returns it once the aggregator has stored the report.
-  // While the relay or the aggregator is unavailable it tries four times.
+  // Reports for the period that is open, with a token fetched now, and returns that period once the
+  // aggregator has stored the report. While a server is unavailable it tries four times.
   protocol::Period Submit(const profile::Observation& observation);
 
-  // Submit()'s two steps. Send() takes an encoded report, tries once, and returns the aggregator's
-  // answer. It fails with net::Unreachable if trying again may help.
-  protocol::Report Seal(const profile::Observation& observation, protocol::Period period);
-  net::Response Send(ByteView report);
+  // For a task that needs tokens.
+  protocol::PendingToken BeginToken(protocol::Period period);
+  protocol::Token ObtainToken(protocol::Period period, const protocol::PendingToken& pending);
+
+  protocol::Report Seal(const profile::Observation& observation, protocol::Period period,
+                        Bytes token);
+  // Takes an encoded report. Fails with a protocol::Refusal if the aggregator does not count it.
+  void Send(ByteView report);
 
  private:
-  net::Response SendWithRetries(ByteView report);
+  void SubmitFor(const profile::Observation& observation, protocol::Period period);
+  template <typename Step>
+  auto WithRetries(const Step& step);
+  tokens::IssuerClient& Issuer();
+  void RequireCommonKey(protocol::Period period, const crypto::Digest& key_id);
+  std::string AskGateway(ohttp::BinaryRequest request);
 
   Options options_;
   const Clock* clock_;
   Random* random_;
   crypto::PaillierEncryptor encryptor_;
-  net::Client relay_;
+  net::Client route_;
+  std::optional<tokens::IssuerClient> issuer_;
+  std::mutex mutex_;
+  // The token key that the aggregator last confirmed.
+  crypto::Digest common_key_{};
 };
 
 }  // namespace penrose::agent

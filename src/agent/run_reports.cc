@@ -1,10 +1,21 @@
 #include "agent/run_reports.h"
 
 #include "agent/courier.h"
+#include "agent/job_cap.h"
 #include "agent/state_folder.h"
 #include "base/text.h"
 
 namespace penrose::agent {
+
+RunReports::RunReports(Options options) : options_(std::move(options)) {
+  options_.floor.Require(options_.task.parameters());
+}
+
+void RunReports::Consider(const live::Process& process) {
+  const Identity identity{process.command, process.uid, process.surroundings};
+  has_denied_ = has_denied_ || options_.policy.Denies(identity);
+  has_private_ = has_private_ || process.is_private || options_.policy.IsPrivate(identity);
+}
 
 profile::Observer& RunReports::ObserverOf(int64_t gpu) {
   return observers_.try_emplace(gpu, options_.task.layout()).first->second;
@@ -27,14 +38,9 @@ void RunReports::OnReading(const trace::Reading& reading) {
 std::vector<std::string> RunReports::Send(const RunResult& run, const Identity& program,
                                           bool is_private, const Clock& clock, Random& random) {
   const Policy& policy = options_.policy;
-  bool is_allowed = policy.Allows(program);
-  is_private = is_private || policy.IsPrivate(program);
-  for (const live::Process& process : run.processes) {
-    const Identity identity{process.command, process.uid};
-    is_allowed = is_allowed && !policy.Denies(identity);
-    is_private = is_private || process.is_private || policy.IsPrivate(identity);
-  }
-  if (!is_allowed) return {"Nothing was sent: the allow or deny list leaves this program out."};
+  is_private = is_private || has_private_ || policy.IsPrivate(program);
+  if (has_denied_ || !policy.Allows(program))
+    return {"Nothing was sent: the allow or deny list leaves this program out."};
   if (live::IsListening(options_.socket))
     return {"Nothing was sent: the agent reports for this machine's GPUs."};
   const StateFolder state(options_.state_folder);
@@ -42,18 +48,19 @@ std::vector<std::string> RunReports::Send(const RunResult& run, const Identity& 
 
   const protocol::Task& task = options_.task;
   Spool spool(state.spool(), task.id());
-  Courier courier(options_, spool, clock, random, Log::Silent());
+  Courier courier(options_, spool, state.wallet(), clock, random, Log::Silent());
+  JobCap cap(options_.max_reports_per_job, task.layout());
   std::vector<std::string> outcomes;
   for (auto& [number, observer] : observers_) {
     const live::Gpu& gpu = run.gpus.at(number);
-    Draft draft{observer.Finish(task.parameters().fingerprint_seed), run.wall_ns,
-                Excerpt(program.command, 200)};
+    Draft draft{observer.Finish(task.parameters().fingerprint_seed), run.wall_ns, program};
     if (draft.observation.fingerprint == profile::Fingerprint::Idle()) continue;
     if (is_private) draft.observation.fingerprint = {};
     draft.observation.gpu = profile::GpuModel::FromDeviceName(gpu.name);
     const auto period_ns = static_cast<double>(task.parameters().period_seconds * kSecondNs);
     profile::SetActivity(task.layout(), static_cast<double>(run.wall_ns) / period_ns,
                          draft.observation.profile);
+    cap.Apply(draft);
     const SpooledReport report{.gpu_uuid = gpu.uuid,
                                .period = task.OpenPeriod(clock.Now()),
                                .draft = std::move(draft),

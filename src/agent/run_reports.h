@@ -10,7 +10,11 @@ namespace penrose::agent {
 // Lets the GPUs of one `penrose run` join the fleet, on a machine that has no agent.
 class RunReports final : public trace::EventSink {
  public:
-  explicit RunReports(Options options) : options_(std::move(options)) {}
+  // Fails if the task is below the owner's floor.
+  explicit RunReports(Options options);
+
+  // Call it for every process that loads the probe.
+  void Consider(const live::Process& process);
 
   void OnKernel(const trace::Kernel& kernel) override;
   void OnCopy(const trace::Copy& copy) override;
@@ -27,6 +31,8 @@ class RunReports final : public trace::EventSink {
   profile::Observer& ObserverOf(int64_t gpu);
 
   Options options_;
+  bool has_denied_ = false;
+  bool has_private_ = false;
   std::map<int64_t, profile::Observer> observers_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "agent/options.h"
 #include "ohttp/binary_http.h"
 #include "ohttp/encapsulation.h"
@@ -43,7 +45,8 @@ class ScriptedRelayTest : public testing::Test {
   Options options{test::NewTask(),
                   {2000, gateway.config()},
                   endpoint.PeerAt(server.address()),
-                  std::chrono::milliseconds(1)};
+                  std::chrono::milliseconds(1),
+                  {HUGE_VAL, 1, 1, true}};
 };
 
 }  // namespace penrose::agent

@@ -2,8 +2,9 @@
 
 #include <mutex>
 
-#include "agent/ledger.h"
+#include "agent/draft.h"
 #include "db/sqlite.h"
+#include "privacy/calibration.h"
 
 namespace penrose::agent {
 
@@ -29,6 +30,15 @@ struct SpooledReport {
   Bytes sealed;
 };
 
+// What one GPU's reports under one task have cost it.
+struct Spending {
+  std::string gpu_uuid;
+  UnixSeconds since = 0;
+  int64_t reports = 0;
+  // Of each; all zero if the task has no noise.
+  privacy::Loss loss;
+};
+
 // An agent's reports, durably. There is at most one for a GPU and a period. A report is worthless
 // once its period has closed, so at most two for each GPU are ever pending. Thread-safe.
 class Spool {
@@ -39,6 +49,11 @@ class Spool {
   bool Save(const SpooledReport& report);
   // Replaces a report whatever its state.
   void Update(const SpooledReport& report);
+
+  // Call it before a report leaves: an answer may be lost. A GPU's period counts once.
+  void Spend(const SpooledReport& report, const protocol::TaskParameters& task);
+  // Of all tasks, and never pruned.
+  std::vector<Spending> Spent();
 
   // Oldest first.
   std::vector<SpooledReport> InState(std::string_view state);

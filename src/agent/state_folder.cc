@@ -8,7 +8,7 @@
 
 namespace penrose::agent {
 
-StateFolder::StateFolder(Path path) : path_(absolute(path).lexically_normal()) {
+StateFolder::StateFolder(const Path& path) : path_(absolute(path).lexically_normal()) {
   if (!path_.has_filename()) path_ = path_.parent_path();
   CreateFolder(path_.parent_path());
   if ((mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST) ||

@@ -5,13 +5,15 @@
 
 namespace penrose::agent {
 
-// Where an agent keeps its spool, its status and its pause switch. Only its owner may enter.
+// Where an agent keeps its spool, its tokens, its status and its pause switch. Only its owner may
+// enter.
 class StateFolder {
  public:
   // Creates it if need be.
-  explicit StateFolder(Path path);
+  explicit StateFolder(const Path& path);
 
   Path spool() const { return path_ / "spool.db"; }
+  Path wallet() const { return path_ / "wallet.db"; }
   Path status() const { return path_ / "status.json"; }
 
   bool IsPaused() const;

@@ -35,4 +35,27 @@ Json DescribeProcess(const live::Process& process) {
           {"lost", process.lost}};
 }
 
+Json DescribeSpending(std::span<const Spending> spent) {
+  Json gpus = Json::array();
+  while (!spent.empty()) {
+    const Spending& first = spent.front();
+    privacy::Loss total;
+    int64_t reports = 0;
+    bool is_bounded = true;
+    for (; !spent.empty() && spent.front().gpu_uuid == first.gpu_uuid; spent = spent.subspan(1)) {
+      const privacy::Loss loss = spent.front().loss.Times(spent.front().reports);
+      total = {total.rho + loss.rho, total.delta + loss.delta};
+      reports += spent.front().reports;
+      is_bounded = is_bounded && loss.rho > 0;
+    }
+    const protocol::Guarantee guarantee = total.ToGuarantee(first.loss.delta);
+    gpus.push_back({{"gpu_uuid", first.gpu_uuid},
+                    {"since", FormatUtc(first.since)},
+                    {"reports", reports},
+                    {"epsilon", is_bounded ? Json(guarantee.epsilon) : Json()},
+                    {"delta", is_bounded ? Json(guarantee.delta) : Json()}});
+  }
+  return gpus;
+}
+
 }  // namespace penrose::agent

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/spool.h"
 #include "base/json.h"
 #include "live/meter.h"
 #include "live/session.h"
@@ -15,5 +16,9 @@ constexpr int kStatusVersion = 1;
 Json DescribeGpu(const live::Gpu& gpu, const live::GpuState& state);
 
 Json DescribeProcess(const live::Process& process);
+
+// For each GPU, the guarantee that holds for all its reports together. Its epsilon and delta are
+// null if any was for a task without noise.
+Json DescribeSpending(std::span<const Spending> spent);
 
 }  // namespace penrose::agent

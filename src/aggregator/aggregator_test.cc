@@ -9,6 +9,7 @@ namespace penrose::aggregator {
 namespace {
 
 using profile::kHistogramMass;
+using protocol::Refusal;
 using protocol::Report;
 using test::FingerprintOf;
 using testing::ElementsAre;
@@ -29,7 +30,12 @@ class AggregatorTest : public testing::Test {
 
   void Restart() {
     aggregator.reset();
-    aggregator = std::make_unique<Aggregator>(task, database, clock, random, Log::Quiet("test"));
+    aggregator =
+        std::make_unique<Aggregator>(task, database, clock, random, Log::Quiet("test"),
+                                     Retention{500, 1000}, [this](protocol::Period period) {
+                                       if (is_issuer_down) Fail("down");
+                                       return test::TokenKeyFor(task, period);
+                                     });
   }
 
   Report NewReport(uint64_t application, size_t duration_bin = 0) {
@@ -82,6 +88,7 @@ class AggregatorTest : public testing::Test {
   SystemRandom random;
   std::unique_ptr<Aggregator> aggregator;
   profile::Profile last_sum;
+  bool is_issuer_down = false;
 };
 
 TEST_F(AggregatorTest, ConcurrentReportsAndRetriesCountOnceEach) {
@@ -219,6 +226,57 @@ TEST_F(AggregatorTest, EarlierSumsIdsAndUnmatchedFingerprintsLeaveTheDisk) {
   clock.Advance(100);
   aggregator->Maintain();
   EXPECT_FALSE(IsOnDisk(report.id) || IsOnDisk(report.fingerprint.Encode()));
+}
+
+TEST_F(AggregatorTest, ATokenAdmitsOneReportAndIsForgottenAtTheClose) {
+  protocol::TaskParameters parameters = test::SmallParameters();
+  parameters.needs_tokens = true;
+  task = test::NewTask(parameters);
+  database = folder.path() / "second";
+  Restart();
+  Report report = NewReport(1);
+  EXPECT_THAT(RefusalOf(report), StartsWith("401 the report has no token"));
+  const protocol::Token token = test::NewToken(task, report.period);
+  report.token = token.Encode();
+  is_issuer_down = true;
+  EXPECT_THAT(RefusalOf(report), StartsWith("503"));
+  is_issuer_down = false;
+  EXPECT_EQ(RefusalOf(report), "accepted");
+  EXPECT_EQ(RefusalOf(report), "accepted");
+  report.id[0] ^= 1;
+  EXPECT_THAT(RefusalOf(report), StartsWith("409"));
+  EXPECT_TRUE(IsOnDisk(token.nonce));
+  clock.Advance(100);
+  aggregator->Maintain();
+  EXPECT_FALSE(IsOnDisk(token.nonce));
+  ++report.period;
+  EXPECT_THAT(RefusalOf(report), StartsWith("401 the token is for another task or period"));
+}
+
+TEST_F(AggregatorTest, ReleasesAndFingerprintsGoWhenTheirRetentionHasPassed) {
+  const Report late = NewReport(7);
+  Send(7, 3);
+  Send(8, 3);
+  Close();
+  const auto pass = [&](int64_t seconds) {
+    clock.Advance(seconds);
+    aggregator->Maintain();
+  };
+  pass(400);
+  EXPECT_NE(aggregator->ReleaseAfter(-1), std::nullopt);
+  pass(100);
+  EXPECT_EQ(aggregator->ReleaseAfter(-1), std::nullopt);
+  Send(8, 1);
+  aggregator->ReplaceNamedCatalog({});
+  pass(400);
+  EXPECT_TRUE(IsOnDisk(FingerprintOf(7).Encode()));
+  pass(100);
+  EXPECT_FALSE(IsOnDisk(FingerprintOf(7).Encode()) || IsOnDisk(FingerprintOf(1).Encode()));
+  Send(7, 3);
+  Send(8, 3);
+  EXPECT_THAT(Close(), ElementsAre(Pair(StartsWith("app-"), 3), Pair("other", 3)));
+  clock.Advance(100'050 - clock.Now());
+  EXPECT_THAT(RefusalOf(late), StartsWith("410"));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@ namespace {
 
 // Keeps a refusal within the acknowledgement's size, even if every byte needs escaping.
 constexpr size_t kMaxDetailBytes = 180;
+constexpr int64_t kMostDays = 10'000;
 
 Bytes Acknowledgement(net::Response answer) {
   ohttp::BinaryResponse response{.status = answer.status, .content = std::move(answer.body)};
@@ -21,10 +22,8 @@ net::Response Refuse(int status, std::string_view detail) {
 }
 
 // Checked at the start, since a wrong key would otherwise show only in the agents' errors.
-ohttp::Gateway LoadGateway(const Settings& settings, const protocol::Task& task) {
+ohttp::Gateway LoadGateway(const Settings& settings, const ohttp::KeyConfig& published) {
   const Path key_file = settings.File("gateway_key");
-  const ohttp::KeyConfig published =
-      protocol::LoadDirectory(task, settings.File("directory")).gateway;
   ohttp::Gateway gateway(published.key_id, ReadSecretKey(key_file, crypto::kHpkeKeyBytes));
   if (gateway.config().public_key != published.public_key) {
     Fail("{}: this is the wrong gateway key: the key directory gives agents another",
@@ -39,14 +38,23 @@ Options Options::Load(const Path& location) {
   const Settings settings =
       Settings::Load(location, "aggregator",
                      {"listen", "tls_certificate", "tls_key", "task", "directory", "database",
-                      "gateway_key", "collector_token_sha256"});
+                      "gateway_key", "collector_token_sha256", "issuer_url", "issuer_certificate",
+                      "release_days", "discovery_days"});
   protocol::Task task = protocol::LoadTask(settings.File("task"));
-  ohttp::Gateway gateway = LoadGateway(settings, task);
+  const protocol::Directory directory = protocol::LoadDirectory(task, settings.File("directory"));
+  ohttp::Gateway gateway = LoadGateway(settings, directory.gateway);
   const std::string digest = settings.Text("collector_token_sha256");
-  return {net::ServerOptions::From(settings), std::move(task), settings.File("database"),
-          std::move(gateway), About("collector_token_sha256", [&] {
-            return ToArray<sizeof(crypto::Digest)>(FromHex(digest), "the digest");
-          })};
+  Options options{net::ServerOptions::From(settings), std::move(task), settings.File("database"),
+                  std::move(gateway), About("collector_token_sha256", [&] {
+                    return ToArray<sizeof(crypto::Digest)>(FromHex(digest), "the digest");
+                  })};
+  if (const auto days = settings.OptionalInteger("release_days", 1, kMostDays))
+    options.retention.release_seconds = *days * protocol::kDaySeconds;
+  if (const auto days = settings.OptionalInteger("discovery_days", 1, kMostDays))
+    options.retention.discovery_seconds = *days * protocol::kDaySeconds;
+  options.issuer_key = directory.issuer;
+  if (directory.issuer) options.issuer = net::Peer::From(settings, "issuer");
+  return options;
 }
 
 Service::Service(const Options& options, const Clock& clock, Random& random, const Log& log)
@@ -54,8 +62,20 @@ Service::Service(const Options& options, const Clock& clock, Random& random, con
       collector_token_digest_(options.collector_token_digest),
       random_(&random),
       log_(log),
-      aggregator_(options.task, options.database, clock, random, log),
+      clock_(&clock),
+      issuer_(options.issuer_key ? std::make_unique<tokens::IssuerClient>(
+                                       options.task, *options.issuer_key, options.issuer)
+                                 : nullptr),
+      aggregator_(options.task, options.database, clock, random, log, options.retention,
+                  [this](protocol::Period period) { return issuer_->KeyOf(period); }),
       server_(options.server, Routes(), log) {}
+
+void Service::Maintain() {
+  aggregator_.Maintain();
+  if (!issuer_) return;
+  const protocol::Period open = aggregator_.task().OpenPeriod(clock_->Now());
+  for (const protocol::Period period : {open, open + 1}) issuer_->KeyOf(period);
+}
 
 std::vector<net::Route> Service::Routes() {
   const auto collector_only = std::bind_front(&Service::RequireCollector, this);
@@ -92,24 +112,28 @@ net::Response Service::HandleEncapsulated(const net::Request& request) {
           .body = std::string(AsText(sealed))};
 }
 
-net::Response Service::HandleInner(ByteView message) {
-  ohttp::BinaryRequest request;
-  try {
-    request = ohttp::DecodeRequest(message);
-  } catch (const Error& error) {
-    return Refuse(protocol::kMalformed, error.what());
+net::Response Service::Dispatch(const ohttp::BinaryRequest& request) {
+  if (request.method == "GET" && request.path.starts_with(protocol::kTokenKeysPath)) {
+    return {.body = std::string(
+                AsText(aggregator_.TokenKeyOf(protocol::PeriodAtEnd(request.path)).id()))};
   }
   if (request.method != "POST" || request.path != protocol::kReportsPath ||
       !net::IsMediaType(ohttp::FieldValue(request.fields, "content-type"),
                         protocol::kReportMediaType)) {
-    return Refuse(protocol::kMalformed,
-                  fmt::format("the gateway takes only a POST of {} to {}",
-                              protocol::kReportMediaType, protocol::kReportsPath));
+    return Refuse(
+        protocol::kMalformed,
+        fmt::format("the gateway takes only a POST of {} to {}, or a GET of {}PERIOD",
+                    protocol::kReportMediaType, protocol::kReportsPath, protocol::kTokenKeysPath));
   }
+  aggregator_.Accept(AsBytes(request.content));
+  return {.status = protocol::kAccepted};
+}
+
+net::Response Service::HandleInner(ByteView message) {
   try {
-    aggregator_.Accept(AsBytes(request.content));
-    return {.status = protocol::kAccepted};
-  } catch (const Refusal& refusal) {
+    return Dispatch(
+        protocol::RefuseWith(protocol::kMalformed, [&] { return ohttp::DecodeRequest(message); }));
+  } catch (const protocol::Refusal& refusal) {
     return Refuse(refusal.status(), refusal.what());
   } catch (const Error& error) {
     log_.Warn(fmt::format("cannot store reports: {}", error.what()));

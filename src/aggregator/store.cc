@@ -25,6 +25,12 @@ constexpr auto kMigrations = std::to_array<std::string_view>({R"sql(
   CREATE TABLE sums (
     period INTEGER, application BLOB, gpu INTEGER, reports INTEGER NOT NULL, sum BLOB NOT NULL,
     PRIMARY KEY (period, application, gpu)) STRICT, WITHOUT ROWID;
+)sql",
+                                                              R"sql(
+  CREATE TABLE spent_tokens (
+    period INTEGER, nonce BLOB, PRIMARY KEY (period, nonce)) STRICT, WITHOUT ROWID;
+  ALTER TABLE catalog ADD COLUMN last_seen INTEGER NOT NULL DEFAULT 0;
+  UPDATE catalog SET last_seen = (SELECT coalesce(max(period), 0) FROM periods);
 )sql"});
 
 // "PNRA"
@@ -57,9 +63,10 @@ std::vector<protocol::CatalogEntry> Store::Catalog(Origin origin, Revision revis
   return entries;
 }
 
-void Store::AddToCatalog(const protocol::CatalogEntry& entry, Origin origin, Revision revision) {
-  database_.Execute("INSERT INTO catalog VALUES (?, ?, ?, ?, NULL)", entry.fingerprint.Encode(),
-                    entry.application, origin == Origin::kDiscovered, revision);
+void Store::AddToCatalog(const protocol::CatalogEntry& entry, Origin origin, Revision revision,
+                         Period last_seen) {
+  database_.Execute("INSERT INTO catalog VALUES (?, ?, ?, ?, NULL, ?)", entry.fingerprint.Encode(),
+                    entry.application, origin == Origin::kDiscovered, revision, last_seen);
 }
 
 void Store::RemoveFromCatalog(const protocol::CatalogEntry& entry, Revision revision) {
@@ -67,6 +74,37 @@ void Store::RemoveFromCatalog(const protocol::CatalogEntry& entry, Revision revi
       "UPDATE catalog SET removed = ?"
       " WHERE application = ? AND fingerprint = ? AND NOT discovered AND removed IS NULL",
       revision, entry.application, entry.fingerprint.Encode());
+}
+
+int64_t Store::InheritDiscovered(Store& predecessor, Period now) {
+  db::Transaction transaction(database_);
+  const Revision revision = LatestRevision() + 1;
+  int64_t added = 0;
+  for (const protocol::CatalogEntry& entry :
+       predecessor.Catalog(Origin::kDiscovered, predecessor.LatestRevision())) {
+    if (database_.QueryInteger("SELECT 1 FROM catalog WHERE application = ? AND discovered",
+                               entry.application))
+      continue;
+    AddToCatalog(entry, Origin::kDiscovered, revision, now);
+    ++added;
+  }
+  transaction.Commit();
+  return added;
+}
+
+int64_t Store::RetireDiscoveredBefore(Period period) {
+  return database_.Execute(
+      "UPDATE catalog SET removed = ? WHERE discovered AND removed IS NULL AND last_seen < ?"
+      " AND application NOT IN (SELECT application FROM sums)",
+      LatestRevision() + 1, period);
+}
+
+// The rows stay, since the latest revision is read from them.
+void Store::EraseUnusedEntries() {
+  database_.Execute(
+      "UPDATE catalog SET fingerprint = x'', application = x'' WHERE fingerprint != x''"
+      " AND removed <= (SELECT coalesce(min(catalog), ?) FROM periods WHERE release IS NULL)",
+      LatestRevision());
 }
 
 OpenPeriod Store::Open(Period period) {
@@ -83,6 +121,10 @@ OpenPeriod Store::Open(Period period) {
 bool Store::HasReport(Period period, const protocol::ReportId& id) {
   return database_.QueryInteger("SELECT 1 FROM report_ids WHERE period = ? AND id = ?", period, id)
       .has_value();
+}
+
+bool Store::Spend(Period period, const protocol::TokenNonce& nonce) {
+  return database_.Execute("INSERT OR IGNORE INTO spent_tokens VALUES (?, ?)", period, nonce) == 1;
 }
 
 void Store::CountReport(Period period, const protocol::ReportId& id) {
@@ -139,9 +181,23 @@ privacy::UnmatchedCounts Store::Unmatched(Period period) {
 
 void Store::Close(Period period, ByteView release) {
   database_.Execute("UPDATE periods SET release = ? WHERE period = ?", release, period);
+  database_.Execute(
+      "UPDATE catalog SET last_seen = ?1 WHERE discovered"
+      " AND application IN (SELECT application FROM sums WHERE period = ?1)",
+      period);
+  database_.Execute("DELETE FROM spent_tokens WHERE period = ?", period);
   database_.Execute("DELETE FROM report_ids WHERE period = ?", period);
   database_.Execute("DELETE FROM unmatched WHERE period = ?", period);
   database_.Execute("DELETE FROM sums WHERE period = ?", period);
+}
+
+int64_t Store::EraseReleasesBefore(Period period) {
+  const int64_t releases = database_.Execute(
+      "UPDATE periods SET release = x'', reports = 0 WHERE period < ? AND length(release) > 0",
+      period);
+  database_.Execute("DELETE FROM periods WHERE period < min(?, ?) AND release IS NOT NULL", period,
+                    LastClosedPeriod().value_or(0));
+  return releases;
 }
 
 std::optional<Bytes> Store::ReleaseAfter(Period period) {

@@ -87,6 +87,12 @@ std::optional<double> Settings::OptionalNumber(const std::string& key, double le
   Fail("{}: \"{}\" is {}; it must be from {} to {}", file_.string(), key, value, least, most);
 }
 
+std::optional<int64_t> Settings::OptionalInteger(const std::string& key, int64_t least,
+                                                 int64_t most) const {
+  if (!values_.contains(key)) return std::nullopt;
+  return Integer(key, least, most);
+}
+
 std::optional<bool> Settings::OptionalSwitch(const std::string& key) const {
   if (!values_.contains(key)) return std::nullopt;
   return Get<bool>(key, "true or false");

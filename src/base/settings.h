@@ -28,9 +28,11 @@ class Settings {
 
   // These fail likewise, but the key may be missing.
   std::optional<double> OptionalNumber(const std::string& key, double least, double most) const;
+  std::optional<int64_t> OptionalInteger(const std::string& key, int64_t least, int64_t most) const;
   std::optional<bool> OptionalSwitch(const std::string& key) const;
   std::vector<std::string> List(const std::string& key) const;
 
+  bool Has(const std::string& key) const { return values_.contains(key); }
   const Path& file() const { return file_; }
 
  private:

@@ -23,6 +23,18 @@ void PrintGpus(const Json& gpus) {
   }
 }
 
+void PrintSpending(const Json& gpus) {
+  if (!gpus.empty()) Write("Privacy spent:\n");
+  for (const Json& gpu : gpus) {
+    Print("  {}: {} since {}, {}\n", TextMember(gpu, "gpu_uuid").substr(0, 12),
+          Count(gpu.at("reports"), "report"), TextMember(gpu, "since"),
+          gpu.at("epsilon").is_null()
+              ? "some or all without noise"
+              : fmt::format("together epsilon {:.4g} and delta {:.2g}",
+                            gpu["epsilon"].get<double>(), gpu["delta"].get<double>()));
+  }
+}
+
 void ShowStatus(const agent::Options& options, const agent::StateFolder& state, bool json) {
   Json status = Json::object();
   if (exists(state.status())) {
@@ -32,8 +44,13 @@ void ShowStatus(const agent::Options& options, const agent::StateFolder& state, 
   }
   const bool is_running = !state.TryLock().is_open();
   std::map<std::string, int64_t> reports;
-  if (exists(state.spool()))
-    reports = agent::Spool(state.spool(), options.task.id()).CountByState();
+  std::vector<agent::Spending> spent;
+  if (exists(state.spool())) {
+    agent::Spool spool(state.spool(), options.task.id());
+    reports = spool.CountByState();
+    spent = spool.Spent();
+  }
+  status["privacy_spent"] = agent::DescribeSpending(spent);
   status.update({{"running", is_running}, {"paused", state.IsPaused()}, {"reports", reports}});
   if (json) {
     Write(ToText(status));
@@ -42,6 +59,7 @@ void ShowStatus(const agent::Options& options, const agent::StateFolder& state, 
   Print("The agent is {}{}.\n", is_running ? "running" : "not running",
         state.IsPaused() ? ", and paused" : "");
   for (const auto& [name, count] : reports) Print("  {}: {}\n", name, Count(count, "report"));
+  PrintSpending(status["privacy_spent"]);
   if (!is_running || !status.contains("gpus")) return;
   const Json& sampling = status.at("sampling");
   Print("It traces {:.3g}% of jobs for {} in every {} or more, at an assumed cost of {:.3g}%.\n",
@@ -78,7 +96,7 @@ void ShowLog(const agent::Options& options, const agent::StateFolder& state, int
          {"problem", report.problem.empty() ? Json() : Json(report.problem)},
          {"kind", kind},
          {"active_ns", report.draft.active_ns},
-         {"command", report.draft.command},
+         {"command", Excerpt(report.draft.identity.command, 200)},
          {"visible",
           {{"gpu", observation.gpu.name()},
            {"fingerprint", ToHex(observation.fingerprint.Encode())}}},
@@ -86,7 +104,7 @@ void ShowLog(const agent::Options& options, const agent::StateFolder& state, int
           json ? ProfileToJson(options.task.layout(), observation.profile) : Json()}});
     table.Add({std::to_string(report.period), report.gpu_uuid.substr(0, 12), report.state, time,
                kind, FormatNanoseconds(static_cast<double>(report.draft.active_ns)),
-               Excerpt(report.draft.command, 50)});
+               Excerpt(report.draft.identity.command, 50)});
   }
   if (json) {
     Write(ToText({{"task", ToHex(options.task.id())}, {"reports", entries}}));

@@ -29,6 +29,13 @@ struct Collector {
     collector::AggregatorClient client(options, store);
     const Log log("collector");
     const auto synchronise = [&] {
+      if (options.result_days) {
+        const UnixSeconds oldest =
+            SystemClock().Now() - (*options.result_days * protocol::kDaySeconds);
+        if (const int64_t sums = store.EraseResultsBefore(options.task.OpenPeriod(oldest));
+            sums > 0)
+          log.Info(fmt::format("erased {}, whose retention has passed", Count(sums, "sum")));
+      }
       client.PublishCatalog();
       return client.Collect(key, log);
     };

@@ -26,7 +26,8 @@ std::string DescribeMistake(const CLI::App& root, const CLI::ParseError& error) 
   const std::vector<std::string> unknown = app->remaining();
   const std::string mistake =
       unknown.empty() ? error.what() : fmt::format("did not expect \"{}\"", unknown.front());
-  return fmt::format("{}; see `{} --help`", mistake, words);
+  return fmt::format("{}; {}see `{} --help`", mistake,
+                     app->get_footer().empty() ? "" : "a program comes after --; ", words);
 }
 
 }  // namespace

@@ -11,12 +11,16 @@
 #include "cli/task_options.h"
 #include "cli/traces.h"
 #include "dashboard/export.h"
+#include "privacy/sizing.h"
 
 namespace penrose::cli {
 namespace {
 
 constexpr int64_t kDefaultGpusPerWorkload = 50;
 constexpr int64_t kMostDefaultGpus = 2000;
+// Enough for errors of about two points.
+constexpr int64_t kNoisedGpusPerWorkload = 500;
+constexpr int64_t kMostNoisedGpus = 8000;
 
 std::atomic<bool> interrupted = false;
 
@@ -58,9 +62,9 @@ struct Demo {
   void Declare(Command command) {
     command.Arguments("TRACE", traces, false,
                       std::string(kTracesHelp) + "; without any, synthetic workloads");
-    task.Declare(
-        command,
-        "The size of the fleet; GPU i replays trace i mod n (default 50 for each, at most 2000)");
+    task.Declare(command,
+                 "The size of the fleet; GPU i replays trace i mod n (default 500 for each; 50 "
+                 "without noise)");
     command.Flag("--discover", discover,
                  "Start with an empty catalog, run two periods and show the second");
     command.Option("--out", "DIR", out, "The folder for report.html, report.json and report.csv");
@@ -68,12 +72,23 @@ struct Demo {
   }
 
   simulation::DemoPlan ToPlan() const {
-    simulation::DemoPlan plan{.task = task.ToParameters(), .discover = discover};
-    plan.workloads = traces.empty() ? simulation::SyntheticWorkloads(*plan.task.layout,
-                                                                     plan.task.fingerprint_seed)
-                                    : ReadWorkloads(traces, plan.task);
+    simulation::DemoPlan plan{.task = task.ApplyTo(UsualParameters()), .discover = discover};
+    const auto read = [&] {
+      plan.workloads = traces.empty() ? simulation::SyntheticWorkloads(*plan.task.layout,
+                                                                       plan.task.fingerprint_seed)
+                                      : ReadWorkloads(traces, plan.task);
+    };
+    // Noise makes it the compact layout in all but very large demonstrations.
+    const bool picks_layout = task.layout.empty() && plan.task.guarantee;
+    if (picks_layout) plan.task.layout = &profile::Layout::Find("compact");
+    read();
+    const int64_t workloads = std::ssize(plan.workloads);
     plan.gpus = task.gpus.value_or(
-        std::min(kDefaultGpusPerWorkload * std::ssize(plan.workloads), kMostDefaultGpus));
+        plan.task.guarantee ? std::min(kNoisedGpusPerWorkload * workloads, kMostNoisedGpus)
+                            : std::min(kDefaultGpusPerWorkload * workloads, kMostDefaultGpus));
+    const profile::Layout& suited = privacy::LayoutFor(
+        plan.task, static_cast<double>(plan.gpus) / static_cast<double>(workloads));
+    if (picks_layout && std::exchange(plan.task.layout, &suited) != &suited) read();
     if (plan.gpus < std::ssize(plan.workloads)) {
       Warn(fmt::format("only the first {} of {} workloads have a GPU to run on", plan.gpus,
                        plan.workloads.size()));
@@ -85,7 +100,7 @@ struct Demo {
     const simulation::DemoPlan plan = ToPlan();
     CreateFolder(out);
     CatchInterruptions();
-    Note("Making keys, and starting a relay, an aggregator and a collector on loopback");
+    Note("Making keys, and starting the servers on loopback");
     ProgressBar progress("Encrypting and sending", plan.gpus * plan.periods());
     simulation::DemoOutcome outcome = simulation::RunDemo(plan, [&] {
       if (interrupted) Fail("interrupted");
@@ -98,7 +113,11 @@ struct Demo {
         fmt::format("A demonstration: {} replayed {}.", Count(plan.gpus, "simulated GPU"),
                     results.synthetic ? "synthetic workloads, whose figures are made up"
                                       : Count(std::ssize(plan.workloads), "recorded trace"));
-    if (const int64_t withheld = plan.gpus - results.fleet.reports; withheld > 0) {
+    if (plan.task.guarantee) {
+      results.note +=
+          fmt::format(" A cohort of fewer than about {} reports joins \"other\", or is withheld.",
+                      plan.task.min_cohort + privacy::Calibrate(plan.task).margin);
+    } else if (const int64_t withheld = plan.gpus - results.fleet.reports; withheld > 0) {
       results.note += fmt::format(" The aggregator withheld {}, too few for a cohort of {}.",
                                   Count(withheld, "report"), plan.task.min_cohort);
     }
@@ -106,8 +125,9 @@ struct Demo {
       WriteFile(Path(out) / fmt::format("report.{}", format), dashboard::Export(results, format));
     }
     if (outcome.slots_compared > 0) {
-      Note(fmt::format("All {} decrypted slots equal the sums made in the clear",
-                       outcome.slots_compared));
+      Note(fmt::format("All {} decrypted slots {} the sums made in the clear",
+                       outcome.slots_compared,
+                       plan.task.guarantee ? "are within the noise of" : "equal"));
     }
     if (json) {
       Write(dashboard::Export(results, "json"));

@@ -60,10 +60,12 @@ struct Export {
     const collector::Results results =
         collector::PoolResults(options.task, store, ChosenPeriods(store.Periods()));
     if (results.periods.empty()) {
+      const protocol::TaskParameters& parameters = options.task.parameters();
       Warn(fmt::format(
-          "there are no results yet: they come when a period with at least {} has closed and "
+          "there are no results yet: they come when a period with {} {} has closed and "
           "`penrose collector` has fetched it",
-          Count(options.task.parameters().min_cohort, "report")));
+          parameters.guarantee ? "about" : "at least",
+          Count(parameters.min_cohort + privacy::Calibrate(parameters).margin, "report")));
     }
     for (const collector::Quarantined& sum : results.quarantined) {
       Warn(fmt::format("left out the sum for {} ({}) in period {}, because {}", sum.name, sum.gpu,

@@ -1,10 +1,13 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/forecast.h"
 #include "cli/output.h"
 #include "cli/task_options.h"
 #include "dashboard/results_json.h"
 #include "deployment/deployment.h"
+#include "deployment/succession.h"
+#include "privacy/sizing.h"
 
 namespace penrose::cli {
 namespace {
@@ -13,7 +16,7 @@ constexpr std::string_view kNextSteps = R"(
 Each role has its own folder in it. Give each to its party and delete your copy: whoever holds
 both aggregator/ and collector/ can read single reports. To try it all on this machine:
 
-  export PENROSE_DIR={}
+  export PENROSE_DIR={}{}
   penrose aggregator &
   penrose relay &
   penrose collector &
@@ -23,6 +26,25 @@ both aggregator/ and collector/ can read single reports. To try it all on this m
 
 Results appear when the period closes, within {}.
 )";
+
+constexpr std::string_view kFirstEnrolmentNote = R"(
+agent/enrolment.key admits {}, under the name "{}". Whoever holds it can pose as all of
+them, so give each other owner a key of its own from `penrose enrolment add`.
+)";
+
+constexpr std::string_view kSuccessorSteps = R"(
+Give each folder to its party, who runs `penrose inherit OLD --dir NEW` to take over enrolments,
+catalog and results. Agents keep their settings and enrolment key, and need the new task.json,
+directory.json and certificates.
+)";
+
+std::string FormatPeriod(int64_t seconds) {
+  for (const auto& [unit, length] :
+       {std::pair('d', 86400), std::pair('h', 3600), std::pair('m', 60)}) {
+    if (seconds % length == 0) return fmt::format("{}{}", seconds / length, unit);
+  }
+  return fmt::format("{}s", seconds);
+}
 
 std::string ShellWord(std::string_view text) {
   const auto is_plain = [](char c) {
@@ -48,7 +70,9 @@ net::Address PublicAddress(std::string_view option, const std::string& text) {
 struct Init {
   std::string dir;
   TaskOptions task;
-  std::string period = "1d";
+  std::string period;
+  std::string succeeds;
+  std::string issuer = deployment::Plan().issuer.ToString();
   std::string relay = deployment::Plan().relay.ToString();
   std::string aggregator = deployment::Plan().aggregator.ToString();
   std::string collector = deployment::Plan().collector.ToString();
@@ -57,8 +81,15 @@ struct Init {
 
   void Declare(Command command) {
     command.Argument("DIR", dir, "A new or empty folder");
-    task.Declare(command, "The size of the fleet, to check that the task suits it");
-    command.Option("--period", "TIME", period, "How often each GPU reports: 30s, 5m, 1h, ...");
+    task.Declare(command,
+                 "The size of the fleet, to choose a layout, a period and a quota that suit it");
+    command.Option("--period", "TIME", period,
+                   "How often each GPU reports: 30s, 5m, 1h, ... (default 1d)");
+    command.Option(
+        "--succeeds", "OLD", succeeds,
+        "A task, or its folder, to replace with new keys; its parameters are the defaults");
+    command.Option("--issuer", "HOST:PORT", issuer,
+                   "Where agents and the aggregator reach the issuer");
     command.Option("--relay", "HOST:PORT", relay, "Where agents reach the relay");
     command.Option("--aggregator", "HOST:PORT", aggregator,
                    "Where the relay and the collector reach the aggregator");
@@ -68,20 +99,40 @@ struct Init {
     command.StandsAlone("--renew");
   }
 
-  deployment::Plan ToPlan(Random& random) const {
-    deployment::Plan plan{task.ToParameters(), PublicAddress("--relay", relay),
-                          PublicAddress("--aggregator", aggregator),
-                          PublicAddress("--collector", collector)};
-    plan.task.fingerprint_seed = random.Draw64();
-    plan.task.period_seconds = ParseSeconds(period).value_or(0);
-    if (plan.task.period_seconds < 1 || plan.task.period_seconds > protocol::kMaxPeriodSeconds) {
-      Fail<UsageError>("--period takes a time from 1s to 31d, such as 30s, 5m or 1h, not \"{}\"",
-                       Excerpt(period));
+  protocol::TaskParameters ToParameters(Random& random) const {
+    protocol::TaskParameters base = UsualParameters();
+    base.fingerprint_seed = random.Draw64();
+    if (!succeeds.empty()) base = deployment::LoadTaskAt(succeeds).parameters();
+    protocol::TaskParameters parameters = task.ApplyTo(base);
+    if (!period.empty()) {
+      parameters.period_seconds = ParseSeconds(period).value_or(0);
+      if (parameters.period_seconds < 1 ||
+          parameters.period_seconds > protocol::kMaxPeriodSeconds) {
+        Fail<UsageError>("--period takes a time from 1s to 31d, such as 30s, 5m or 1h, not \"{}\"",
+                         Excerpt(period));
+      }
     }
-    if (task.gpus && *task.gpus < plan.task.min_cohort) {
-      Warn(fmt::format(
-          "a fleet of {} cannot fill a cohort of {}, so nothing will be released until it grows",
-          Count(*task.gpus, "GPU"), plan.task.min_cohort));
+    if (!task.gpus || !succeeds.empty()) return parameters;
+    // For an application on a tenth of the fleet.
+    if (task.layout.empty())
+      parameters.layout = &privacy::LayoutFor(parameters, static_cast<double>(*task.gpus) / 10);
+    if (!period.empty() || !task.epsilon.empty() || !task.delta.empty()) return parameters;
+    return privacy::WithShortestPeriod(parameters, *task.gpus);
+  }
+
+  deployment::Plan ToPlan(Random& random) const {
+    deployment::Plan plan{ToParameters(random), PublicAddress("--relay", relay),
+                          PublicAddress("--aggregator", aggregator),
+                          PublicAddress("--collector", collector),
+                          PublicAddress("--issuer", issuer)};
+    plan.first_quota = succeeds.empty() ? task.gpus.value_or(plan.first_quota) : 0;
+    const int64_t needed = plan.task.min_cohort + privacy::Calibrate(plan.task).margin;
+    if (task.gpus && *task.gpus < needed) {
+      Warn(
+          fmt::format("a fleet of {} cannot fill a cohort of {}, so little or nothing will be "
+                      "released until it grows; "
+                      "if all of it is yours, see --single-organisation",
+                      Count(*task.gpus, "GPU"), needed));
     }
     return plan;
   }
@@ -102,14 +153,23 @@ struct Init {
     SystemRandom random;
     const deployment::Plan plan = ToPlan(random);
     const protocol::Task created = deployment::Create(dir, plan, SystemClock(), random);
+    const Json forecast = Forecast(plan.task, task.gpus);
     if (json) {
-      Write(ToText({{"dir", dir}, {"task", Json::parse(created.ToText())}}));
+      Write(ToText({{"dir", dir}, {"task", Json::parse(created.ToText())}, {"noise", forecast}}));
       return;
     }
-    Print("Made task {} in {}: the {} layout of {} slots, one report per GPU every {}.\n{}\n",
+    const std::string length = FormatPeriod(plan.task.period_seconds);
+    Print("Made task {} in {}: the {} layout of {} slots, one report per GPU every {}.\n{}\n{}",
           protocol::ShortId(created.id()), Printable(dir), created.layout().name(),
-          created.layout().slots(), period, dashboard::DescribePrivacy(created));
-    Print(kNextSteps, ShellWord(dir), period);
+          created.layout().slots(), length, dashboard::DescribePrivacy(created),
+          DescribeForecast(forecast));
+    if (!succeeds.empty()) {
+      Write(kSuccessorSteps);
+      return;
+    }
+    if (plan.task.needs_tokens)
+      Print(kFirstEnrolmentNote, Count(plan.first_quota, "GPU"), deployment::kFirstEnrolment);
+    Print(kNextSteps, ShellWord(dir), plan.task.needs_tokens ? "\n  penrose issuer &" : "", length);
   }
 };
 

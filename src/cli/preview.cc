@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/live_output.h"
 #include "cli/output.h"
+#include "cli/task_options.h"
 #include "cli/traces.h"
 
 namespace penrose::cli {
@@ -60,8 +61,7 @@ struct Preview {
   void Run() const {
     std::optional<protocol::Task> task;
     if (!dir.empty()) task = agent::Options::Load(dir).task;
-    const protocol::TaskParameters parameters =
-        task ? task->parameters() : protocol::TaskParameters();
+    const protocol::TaskParameters parameters = task ? task->parameters() : UsualParameters();
     const profile::Layout& layout = *parameters.layout;
     agent::Recording recording = agent::ReadRecording(file, parameters);
     WarnAbout(file, recording.outcome);
@@ -69,10 +69,12 @@ struct Preview {
     profile::Observation& observation = recording.observation;
     if (is_private) observation.fingerprint = {};
 
-    const size_t size = protocol::Report{.profile = Bytes(crypto::CiphertextsFor(layout.slots()) *
-                                                          crypto::kCiphertextBytes)}
-                            .Encode()
-                            .size();
+    const size_t size =
+        protocol::Report{
+            .token = Bytes(parameters.needs_tokens ? protocol::kTokenBytes : 0),
+            .profile = Bytes(crypto::CiphertextsFor(layout.slots()) * crypto::kCiphertextBytes)}
+            .Encode()
+            .size();
     const Json visible = {{"task", task ? Json(ToHex(task->id())) : Json()},
                           {"period", task ? Json(task->OpenPeriod(SystemClock().Now())) : Json()},
                           {"gpu", observation.gpu.name()},
@@ -85,15 +87,19 @@ struct Preview {
       return;
     }
     Print("A report of {} bytes would leave this machine. Nothing has been sent.\n\n", size);
-    Write(
+    if (parameters.needs_tokens)
+      Write("The issuer would see your enrolment ask for a token, but not the token.\n");
+    Print(
         "The relay would see your address, the time and the size.\n\n"
-        "The aggregator would see the format's version, a random report id, and:\n");
+        "The aggregator would see the format's version, a random report id, {}and:\n",
+        parameters.needs_tokens ? "the token, " : "");
     for (const auto& [name, value] : visible.items()) {
       Print("  {:<12} {}\n", name, Plain(value));
     }
-    Print("\nEncrypted, for the collector to read only in a sum of at least {}:\n",
-          Count(parameters.min_cohort, "report"));
-    Write("(A histogram that the others in that sum did not measure is not hidden by them.)\n");
+    Print("\nEncrypted, for the collector to read only in a {}sum of at least {}:\n",
+          parameters.guarantee ? "noised " : "", Count(parameters.min_cohort, "report"));
+    if (!parameters.guarantee)
+      Write("(A histogram that the others in that sum did not measure is not hidden by them.)\n");
     PrintProfile(layout, observation.profile);
   }
 };

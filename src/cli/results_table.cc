@@ -18,19 +18,23 @@ std::string MedianRange(const profile::Histogram& duration, const collector::Poo
   return "not measured";
 }
 
+std::string WithError(const collector::ClassShare& part) {
+  const std::string share = FormatShare(std::clamp(part.share, 0.0, 1.0));
+  return part.error > 0 ? fmt::format("{} ±{:.1f}", share, 100 * part.error) : share;
+}
+
 std::vector<std::string> Row(const std::string& name, const collector::Pool& pool,
                              const profile::Layout& layout) {
-  auto classes = collector::TimeByClass(layout, pool);
-  const double idle = classes.back().second;
-  classes.pop_back();
-  const auto [largest, share] =
-      std::ranges::max(classes, {}, &std::pair<std::string, double>::second);
+  const collector::ClassShare& idle = pool.time_by_class.back();
+  const collector::ClassShare largest =
+      std::ranges::max(std::span(pool.time_by_class).first(pool.time_by_class.size() - 1), {},
+                       &collector::ClassShare::share);
   const bool is_timed = pool.MeasuredBy(layout.Named("time")) > 0;
   return {Excerpt(name, 48),
           pool.gpu,
           std::to_string(pool.reports),
-          is_timed ? fmt::format("{} {}", largest, FormatShare(share)) : "not measured",
-          is_timed ? FormatShare(idle) : "",
+          is_timed ? fmt::format("{} {}", largest.name, WithError(largest)) : "not measured",
+          is_timed ? WithError(idle) : "",
           MedianRange(layout.Named("kernel_duration"), pool)};
 }
 

@@ -11,6 +11,7 @@
 #include "cli/output.h"
 #include "cli/run_summary.h"
 #include "cli/traces.h"
+#include "live/procfs.h"
 #include "trace/fan_out.h"
 #include "trace/recording_format.h"
 
@@ -79,13 +80,17 @@ struct RunProgram {
 
   // Returns the program's status.
   int Trace() const {
-    const agent::RunRequest request = Request();
+    agent::RunRequest request = Request();
     const SystemClock clock;
     trace::Summary totals;
     profile::Observer observer(profile::Layout::Find("full"));
     trace::FanOut sinks({&totals, &observer});
     std::optional<agent::RunReports> reports;
-    if (!dir.empty()) sinks.Add(reports.emplace(agent::Options::Load(dir)));
+    if (!dir.empty()) {
+      About("cannot report as --dir or $PENROSE_DIR asks",
+            [&] { sinks.Add(reports.emplace(agent::Options::Load(dir))); });
+      request.on_process = std::bind_front(&agent::RunReports::Consider, &*reports);
+    }
     std::optional<trace::RecordingWriter> recording;
     if (!output.empty()) sinks.Add(recording.emplace(output, clock.NowNs()));
 
@@ -100,7 +105,8 @@ struct RunProgram {
     WarnOnFailure([&] {
       if (!reports) return;
       SystemRandom random;
-      const agent::Identity program{fmt::format("{}", fmt::join(words, " ")), getuid()};
+      const agent::Identity program{fmt::format("{}", fmt::join(words, " ")), getuid(),
+                                    live::SurroundingsOf(getpid())};
       std::ranges::move(reports->Send(run, program, is_private, clock, random),
                         std::back_inserter(outcomes));
     });

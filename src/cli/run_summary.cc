@@ -34,13 +34,12 @@ Json TopKernels(const trace::Summary& totals) {
 }
 
 Json WallTimeByClass(const profile::Layout& layout, const profile::Profile& slots) {
-  collector::Pool pool;
-  for (const int64_t slot : slots)
-    pool.shares.push_back(static_cast<double>(slot) / profile::kHistogramMass);
-  auto classes = collector::TimeByClass(layout, pool);
-  std::ranges::stable_sort(classes, std::greater(), &std::pair<std::string, double>::second);
+  collector::PoolBuilder alone({.layout = &layout, .min_cohort = 1}, {});
+  alone.Add({.reports = 1, .sums = slots});
+  std::vector<collector::ClassShare> classes = alone.Finish("", "").time_by_class;
+  std::ranges::stable_sort(classes, std::greater(), &collector::ClassShare::share);
   Json shares = Json::object();
-  for (const auto& [name, share] : classes) {
+  for (const auto& [name, share, error] : classes) {
     if (share > 0) shares[name] = share;
   }
   return shares;

@@ -1,24 +1,66 @@
 #include "cli/task_options.h"
 
+#include <charconv>
+
 #include "base/text.h"
 
 namespace penrose::cli {
+namespace {
+
+double NumberWithin(std::string_view option, const std::string& text, double least, double most) {
+  double value = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, value).ptr != end || !(value >= least && value <= most)) {
+    Fail<UsageError>("{} takes {}a number from {} to {}, not \"{}\"", option,
+                     option == "--epsilon" ? "off or " : "", least, most, Excerpt(text));
+  }
+  return value;
+}
+
+}  // namespace
 
 void TaskOptions::Declare(Command command, const std::string& gpus_help) {
   command.Option("--gpus", gpus, 1, protocol::kMaxReportsPerPeriod, gpus_help);
   command.Option("--min-cohort", min_cohort, 1, protocol::kMaxReportsPerPeriod,
-                 "Release no sum of fewer reports");
-  command.Option("--epsilon", "off", epsilon, "Differential-privacy noise; this version has none");
-  command.Option("--layout", "NAME", layout, "The histograms to collect: full or compact");
+                 "Release no sum of fewer reports (default 20)");
+  command.Option("--epsilon", "E|off", epsilon,
+                 "Differential privacy for one GPU in one period (default 4)");
+  command.Option("--delta", "D", delta, "The chance that it fails (default 1e-6)");
+  command.Option("--admission", "tokens|open", admission,
+                 "Whether a report needs the issuer's token (default tokens)");
+  command.Option("--layout", "full|compact", layout,
+                 "The histograms to collect (default: by the noise and the fleet's size)");
+  command.Flag("--single-organisation", single_organisation,
+               "A plain fleet profiler: --min-cohort 1 --epsilon off --admission open");
 }
 
-protocol::TaskParameters TaskOptions::ToParameters() const {
-  if (epsilon != "off") {
-    Fail<UsageError>("--epsilon accepts only \"off\", not \"{}\": this version cannot add noise",
-                     Excerpt(epsilon));
+protocol::TaskParameters TaskOptions::ApplyTo(protocol::TaskParameters base) const {
+  if (single_organisation) {
+    base.min_cohort = 1;
+    base.guarantee.reset();
+    base.needs_tokens = false;
   }
-  return {.layout = ParseOption("--layout", [&] { return &profile::Layout::Find(layout); }),
-          .min_cohort = min_cohort.value_or(0)};
+  base.min_cohort = min_cohort.value_or(base.min_cohort);
+  if (ToLower(epsilon) == "off") {
+    base.guarantee.reset();
+  } else if (!epsilon.empty()) {
+    base.guarantee = {
+        NumberWithin("--epsilon", epsilon, protocol::kLeastEpsilon, protocol::kMostEpsilon),
+        base.guarantee.value_or(protocol::Guarantee()).delta};
+  }
+  if (!delta.empty()) {
+    if (!base.guarantee) Fail<UsageError>("--delta has no meaning without noise");
+    base.guarantee->delta =
+        NumberWithin("--delta", delta, protocol::kLeastDelta, protocol::kMostDelta);
+  }
+  if (!admission.empty()) {
+    if (admission != "tokens" && admission != "open")
+      Fail<UsageError>("--admission takes tokens or open, not \"{}\"", Excerpt(admission));
+    base.needs_tokens = admission == "tokens";
+  }
+  if (!layout.empty())
+    base.layout = ParseOption("--layout", [&] { return &profile::Layout::Find(layout); });
+  return base;
 }
 
 }  // namespace penrose::cli

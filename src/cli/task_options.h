@@ -5,17 +5,25 @@
 
 namespace penrose::cli {
 
-// The choices that `init` and `demo` share.
+// The choices that `init` and `demo` share. Each is empty unless it was given.
 struct TaskOptions {
   std::optional<int64_t> gpus;
-  std::optional<int64_t> min_cohort = protocol::TaskParameters().min_cohort;
-  std::string epsilon = "off";
-  std::string layout = "full";
+  std::optional<int64_t> min_cohort;
+  std::string epsilon;
+  std::string delta;
+  std::string admission;
+  std::string layout;
+  bool single_organisation = false;
 
   void Declare(Command command, const std::string& gpus_help);
-  // Fails with a UsageError.
-  protocol::TaskParameters ToParameters() const;
+  // `base` with what was given. Fails with a UsageError.
+  protocol::TaskParameters ApplyTo(protocol::TaskParameters base) const;
 };
+
+// With noise and tokens.
+inline protocol::TaskParameters UsualParameters() {
+  return {.guarantee = protocol::Guarantee(), .needs_tokens = true};
+}
 
 // Runs `parse`, and blames any Error on the option `name`.
 template <typename Parse>

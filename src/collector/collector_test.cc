@@ -38,6 +38,21 @@ TEST(Decryption, ImpossibleSumsAreQuarantined) {
   }
 }
 
+TEST(Decryption, NoiseIsNoReasonForQuarantineAndHidesOnlySmallLies) {
+  const protocol::Task task =
+      test::NewTask({.layout = test::SmallParameters().layout, .guarantee = protocol::Guarantee()});
+  const auto verdict_on = [&](int64_t lie) {
+    Profile slots = Sum(100, 0);
+    slots.back() = lie * kHistogramMass + 1;
+    return DecryptRelease(task, test::PaillierKey(), {1, {{{}, 110, test::Encrypt(slots)}}})
+        .at(0)
+        .quarantine;
+  };
+  EXPECT_EQ(verdict_on(-20), "");
+  EXPECT_THAT(verdict_on(-50), HasSubstr("negative"));
+  EXPECT_THAT(verdict_on(200), HasSubstr("does not fit"));
+}
+
 class CollectorTest : public testing::Test {
  protected:
   void Name(const std::string& name, uint64_t application) {

@@ -10,7 +10,8 @@ namespace penrose::collector {
 crypto::PaillierPrivateKey LoadPrivateKey(const Options& options);
 
 // Decrypts each sum, and quarantines those that no honest cohort could have produced. One false
-// ciphertext spoils its cohort's whole sum. A lie that keeps the totals right goes unnoticed.
+// ciphertext spoils its cohort's whole sum. A lie that keeps the totals right, to within the noise,
+// goes unnoticed. The sum is never split to find the liar: its parts would be smaller than k.
 std::vector<CohortResult> DecryptRelease(const protocol::Task& task,
                                          const crypto::PaillierPrivateKey& key,
                                          const protocol::Release& release);

@@ -3,10 +3,11 @@
 namespace penrose::collector {
 
 Options Options::Load(const Path& location) {
-  const Settings settings = Settings::Load(
-      location, "collector",
-      {"listen", "tls_certificate", "tls_key", "task", "database", "private_key", "password",
-       "aggregator_url", "aggregator_certificate", "aggregator_token", "poll_seconds"});
+  const Settings settings =
+      Settings::Load(location, "collector",
+                     {"listen", "tls_certificate", "tls_key", "task", "database", "private_key",
+                      "password", "aggregator_url", "aggregator_certificate", "aggregator_token",
+                      "poll_seconds", "result_days"});
   return {.server = net::ServerOptions::From(settings),
           .task = protocol::LoadTask(settings.File("task")),
           .database = settings.File("database"),
@@ -14,7 +15,8 @@ Options Options::Load(const Path& location) {
           .password = settings.File("password"),
           .aggregator = net::Peer::From(settings, "aggregator"),
           .aggregator_token = settings.File("aggregator_token"),
-          .poll_seconds = settings.Integer("poll_seconds", 1, 86400)};
+          .poll_seconds = settings.Integer("poll_seconds", 1, 86400),
+          .result_days = settings.OptionalInteger("result_days", 1, 10'000)};
 }
 
 }  // namespace penrose::collector

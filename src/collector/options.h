@@ -18,6 +18,8 @@ struct Options {
   net::Peer aggregator;
   Path aggregator_token;
   int64_t poll_seconds;
+  // For how long results are kept after their period closes; for ever if empty.
+  std::optional<int64_t> result_days;
 
   // From collector.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

@@ -1,5 +1,7 @@
 #include "collector/store.h"
 
+#include <set>
+
 #include "base/text.h"
 
 namespace penrose::collector {
@@ -21,6 +23,10 @@ constexpr auto kMigrations = std::to_array<std::string_view>({R"sql(
     period INTEGER NOT NULL, application BLOB NOT NULL, gpu INTEGER NOT NULL,
     reports INTEGER NOT NULL, sums BLOB NOT NULL, quarantine TEXT NOT NULL) STRICT;
   CREATE INDEX results_by_period ON results (period);
+)sql",
+                                                              R"sql(
+  -- The task that an inherited result is of.
+  ALTER TABLE results ADD COLUMN origin BLOB;
 )sql"});
 
 // "PNRC"
@@ -152,7 +158,7 @@ void Store::AddPeriod(Period period, std::span<const CohortResult> results) {
     if (!IsReserved(id))
       database_.Execute("INSERT OR IGNORE INTO applications VALUES (?, ?)", id,
                         protocol::DefaultName(id));
-    database_.Execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?)", period, id,
+    database_.Execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, NULL)", period, id,
                       result.cohort.gpu.id(), result.reports, EncodeSums(result.sums),
                       result.quarantine);
   }
@@ -160,7 +166,7 @@ void Store::AddPeriod(Period period, std::span<const CohortResult> results) {
 }
 
 std::vector<Period> Store::Periods() {
-  db::Rows rows = database_.Query("SELECT period FROM periods ORDER BY period");
+  db::Rows rows = database_.Query("SELECT DISTINCT period FROM results ORDER BY period");
   std::vector<Period> periods;
   while (rows.Next()) periods.push_back(rows.Integer(0));
   return periods;
@@ -168,6 +174,52 @@ std::vector<Period> Store::Periods() {
 
 std::optional<Period> Store::LastPeriod() {
   return database_.QueryInteger("SELECT max(period) FROM periods");
+}
+
+int64_t Store::EraseResultsBefore(Period period) {
+  const int64_t erased = database_.Execute("DELETE FROM results WHERE period < ?", period);
+  if (erased > 0) database_.EraseHistory();
+  return erased;
+}
+
+int64_t Store::InheritCatalog(Store& predecessor) {
+  db::Transaction transaction(database_);
+  int64_t changed = 0;
+  // A discovered application may have had results here before its name came over.
+  for (const Application& application : predecessor.Applications()) {
+    changed += database_.Execute(
+        "INSERT INTO applications VALUES (?1, ?2) ON CONFLICT"
+        " DO UPDATE SET name = ?2 WHERE name = ?3 AND ?2 != ?3",
+        application.id, application.name, protocol::DefaultName(application.id));
+  }
+  for (const protocol::CatalogEntry& entry : predecessor.Catalog()) {
+    database_.Execute("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)",
+                      entry.fingerprint.Encode(), entry.application);
+  }
+  transaction.Commit();
+  return changed;
+}
+
+int64_t Store::InheritResults(Store& predecessor) {
+  db::Transaction transaction(database_);
+  std::set<std::pair<Period, Bytes>> added;
+  for (db::Rows rows =
+           predecessor.database_.Query("SELECT period, application, gpu, reports, sums, quarantine,"
+                                       " coalesce(origin, (SELECT id FROM owner)) FROM results");
+       rows.Next();) {
+    const std::pair release(rows.Integer(0), ToBytes(rows.Blob(6)));
+    if (!added.contains(release) &&
+        database_.QueryInteger("SELECT 1 FROM results WHERE period = ?"
+                               " AND coalesce(origin, (SELECT id FROM owner)) = ?",
+                               release.first, release.second))
+      continue;
+    added.insert(release);
+    database_.Execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", release.first,
+                      rows.Blob(1), rows.Integer(2), rows.Integer(3), rows.Blob(4), rows.Text(5),
+                      release.second);
+  }
+  transaction.Commit();
+  return std::ssize(added);
 }
 
 std::vector<CohortResult> Store::ResultsOf(Period period) {

@@ -52,8 +52,16 @@ class Store {
   void AddPeriod(protocol::Period period, std::span<const CohortResult> results);
   // Ascending.
   std::vector<protocol::Period> Periods();
+  // Of those that were collected here, and not inherited.
   std::optional<protocol::Period> LastPeriod();
   std::vector<CohortResult> ResultsOf(protocol::Period period);
+  // Erased periods are not collected again. Returns the number of sums.
+  int64_t EraseResultsBefore(protocol::Period period);
+
+  // These copy what is new here from an earlier task's store, and return the number of
+  // applications and of periods.
+  int64_t InheritCatalog(Store& predecessor);
+  int64_t InheritResults(Store& predecessor);
 
  private:
   void RequireApplication(const std::string& name);

@@ -1,5 +1,7 @@
 #include "dashboard/results_json.h"
 
+#include "base/text.h"
+
 namespace penrose::dashboard {
 namespace {
 
@@ -12,10 +14,14 @@ Json PoolToJson(const collector::Pool& pool, const profile::Layout& layout) {
   Json json = {{"name", pool.name},
                {"gpu", pool.gpu},
                {"reports", pool.reports},
+               {"reports_error", pool.reports_error},
                {"gpu_hours", pool.gpu_hours},
+               {"gpu_hours_error", pool.gpu_hours_error},
                {"time_by_class", Json::object()}};
-  for (const auto& [name, share] : collector::TimeByClass(layout, pool))
+  for (const auto& [name, share, error] : pool.time_by_class) {
     json["time_by_class"][name] = share;
+    json["time_by_class_error"][name] = error;
+  }
   for (const profile::Histogram& histogram : layout.histograms()) {
     Json& entry = json["histograms"][histogram.name] = DescribeHistogram(histogram);
     entry["measured_by"] = pool.MeasuredBy(histogram);
@@ -38,23 +44,39 @@ Json DescribeHistogram(const profile::Histogram& histogram) {
 }
 
 std::string DescribePrivacy(const protocol::Task& task) {
-  const int64_t min_cohort = task.parameters().min_cohort;
-  if (min_cohort == 1)
-    return "Plain fleet profile: no minimum cohort and no noise, so a figure may be one GPU's.";
-  return fmt::format(
-      "Exact sums over at least {} reports. No noise is added, so this is not differentially "
-      "private.",
-      min_cohort);
+  const protocol::TaskParameters& parameters = task.parameters();
+  std::string text;
+  if (parameters.guarantee) {
+    text = fmt::format(
+        "Noised sums over at least {}: differentially private for each GPU and period, at epsilon "
+        "{} and delta {}.",
+        Count(parameters.min_cohort, "report"), parameters.guarantee->epsilon,
+        parameters.guarantee->delta);
+  } else if (parameters.min_cohort > 1) {
+    text = fmt::format(
+        "Exact sums over at least {} reports. No noise is added, so this is not differentially "
+        "private.",
+        parameters.min_cohort);
+  } else {
+    text = "Plain fleet profile: no minimum cohort and no noise, so a figure may be one GPU's.";
+  }
+  if (parameters.needs_tokens) return text;
+  return text +
+         " Admission is open: anyone who has the task can pose as many GPUs, to fill a cohort or "
+         "to spoil it.";
 }
 
 Json ResultsToJson(const collector::Results& results) {
   const protocol::Task& task = results.task;
+  const std::optional<protocol::Guarantee>& guarantee = task.parameters().guarantee;
   Json json = {{"task",
                 {{"id", ToHex(task.id())},
                  {"layout", task.layout().name()},
                  {"period_seconds", task.parameters().period_seconds},
                  {"min_cohort", task.parameters().min_cohort},
-                 {"epsilon", nullptr},
+                 {"epsilon", guarantee ? Json(guarantee->epsilon) : Json()},
+                 {"delta", guarantee ? Json(guarantee->delta) : Json()},
+                 {"admission", task.parameters().needs_tokens ? "tokens" : "open"},
                  {"privacy", DescribePrivacy(task)}}},
                {"synthetic", results.synthetic},
                {"note", results.note},

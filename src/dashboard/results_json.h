@@ -11,7 +11,7 @@ Json ResultsToJson(const collector::Results& results);
 // A histogram's title, weight and bins, without figures.
 Json DescribeHistogram(const profile::Histogram& histogram);
 
-// The protections in force, in one sentence, which every view of results shows.
+// The protections in force, in a sentence or two, which every view of results shows.
 std::string DescribePrivacy(const protocol::Task& task);
 
 }  // namespace penrose::dashboard

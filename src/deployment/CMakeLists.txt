@@ -1,3 +1,3 @@
 penrose_room(deployment
-  SOURCES deployment.cc
-  USES base collector crypto net ohttp protocol)
+  SOURCES deployment.cc succession.cc
+  USES agent aggregator base collector crypto issuer net ohttp protocol)

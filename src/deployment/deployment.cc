@@ -1,8 +1,12 @@
 #include "deployment/deployment.h"
 
+#include <fmt/format.h>
+
+#include "agent/floor.h"
 #include "collector/options.h"
 #include "crypto/certificate.h"
 #include "crypto/paillier_private_key.h"
+#include "issuer/store.h"
 #include "ohttp/encapsulation.h"
 #include "protocol/directory.h"
 #include "protocol/routes.h"
@@ -14,9 +18,8 @@ namespace fs = std::filesystem;
 
 constexpr uint8_t kFirstGatewayKeyId = 1;
 constexpr int64_t kDirectoryLifeSeconds = int64_t{365} * 86400;
-constexpr std::array<std::string_view, 5> kRoles = {"operator", "agent", "relay", "aggregator",
-                                                    "collector"};
-constexpr std::array<std::string_view, 3> kDirectoryHolders = {"operator", "agent", "aggregator"};
+constexpr std::array<std::string_view, 4> kDirectoryHolders = {"operator", "agent", "aggregator",
+                                                               "issuer"};
 
 constexpr std::string_view kServerSettings = R"(
 # Loopback unless you change it; 0.0.0.0:{1} serves other machines.
@@ -45,6 +48,28 @@ constexpr std::string_view kOwnerSettings = R"(
 # allow = []           # If not empty, only these are traced.
 # deny = []            # Neither traced nor counted.
 # private = []         # Reported without a fingerprint.
+# max_reports_per_job = 8  # By default there is no cap.
+
+# To report through Tor instead of the relay:
+# tor_proxy = "127.0.0.1:9050"
+
+# The weakest task that this owner takes part in.
+# max_daily_epsilon = 4
+# max_daily_delta = 1e-6
+# min_cohort = 20
+# allow_open_admission = false
+)";
+
+constexpr std::string_view kConcessions =
+    R"(# This task is weaker than that. Keep the lines below only if you accept it.
+{}
+)";
+
+constexpr std::string_view kIssuerSettings = R"(
+task = "task.json"
+directory = "directory.json"
+signing_key = "issuer.key"
+database = "issuer.db"
 )";
 
 constexpr std::string_view kAggregatorSettings = R"(
@@ -55,6 +80,9 @@ database = "aggregator.db"
 
 # Releases go only to the holder of the token with this digest.
 collector_token_sha256 = "{}"
+
+# release_days = 30    # How long an encrypted release is kept.
+# discovery_days = 90  # How long a discovered fingerprint is kept after its last report.
 )";
 
 constexpr std::string_view kCollectorSettings = R"(aggregator_token = "aggregator.token"
@@ -65,6 +93,7 @@ private_key = "paillier.key"
 database = "collector.db"
 # Holds the password of the results page. Any user name will do.
 password = "password"
+# result_days = 365  # By default results are kept for ever.
 )";
 
 std::string Heading(std::string_view role) {
@@ -87,17 +116,33 @@ std::string SetUpServer(const Path& root, std::string_view role, const net::Addr
   return Heading(role) + fmt::format(kServerSettings, listen.ToString(), address.port);
 }
 
+std::string AgentSettings(const Plan& plan, const std::string& to_servers) {
+  std::string text = Heading("agent") + std::string(kAgentSettings);
+  if (plan.task.needs_tokens) text += "enrolment_key = \"enrolment.key\"\n";
+  text += fmt::format(kPeerSettings, "relay", plan.relay.Url()) + to_servers +
+          std::string(kOwnerSettings);
+  const std::vector<std::string> concessions = agent::Floor().Concessions(plan.task);
+  if (!concessions.empty()) text += fmt::format(kConcessions, fmt::join(concessions, "\n"));
+  return text;
+}
+
 void WriteSettings(const Path& root, const Plan& plan, const crypto::Digest& token_digest) {
   const std::string to_aggregator = fmt::format(kPeerSettings, "aggregator", plan.aggregator.Url());
   const int64_t poll_seconds = std::clamp<int64_t>(plan.task.period_seconds / 10, 1, 60);
-  WriteFile(root / "agent/agent.toml", Heading("agent") + std::string(kAgentSettings) +
-                                           fmt::format(kPeerSettings, "relay", plan.relay.Url()) +
-                                           std::string(kOwnerSettings));
+  std::string to_issuer;
+  if (plan.task.needs_tokens) {
+    to_issuer = fmt::format(kPeerSettings, "issuer", plan.issuer.Url());
+    WriteFile(root / "issuer/issuer.toml",
+              SetUpServer(root, "issuer", plan.issuer, {"agent", "aggregator"}) +
+                  std::string(kIssuerSettings));
+  }
+  WriteFile(root / "agent/agent.toml",
+            AgentSettings(plan, to_issuer + "\n# Only for Tor." + to_aggregator));
   WriteFile(root / "relay/relay.toml",
             SetUpServer(root, "relay", plan.relay, {"agent"}) + to_aggregator);
   WriteFile(root / "aggregator/aggregator.toml",
-            SetUpServer(root, "aggregator", plan.aggregator, {"relay", "collector"}) +
-                fmt::format(kAggregatorSettings, ToHex(token_digest)));
+            SetUpServer(root, "aggregator", plan.aggregator, {"agent", "relay", "collector"}) +
+                to_issuer + fmt::format(kAggregatorSettings, ToHex(token_digest)));
   WriteFile(root / "collector/collector.toml", SetUpServer(root, "collector", plan.collector, {}) +
                                                    to_aggregator +
                                                    fmt::format(kCollectorSettings, poll_seconds));
@@ -109,6 +154,25 @@ void WriteDirectory(const Path& root, std::string_view text) {
   }
 }
 
+std::vector<std::string_view> RolesOf(const Plan& plan) {
+  std::vector<std::string_view> roles = {"operator", "agent", "relay", "aggregator", "collector"};
+  if (plan.task.needs_tokens) roles.emplace_back("issuer");
+  return roles;
+}
+
+crypto::VerifyingKey SetUpIssuer(const Path& root, const protocol::Task& task, int64_t first_quota,
+                                 Random& random) {
+  const SecretBytes signing_key(random.Draw(crypto::kSigningKeyBytes));
+  WriteSecretKey(root / "issuer/issuer.key", signing_key.view());
+  if (first_quota > 0) {
+    const SecretBytes key(random.Draw(protocol::kEnrolmentKeyBytes));
+    issuer::Store(root / "issuer/issuer.db", task.id())
+        .Enrol(std::string(kFirstEnrolment), first_quota, key.view());
+    WriteSecretKey(root / "agent/enrolment.key", key.view());
+  }
+  return crypto::VerifyingKeyOf(signing_key);
+}
+
 protocol::Task WriteRoles(const Path& root, const Plan& plan, const Clock& clock, Random& random) {
   const auto paillier_key = crypto::PaillierPrivateKey::Generate();
   const SecretBytes signing_key(random.Draw(crypto::kSigningKeyBytes));
@@ -116,7 +180,7 @@ protocol::Task WriteRoles(const Path& root, const Plan& plan, const Clock& clock
   const SecretBytes token(random.Draw(protocol::kCollectorTokenBytes));
   protocol::Task task(plan.task, paillier_key.public_key(), crypto::VerifyingKeyOf(signing_key));
 
-  for (const std::string_view role : kRoles) {
+  for (const std::string_view role : RolesOf(plan)) {
     fs::create_directory(root / role);
     if (role != "agent") fs::permissions(root / role, fs::perms::owner_all);
     if (role != "relay") WriteFile(root / role / "task.json", task.ToText());
@@ -127,8 +191,9 @@ protocol::Task WriteRoles(const Path& root, const Plan& plan, const Clock& clock
   WriteSecretKey(root / "collector/aggregator.token", token.view());
   WriteSecretKey(root / "collector/password", random.Draw(collector::kPasswordBytes));
 
-  const protocol::Directory directory{clock.Now() + kDirectoryLifeSeconds,
-                                      ohttp::Gateway(kFirstGatewayKeyId, gateway_key).config()};
+  protocol::Directory directory{clock.Now() + kDirectoryLifeSeconds,
+                                ohttp::Gateway(kFirstGatewayKeyId, gateway_key).config()};
+  if (plan.task.needs_tokens) directory.issuer = SetUpIssuer(root, task, plan.first_quota, random);
   WriteDirectory(root, directory.Sign(task, signing_key));
   WriteSettings(root, plan, crypto::Sha256(AsBytes(ToHex(token.view()))));
   return task;
@@ -143,7 +208,7 @@ protocol::Task Create(const Path& folder, const Plan& plan, const Clock& clock, 
     Fail("{} is not empty; keys are never overwritten, so choose a new folder", folder.string());
   const TemporaryFolder draft(folder);
   protocol::Task task = WriteRoles(draft.path(), plan, clock, random);
-  for (const std::string_view role : kRoles) fs::rename(draft.path() / role, folder / role);
+  for (const std::string_view role : RolesOf(plan)) fs::rename(draft.path() / role, folder / role);
   return task;
 }
 

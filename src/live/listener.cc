@@ -21,7 +21,9 @@ sockaddr_un AddressOf(const Path& path) {
 }
 
 Descriptor NewSocket() {
-  return Descriptor(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  const int number = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (number < 0) Fail("cannot make a socket: {}", LastSystemError());
+  return Descriptor(number);
 }
 
 }  // namespace

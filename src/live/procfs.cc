@@ -10,12 +10,21 @@ namespace penrose::live {
 namespace {
 
 constexpr size_t kMaxCommandBytes = size_t{32} << 10;
+constexpr int kMaxAncestors = 16;
 
 std::string ReadOrNothing(const Path& path) try { return ReadFile(path); } catch (const Error&) {
   return "";
 }
 
 Path FolderOf(int64_t pid) { return fmt::format("/proc/{}", pid); }
+
+std::optional<int64_t> StatusNumber(int64_t pid, std::string_view field) {
+  const std::string status = ReadOrNothing(FolderOf(pid) / "status");
+  const size_t line = status.find(fmt::format("\n{}:\t", field));
+  if (line == kNowhere) return std::nullopt;
+  const std::string_view rest = std::string_view(status).substr(line + field.size() + 3);
+  return ParseInteger(rest.substr(0, rest.find_first_of("\t\n")));
+}
 
 std::vector<Path> NumberedEntries(const Path& folder) {
   std::vector<Path> entries;
@@ -35,14 +44,19 @@ std::string CommandLineOf(int64_t pid) {
   return command.size() > kMaxCommandBytes ? "" : std::string(Trim(command));
 }
 
-// The folder's owner would be root for a process that may not be dumped.
-std::optional<uid_t> UserOf(int64_t pid) {
-  const std::string status = ReadOrNothing(FolderOf(pid) / "status");
-  const size_t line = status.find("\nUid:\t");
-  if (line == kNowhere) return std::nullopt;
-  const std::string_view rest = std::string_view(status).substr(line + 6);
-  return ParseInteger(rest.substr(0, rest.find('\t')));
+std::string SurroundingsOf(int64_t pid) {
+  std::error_code ignored;
+  std::string lines = read_symlink(FolderOf(pid) / "cwd", ignored).string() + "/\n";
+  for (int generation = 0; generation < kMaxAncestors; ++generation) {
+    pid = StatusNumber(pid, "PPid").value_or(0);
+    if (pid <= 1) break;
+    lines += CommandLineOf(pid) + "\n";
+  }
+  return lines;
 }
+
+// The folder's owner would be root for a process that may not be dumped.
+std::optional<uid_t> UserOf(int64_t pid) { return StatusNumber(pid, "Uid"); }
 
 // The kernel cuts the name to 15 bytes.
 bool IsMpsServer(int64_t pid) {

@@ -14,6 +14,10 @@ namespace penrose::live {
 // could escape a deny list.
 std::string CommandLineOf(int64_t pid);
 
+// Lines with the working directory, ending in a slash, and the command lines of the ancestors, as
+// far as they can be read. A worker's own command line often says nothing of whose it is.
+std::string SurroundingsOf(int64_t pid);
+
 std::optional<uid_t> UserOf(int64_t pid);
 
 bool IsMpsServer(int64_t pid);

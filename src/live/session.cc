@@ -36,7 +36,10 @@ std::string FormatCuptiVersion(uint32_t version) {
 
 Session::Session(Caller caller, int64_t id, GpuTable& gpus, trace::EventSink& sink)
     : socket_(std::move(caller.socket)),
-      process_{.id = id, .uid = caller.uid, .command = CommandLineOf(caller.pid)},
+      process_{.id = id,
+               .uid = caller.uid,
+               .command = CommandLineOf(caller.pid),
+               .surroundings = SurroundingsOf(caller.pid)},
       decoder_(id, gpus, sink),
       deadline_ns_(MonotonicNs() + kGreetingPatienceNs) {}
 
@@ -51,7 +54,7 @@ void Session::Advance(int64_t now_ns, bool is_paused, const Admission& admit) tr
 }
 
 bool Session::ReceivePacket(int64_t now_ns) {
-  std::array<uint8_t, 2 * sizeof(PenroseStatus)> bytes{};
+  std::array<uint8_t, 2 * sizeof(PenroseHello)> bytes{};
   const ssize_t size = recv(socket_.get(), bytes.data(), bytes.size(), 0);
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return false;
   // A reset says that the probe left an order unread. Its last packets follow.
@@ -72,6 +75,9 @@ void Session::OnHello(ByteView packet) {
   if (version != PENROSE_CHANNEL_VERSION) Fail("its probe is from another version of Penrose");
   const auto hello = Unpack<PenroseHello>(packet);
   process_.job = hello.job;
+  process_.rank = static_cast<int64_t>(std::min<uint64_t>(hello.rank, INT32_MAX));
+  process_.surroundings +=
+      std::string(hello.folder, strnlen(hello.folder, sizeof hello.folder)) + "/\n";
   process_.is_private = hello.is_private != 0;
 }
 

@@ -15,7 +15,10 @@ struct Process {
   int64_t id = 0;
   uid_t uid = 0;
   std::string command;
+  // As SurroundingsOf(), with the working directory that the probe gives.
+  std::string surroundings;
   uint64_t job = 0;
+  int64_t rank = 0;
   bool is_private = false;
 
   // Why it is not traced, or no longer. Empty while it is, and if it ended so.

@@ -2,12 +2,14 @@
 
 #include <curl/curl.h>
 
+#include "base/random.h"
 #include "base/text.h"
 
 namespace penrose::net {
 namespace {
 
 constexpr long kConnectSeconds = 10;
+constexpr long kTorSeconds = 120;
 constexpr long kStallSeconds = 30;
 constexpr long kTotalSeconds = 600;
 
@@ -27,6 +29,18 @@ template <typename Value>
 void Set(CURL* handle, CURLoption option, Value value) {
   const CURLcode result = curl_easy_setopt(handle, option, value);
   if (result != CURLE_OK) Fail("libcurl refuses an option: {}", curl_easy_strerror(result));
+}
+
+// Tor keeps streams with different SOCKS credentials on different circuits (IsolateSOCKSAuth).
+void GoThroughTor(CURL* handle, const Address& proxy) {
+  Set(handle, CURLOPT_PROXY, ("socks5h://" + proxy.ToString()).c_str());
+  Set(handle, CURLOPT_NOPROXY, "");
+  Set(handle, CURLOPT_SOCKS5_AUTH, static_cast<long>(CURLAUTH_BASIC));
+  Set(handle, CURLOPT_PROXYUSERNAME, "penrose");
+  Set(handle, CURLOPT_PROXYPASSWORD, ToHex(SystemRandom().Draw(16)).c_str());
+  Set(handle, CURLOPT_FRESH_CONNECT, 1L);
+  Set(handle, CURLOPT_FORBID_REUSE, 1L);
+  Set(handle, CURLOPT_CONNECTTIMEOUT, kTorSeconds);
 }
 
 using Headers = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
@@ -52,7 +66,9 @@ Peer Peer::From(const Settings& settings, const std::string& role) {
 void Client::Cleanup::operator()(void* handle) const { curl_easy_cleanup(handle); }
 
 Client::Client(Peer peer, size_t max_response_bytes)
-    : url_(std::move(peer.url)), max_response_bytes_(max_response_bytes) {
+    : url_(std::move(peer.url)),
+      tor_proxy_(std::move(peer.tor_proxy)),
+      max_response_bytes_(max_response_bytes) {
   static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
   if (started != CURLE_OK) Fail("libcurl does not start: {}", curl_easy_strerror(started));
   if (!url_.starts_with("https://")) Fail("\"{}\" must start with https://", Excerpt(url_));
@@ -89,6 +105,7 @@ void Client::Configure(void* handle, const Request& request) const {
   for (const std::string_view local : {"https://127.", "https://localhost:", "https://[::1]"}) {
     if (url_.starts_with(local)) Set(handle, CURLOPT_PROXY, "");
   }
+  if (tor_proxy_) GoThroughTor(handle, *tor_proxy_);
   if (!certificate_pem_.empty()) {
     curl_blob trusted{const_cast<char*>(certificate_pem_.data()), certificate_pem_.size(),
                       CURL_BLOB_COPY};
@@ -123,7 +140,10 @@ Response Client::Send(const Request& request) {
   if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) {
     Fail("{} does not show the expected TLS certificate: {}", url_, reason);
   }
-  if (result != CURLE_OK) Fail<Unreachable>("cannot reach {}: {}", url_, reason);
+  if (result != CURLE_OK) {
+    Fail<Unreachable>("cannot reach {}{}: {}", url_,
+                      tor_proxy_ ? " through Tor at " + tor_proxy_->ToString() : "", reason);
+  }
 
   long status = 0;
   const char* content_type = nullptr;

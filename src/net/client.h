@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "net/address.h"
 #include "net/http.h"
 
 namespace penrose::net {
@@ -15,6 +16,9 @@ struct Peer {
   std::string url;
   // The only certificate to trust. Without one, the system's authorities are trusted.
   std::optional<Path> certificate;
+  // Tor's SOCKS5 port. Each request then has a connection and a circuit of its own, names are
+  // resolved by Tor, and nothing in the environment can make it go another way.
+  std::optional<Address> tor_proxy;
 
   // From the keys `<role>_url` and `<role>_certificate`.
   static Peer From(const Settings& settings, const std::string& role);
@@ -47,6 +51,7 @@ class Client {
   void Configure(void* handle, const Request& request) const;
 
   std::string url_;
+  std::optional<Address> tor_proxy_;
   std::string certificate_pem_;
   size_t max_response_bytes_;
   std::mutex mutex_;

@@ -1,4 +1,4 @@
 penrose_room(privacy
-  SOURCES cohorts.cc threshold.cc
+  SOURCES calibration.cc cohorts.cc discrete_gaussian.cc sizing.cc threshold.cc
   USES profile protocol
-  TESTS privacy_test.cc)
+  TESTS noise_test.cc privacy_test.cc)

@@ -20,6 +20,11 @@ Cohort CohortNumber(uint8_t number) {
   return CohortOf({static_cast<uint8_t>(number / 2)}, profile::GpuModel::FromId(number % 2));
 }
 
+ReleasePlan PlanRelease(const std::map<Cohort, int64_t>& reports, int64_t k) {
+  SeededRandom random(1);
+  return ReleasePlanner({.min_cohort = k}, random).Plan(reports);
+}
+
 TEST(Threshold, NothingSmallIsReleasedAndNoReportIsLostOrReleasedTwice) {
   EXPECT_TRUE(rc::check([](const std::vector<uint8_t>& reports) {
     const int64_t k = *rc::gen::inRange(1, 12);

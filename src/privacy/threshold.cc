@@ -19,18 +19,35 @@ Cohort CohortOf(const protocol::ApplicationId& application, profile::GpuModel gp
   return {application, application == protocol::kOtherApplication ? profile::GpuModel::Any() : gpu};
 }
 
-ReleasePlan PlanRelease(const std::map<Cohort, int64_t>& reports_by_cohort, int64_t min_cohort) {
+std::optional<int64_t> ReleasePlanner::Test(int64_t reports) {
+  const int64_t noised = reports + gaussian_.Draw(noise_.count_sigma);
+  if (reports < task_.min_cohort || noised < task_.min_cohort + noise_.margin) return std::nullopt;
+  return noised;
+}
+
+ReleasePlan ReleasePlanner::Plan(const std::map<Cohort, int64_t>& reports_by_cohort) {
   ReleasePlan plan;
+  std::map<Cohort, ReleasePlan::Sum> pools;
   for (const auto& [cohort, reports] : reports_by_cohort) {
-    ReleasePlan::Sum& sum = plan.sums[reports >= min_cohort ? cohort : PoolOf(cohort)];
-    sum.parts.push_back(cohort);
-    sum.reports += reports;
+    const Cohort pool = PoolOf(cohort);
+    if (const auto noised = cohort != pool ? Test(reports) : std::nullopt) {
+      plan.sums[cohort] = {{cohort}, *noised};
+    } else {
+      pools[pool].parts.push_back(cohort);
+      pools[pool].reports += reports;
+    }
   }
-  std::erase_if(plan.sums, [&](const auto& entry) {
-    const bool is_small = entry.second.reports < min_cohort;
-    if (is_small) plan.withheld_reports += entry.second.reports;
-    return is_small;
-  });
+  for (const auto& [pool, sum] : pools) {
+    if (const std::optional<int64_t> noised = Test(sum.reports)) {
+      plan.sums[pool] = {sum.parts, *noised};
+    } else {
+      plan.withheld_reports += sum.reports;
+    }
+  }
+  for (auto& [cohort, sum] : plan.sums) {
+    sum.noise.resize(task_.layout->slots());
+    for (int64_t& slot : sum.noise) slot = gaussian_.Draw(noise_.slot_sigma);
+  }
   return plan;
 }
 

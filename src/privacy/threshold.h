@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "privacy/calibration.h"
+#include "privacy/discrete_gaussian.h"
 #include "protocol/release.h"
 
 namespace penrose::privacy {
@@ -13,7 +15,10 @@ struct ReleasePlan {
   struct Sum {
     // The cohorts whose reports go into it.
     std::vector<protocol::Cohort> parts;
+    // With its noise.
     int64_t reports = 0;
+    // To add to its slots.
+    profile::Profile noise;
   };
 
   // No report is in two of these, so subtracting one from another exposes nothing.
@@ -21,12 +26,27 @@ struct ReleasePlan {
   int64_t withheld_reports = 0;
 };
 
-// A cohort of at least `min_cohort` reports is released as itself. The rest join `other`, which is
-// withheld unless it then reaches `min_cohort` too.
+// All the randomness of a release. Each call spends a period's privacy, so its outcome must be
+// stored before anything of it is shown, and never drawn again.
 //
-// Idle and untraced reports pool only with their own kind. Their kernel histograms are zero, so in
-// `other` they would fill the count and hide nobody.
-ReleasePlan PlanRelease(const std::map<protocol::Cohort, int64_t>& reports_by_cohort,
-                        int64_t min_cohort);
+// A cohort is released as itself if it has k reports, and its noised count passes k by the margin.
+// The rest join `other`, which faces the same test with noise of its own. Idle and untraced reports
+// pool only with their own kind: their kernel histograms are zero, so in `other` they would fill
+// the count and hide nobody.
+class ReleasePlanner {
+ public:
+  ReleasePlanner(const protocol::TaskParameters& task, Random& random)
+      : task_(task), noise_(Calibrate(task)), gaussian_(random) {}
+
+  ReleasePlan Plan(const std::map<protocol::Cohort, int64_t>& reports_by_cohort);
+
+ private:
+  // The noised count, if it passes.
+  std::optional<int64_t> Test(int64_t reports);
+
+  protocol::TaskParameters task_;
+  Noise noise_;
+  DiscreteGaussian gaussian_;
+};
 
 }  // namespace penrose::privacy

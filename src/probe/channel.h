@@ -23,6 +23,10 @@ struct PenroseHello {
   uint32_t is_private;
   /* The same in all processes of a distributed job; otherwise random. */
   uint64_t job;
+  /* Within the job, or 0. */
+  uint64_t rank;
+  /* The working directory, which the listener's user may be unable to read. It may be cut. */
+  char folder[1024];
 };
 
 enum PenroseOrderType {

@@ -31,6 +31,15 @@ bool IsOneOf(const char* value, std::initializer_list<const char*> words) {
 
 bool MeansNo(const char* value) { return IsOneOf(value, {"0", "off", "no", "false"}); }
 
+uint64_t Number(const char* name) { return std::strtoull(Variable(name), nullptr, 10); }
+
+uint64_t Rank() {
+  for (const char* name : {"RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (*Variable(name) != '\0') return Number(name);
+  }
+  return 0;
+}
+
 // FNV-1a.
 uint64_t Hash(const char* text) {
   uint64_t hash = 0xCBF29CE484222325;
@@ -45,6 +54,9 @@ uint64_t JobKey() {
     // torchrun's id is "none" unless it is given one.
     if (!IsOneOf(Variable(name), {"", "none"})) return Hash(Variable(name));
   }
+  // On one machine these are the same for everybody, and so no key.
+  if (Number("WORLD_SIZE") > Number("LOCAL_WORLD_SIZE") && Number("LOCAL_WORLD_SIZE") > 0)
+    return Hash(Variable("MASTER_ADDR")) + Number("MASTER_PORT");
   std::array<char, 256> host{};
   if (*Variable("LOCAL_RANK") != '\0' && gethostname(host.data(), host.size() - 1) == 0)
     return Hash(host.data()) + getppid();
@@ -63,7 +75,9 @@ void Environment::Read() {
   is_off = MeansNo(Variable("PENROSE_PROBE"));
   hello = {.version = PENROSE_CHANNEL_VERSION,
            .is_private = MeansNo(Variable("PENROSE_PRIVATE", "0")) ? 0U : 1U,
-           .job = JobKey()};
+           .job = JobKey(),
+           .rank = Rank()};
+  static_cast<void>(readlink("/proc/self/cwd", hello.folder, sizeof hello.folder) < 0);
   listener.sun_family = AF_UNIX;
   CopyText(Variable(PENROSE_SOCKET_VARIABLE, PENROSE_DEFAULT_SOCKET), listener.sun_path,
            sizeof listener.sun_path);

@@ -21,7 +21,8 @@ constexpr uint64_t kExitFlushWait = 3 * kSecond;
 constexpr uint64_t kExitCallWait = kSecond;
 constexpr uint64_t kKernelWait = 5 * kSecond;
 constexpr uint64_t kKernelWaitAtExit = 200 * kMillisecond;
-constexpr uint64_t kDetachWait = 5 * kSecond;
+// No other profiler can subscribe meanwhile.
+constexpr uint64_t kDetachWait = kSecond;
 constexpr uint64_t kFlushInterval = 100 * kMillisecond;
 constexpr uint64_t kLookInterval = 10 * kMillisecond;
 constexpr uint64_t kLongestWindow = 86400 * kSecond;

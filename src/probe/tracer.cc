@@ -20,6 +20,9 @@ constexpr size_t kDevicePoolLimit = 16;
 // Before 13.3, tracing graphs is reported to use up one such buffer per 110,000 records.
 constexpr uint64_t kMaxGraphKernels = 1'000'000;
 
+// In a row. Many programs only ever wait for streams.
+constexpr int kMostDetachmentsMissed = 3;
+
 constexpr uint64_t kPlausibleLag = 3600 * kSecond;
 
 std::span<const cupti::Kind> KindsFor(uint32_t flags) {
@@ -201,7 +204,7 @@ bool Tracer::Flush() {
   JudgeWindow();
   // Where requests cannot be declined, spare buffers would pile up.
   return fault_ == kPenroseNoFault &&
-         !(pool_.has_run_out() && cupti_.version() < cupti::kVersion12_9);
+         (!pool_.has_run_out() || cupti_.version() >= cupti::kVersion12_9);
 }
 
 void Tracer::Disable() {
@@ -256,8 +259,8 @@ bool Tracer::Close(uint64_t patience_ns) {
 // or several GPUs. It cannot stall a program that has just waited for its one context itself.
 bool Tracer::AwaitDetaching() {
   const bool is_wanted = (window_flags_ & kPenroseDetach) != 0 && fault_ == kPenroseNoFault;
-  if (!is_wanted || cupti_.version() < cupti::kVersion12_6 ||
-      translator_.devices_with_kernels() != 1)
+  if (!is_wanted || detachments_missed_ >= kMostDetachmentsMissed ||
+      cupti_.version() < cupti::kVersion12_6 || translator_.devices_with_kernels() != 1)
     return false;
   for (const uint32_t id : cupti::kContextSynchronizeIds)
     cupti_.Call(&Api::enable_callback, 1U, subscriber_, cupti::kDriverDomain, id);
@@ -274,12 +277,13 @@ void Tracer::DetachNow() {
 
 bool Tracer::StopAwaitingDetaching() {
   Detaching awaited = Detaching::kAwaited;
-  detaching_.compare_exchange_strong(awaited, Detaching::kNo);
+  if (detaching_.compare_exchange_strong(awaited, Detaching::kNo)) ++detachments_missed_;
   while (detaching_ == Detaching::kUnderWay) Sleep(kMillisecond);
   const bool is_detached = detaching_.exchange(Detaching::kNo) == Detaching::kDone;
   if (is_detached) {
     subscriber_ = nullptr;
     is_registered_ = false;
+    detachments_missed_ = 0;
   }
   Release();
   return is_detached;

@@ -59,6 +59,7 @@ class Tracer {
 
   bool is_loaded_ = false;
   bool is_registered_ = false;
+  int detachments_missed_ = 0;
   void* subscriber_ = nullptr;
   size_t usual_pool_limit_ = 0;
   uint32_t window_flags_ = 0;

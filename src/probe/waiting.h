@@ -10,7 +10,7 @@ constexpr uint64_t kSecond = 1000 * kMillisecond;
 
 inline uint64_t Now(clockid_t clock = CLOCK_MONOTONIC) {
   timespec time{};
-  clock_gettime(clock, &time);
+  static_cast<void>(clock_gettime(clock, &time));
   return (time.tv_sec * kSecond) + time.tv_nsec;
 }
 

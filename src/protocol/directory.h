@@ -10,6 +10,8 @@ namespace penrose::protocol {
 struct Directory {
   UnixSeconds expires = 0;
   ohttp::KeyConfig gateway;
+  // Vouches for each period's token key. Present just if the task needs tokens.
+  std::optional<crypto::VerifyingKey> issuer;
 
   std::string Sign(const Task& task, const SecretBytes& operator_key) const;
   // Fails unless the task's operator signed it for this task. Does not check `expires`.

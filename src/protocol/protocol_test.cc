@@ -38,8 +38,12 @@ TEST(Task, ItsIdCoversEveryField) {
 
 TEST(Task, AProtectionThatIsMissingIsNeverDroppedSilently) {
   const std::string text = test::NewTask().ToText();
-  EXPECT_ERROR(Task::Parse(Edited(text, "/epsilon", 4)), "asks for noise");
-  EXPECT_ERROR(Task::Parse(Edited(text, "/admission", "tokens")), "admission tokens");
+  EXPECT_ERROR(Task::Parse(Edited(text, "/epsilon", 4)), "both be numbers");
+  const std::string noised = test::NewTask({.guarantee = Guarantee()}).ToText();
+  EXPECT_ERROR(Task::Parse(Edited(noised, "/epsilon", 5)), "does not match its id");
+  EXPECT_ERROR(Task::Parse(Edited(noised, "/delta", 1)), "delta is 1; it must be");
+  EXPECT_ERROR(Task::Parse(Edited(text, "/admission", "tokens")), "does not match its id");
+  EXPECT_ERROR(Task::Parse(Edited(text, "/admission", "attested")), "which this program lacks");
   EXPECT_ERROR(Task::Parse(Edited(text, "/fingerprint/version", 2)), "fingerprint version 2");
   EXPECT_ERROR(Task::Parse(Edited(text, "/layout/version", 2)), "no layout");
   EXPECT_ERROR(Task::Parse(Edited(text, "/period_seconds", 0)), "period in seconds is 0");

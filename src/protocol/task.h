@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "base/clock.h"
 #include "base/files.h"
 #include "crypto/hash.h"
@@ -19,17 +21,38 @@ constexpr int64_t kNoiseHeadroom = int64_t{1} << 32;
 // The most reports whose sum is sure to stay within its slots.
 constexpr int64_t kMaxReportsPerPeriod =
     (crypto::kSlotLimit - kNoiseHeadroom) / profile::kHistogramMass;
-constexpr int64_t kMaxPeriodSeconds = int64_t{31} * 86400;
+constexpr int64_t kDaySeconds = 86400;
+constexpr int64_t kMaxPeriodSeconds = 31 * kDaySeconds;
+
+// The lower ends keep the noise far inside its headroom.
+constexpr double kLeastEpsilon = 0.05;
+constexpr double kMostEpsilon = 100;
+constexpr double kLeastDelta = 1e-15;
+constexpr double kMostDelta = 0.01;
+
+// Differential privacy for one GPU.
+struct Guarantee {
+  double epsilon = 4;
+  double delta = 1e-6;
+
+  bool operator==(const Guarantee&) const = default;
+};
 
 // What the operator chooses.
 struct TaskParameters {
   const profile::Layout* layout = &profile::Layout::Find("full");
-  int64_t period_seconds = 86400;
+  int64_t period_seconds = kDaySeconds;
   // k: no smaller cohort is released.
   int64_t min_cohort = 20;
   int64_t max_reports = kMaxReportsPerPeriod;
   // A successor task keeps it, and with it the catalog.
   uint64_t fingerprint_seed = 0;
+  // For one period. Without one, sums are exact.
+  std::optional<Guarantee> guarantee;
+  // Otherwise admission is open: anyone may send any number of reports.
+  bool needs_tokens = false;
+
+  bool operator==(const TaskParameters&) const = default;
 
   // Fails, naming the first parameter that is out of range.
   void Validate() const;

@@ -26,7 +26,7 @@ const profile::Observation& ObservationOf(const DemoPlan& plan, size_t gpu) {
   return plan.workloads[gpu % plan.workloads.size()].observation;
 }
 
-// What the collector should get, worked out without encryption, network or database.
+// What the collector should get, worked out without noise, encryption, network or database.
 class ClearAggregator {
  public:
   ClearAggregator(const DemoPlan& plan, std::vector<protocol::CatalogEntry> named)
@@ -50,9 +50,11 @@ class ClearAggregator {
     std::ranges::copy(privacy::DiscoverApplications(unmatched, plan_->task.min_cohort, random_),
                       std::back_inserter(discovered_));
 
+    protocol::TaskParameters exact = plan_->task;
+    exact.guarantee.reset();
     std::vector<ClearSum> sums;
     for (const auto& [cohort, planned] :
-         privacy::PlanRelease(reports, plan_->task.min_cohort).sums) {
+         privacy::ReleasePlanner(exact, random_).Plan(reports).sums) {
       ClearSum& sum = sums.emplace_back(ClearSum{cohort.gpu, planned.reports});
       for (const protocol::Cohort& part : planned.parts) AddInto(sum.slots, slots[part]);
     }
@@ -80,10 +82,30 @@ int64_t RequireEqual(const std::vector<collector::CohortResult>& decrypted,
   return slots;
 }
 
+// What a pool holds depends on the noise, so only cohorts that stand alone are compared.
+int64_t RequireNear(const std::vector<collector::CohortResult>& decrypted,
+                    const std::vector<ClearSum>& expected, const privacy::Noise& noise) {
+  const auto are_near = [&](int64_t a, int64_t b) {
+    return std::abs(a - b) <= 8 * noise.slot_sigma;
+  };
+  int64_t slots = 0;
+  for (const collector::CohortResult& result : decrypted) {
+    if (result.cohort.gpu == profile::GpuModel::Any()) continue;
+    if (std::ranges::none_of(expected, [&](const ClearSum& sum) {
+          return sum.gpu == result.cohort.gpu &&
+                 std::ranges::equal(sum.slots, result.sums, are_near);
+        }))
+      Fail("a decrypted sum is further from the one made in the clear than noise explains");
+    slots += std::ssize(result.sums);
+  }
+  return slots;
+}
+
 }  // namespace
 
 DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report) {
-  LoopbackFleet fleet(plan.task);
+  LoopbackFleet fleet(plan.task, plan.gpus);
+  const privacy::Noise noise = privacy::Calibrate(plan.task);
   for (const Workload& workload : plan.workloads) {
     const profile::Fingerprint& fingerprint = workload.observation.fingerprint;
     if (!plan.discover && fingerprint != profile::Fingerprint::Idle())
@@ -103,7 +125,8 @@ DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report
         },
         2 * CoreCount());
     period = fleet.ClosePeriod();
-    slots_compared += RequireEqual(store.ResultsOf(period), clear.RunPeriod());
+    slots_compared += noise.is_on() ? RequireNear(store.ResultsOf(period), clear.RunPeriod(), noise)
+                                    : RequireEqual(store.ResultsOf(period), clear.RunPeriod());
   }
   return {collector::PoolResults(fleet.task(), store, {period}), slots_compared};
 }

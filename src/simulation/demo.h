@@ -21,12 +21,13 @@ struct DemoPlan {
 struct DemoOutcome {
   // Of the last period.
   collector::Results results;
-  // The slots, over all periods, that were found equal to the sums made in the clear.
+  // The slots, over all periods, that were compared with the sums made in the clear.
   int64_t slots_compared = 0;
 };
 
 // Takes each GPU's report through a LoopbackFleet. Fails if a decrypted sum differs in any slot
-// from the one made in the clear. `on_report` is called from several threads, once for each report.
+// from the one made in the clear by more than its noise explains. `on_report` is called from
+// several threads, once for each report.
 DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report);
 
 }  // namespace penrose::simulation

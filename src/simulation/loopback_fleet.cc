@@ -5,11 +5,22 @@
 namespace penrose::simulation {
 namespace {
 
-Path Deploy(const Path& folder, const protocol::TaskParameters& parameters, const Clock& clock,
-            Random& random) {
+// Returns the issuer, if the task needs one.
+std::unique_ptr<issuer::Service> Deploy(const Path& folder,
+                                        const protocol::TaskParameters& parameters, int64_t gpus,
+                                        const Clock& clock, Random& random) {
   const net::Address any_port{"127.0.0.1", 0};
-  deployment::Create(folder, {parameters, any_port, any_port, any_port}, clock, random);
-  return folder;
+  deployment::Create(folder, {parameters, any_port, any_port, any_port, any_port, gpus}, clock,
+                     random);
+  if (!parameters.needs_tokens) return nullptr;
+  return std::make_unique<issuer::Service>(issuer::Options::Load(folder), clock,
+                                           Log::Quiet("issuer"));
+}
+
+template <typename Options>
+Options WithIssuer(Options options, const issuer::Service* issuer) {
+  if (issuer != nullptr) options.issuer.url = issuer->address().Url();
+  return options;
 }
 
 // A role's options, with its peer at the port that the peer was given.
@@ -22,13 +33,15 @@ Options LoadWithPeer(const Path& folder, net::Peer Options::* peer, const net::A
 
 }  // namespace
 
-LoopbackFleet::LoopbackFleet(const protocol::TaskParameters& parameters)
-    : aggregator_(aggregator::Options::Load(Deploy(folder_.path(), parameters, clock_, random_)),
-                  clock_, random_, Log::Quiet("aggregator")),
+LoopbackFleet::LoopbackFleet(const protocol::TaskParameters& parameters, int64_t gpus)
+    : issuer_(Deploy(folder_.path(), parameters, gpus, clock_, random_)),
+      aggregator_(WithIssuer(aggregator::Options::Load(folder_.path()), issuer_.get()), clock_,
+                  random_, Log::Quiet("aggregator")),
       relay_(LoadWithPeer(folder_.path(), &relay::Options::aggregator, aggregator_.address()),
              Log::Quiet("relay")),
-      reporter_(LoadWithPeer(folder_.path(), &agent::Options::relay, relay_.address()), clock_,
-                random_),
+      reporter_(WithIssuer(LoadWithPeer(folder_.path(), &agent::Options::route, relay_.address()),
+                           issuer_.get()),
+                clock_, random_),
       collector_options_(
           LoadWithPeer(folder_.path(), &collector::Options::aggregator, aggregator_.address())),
       private_key_(collector::LoadPrivateKey(collector_options_)),

@@ -4,6 +4,7 @@
 #include "aggregator/service.h"
 #include "collector/aggregator_client.h"
 #include "collector/results.h"
+#include "issuer/service.h"
 #include "relay/relay.h"
 
 namespace penrose::simulation {
@@ -12,7 +13,7 @@ namespace penrose::simulation {
 // loopback ports. Only the clock is not real. Keys and databases go with the object.
 class LoopbackFleet {
  public:
-  explicit LoopbackFleet(const protocol::TaskParameters& parameters);
+  LoopbackFleet(const protocol::TaskParameters& parameters, int64_t gpus);
 
   const protocol::Task& task() const { return collector_options_.task; }
   collector::Store& collector_store() { return store_; }
@@ -27,6 +28,8 @@ class LoopbackFleet {
   SystemRandom random_;
   ManualClock clock_{SystemClock().Now()};
   TemporaryFolder folder_;
+  // Null under open admission.
+  std::unique_ptr<issuer::Service> issuer_;
   aggregator::Service aggregator_;
   relay::Relay relay_;
   agent::Reporter reporter_;

@@ -15,6 +15,22 @@ const SecretBytes& OperatorKey() {
   return key;
 }
 
+const crypto::RsaPrivateKey& RsaKey() {
+  static const auto key = crypto::RsaPrivateKey::Generate();
+  return key;
+}
+
+protocol::TokenKey TokenKeyFor(const protocol::Task& task, protocol::Period period) {
+  return {task, period, RsaKey().public_key()};
+}
+
+protocol::Token NewToken(const protocol::Task& task, protocol::Period period) {
+  SystemRandom random;
+  const protocol::TokenKey key = TokenKeyFor(task, period);
+  const protocol::PendingToken pending = key.Begin(random);
+  return key.Finish(pending, RsaKey().BlindSign(pending.blinding.blinded_message));
+}
+
 protocol::TaskParameters SmallParameters() {
   return {.layout = &profile::Layout::Find("compact"), .period_seconds = 100, .min_cohort = 3};
 }

@@ -4,13 +4,18 @@
 #include "net/client.h"
 #include "net/server.h"
 #include "profile/fingerprint.h"
-#include "protocol/task.h"
+#include "protocol/token.h"
 
 namespace penrose::test {
 
 // Generated once in each test program.
 const crypto::PaillierPrivateKey& PaillierKey();
 const SecretBytes& OperatorKey();
+const crypto::RsaPrivateKey& RsaKey();
+
+// Under RsaKey(), in every period.
+protocol::TokenKey TokenKeyFor(const protocol::Task& task, protocol::Period period);
+protocol::Token NewToken(const protocol::Task& task, protocol::Period period);
 
 // With those keys; the compact layout, periods of 100 s, and k = 3 unless changed.
 protocol::TaskParameters SmallParameters();

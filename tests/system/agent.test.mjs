@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, test } from "node:test";
 import { Fleet, MASS, assertFails, needsRealTraces, realTraces, summary } from "./harness.mjs";
-import { Agent, EAGER, Machine, RESTING, loopOf, needsStandins, until } from "./standin.mjs";
+import { Agent, EAGER, Machine, RESTING, host, loopOf, needsStandins, until } from "./standin.mjs";
 
 const ALONE = ["--min-cohort", "1"];
 const KERNELS = ["gemm", "softmax", "add"];
@@ -82,12 +82,24 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
       assert.equal((await agent.finishDay())[0].kind, "untraced");
     }));
 
+  test("the deny list also knows a process by its parent and its folder", () =>
+    withAgent([RESTING], { ...EAGER, deny: ["my-launcher", "*/sealed-project/"] }, async ({ machine, agent }) => {
+      fs.mkdirSync(machine.file("sealed-project"));
+      const replay = machine.replay(loopOf(KERNELS));
+      const start = (script, name) => machine.launch(0, ["-c", script, name, host, replay, "loops=1"], { FOLDER: machine.file("sealed-project") }, "sh").ended;
+      await start('"$@"; true', "my-launcher");
+      await start('cd "$FOLDER"; exec "$@"', "sh");
+      await start('"$@"; true', "sh");
+      const processes = await until("all have ended", () => agent.status().processes.length === 3 && agent.status().processes);
+      assert.deepEqual(processes.map((p) => /deny list/.test(p.dormant)), [true, true, false]);
+    }));
+
   test("the ranks of a job are drawn together", () =>
     withAgent([RESTING], { budget: 0.0055, reading_seconds: 0.2 }, async ({ machine, agent }) => {
       const replay = machine.replay(loopOf(KERNELS));
       const verdicts = new Set();
       for (let job = 0; verdicts.size < 2; ++job) {
-        const ranks = [0, 1, 2].map(() => machine.launch(0, [replay, "loops=1"], { SLURM_JOB_ID: job }));
+        const ranks = [0, 1, 2].map(() => machine.launch(0, [replay, "loops=1"], job % 2 ? { SLURM_JOB_ID: job } : { WORLD_SIZE: 3, LOCAL_WORLD_SIZE: 1, MASTER_ADDR: `node${job}` }));
         const found = await Promise.all(ranks.map((rank) => agent.awaitProcess(rank, (p) => !p.connected)));
         assert.equal(new Set(found.map((p) => p.dormant)).size, 1);
         verdicts.add(found[0].dormant);

@@ -9,7 +9,7 @@ import zlib from "node:zlib";
 
 import { MASS, needsRealTraces, newFolder, parsed, program, realTraces, run, slotsOf, summary, times, writeTrace } from "./harness.mjs";
 
-const demo = async (...args) => parsed(await run(["demo", ...args, "--json", "--out", newFolder()]));
+const exactDemo = async (...args) => parsed(await run(["demo", ...args, "--epsilon", "off", "--json", "--out", newFolder()]));
 
 const EIGHT = [
   "kineto/dlrm-rank0.json", "kineto/hta-alexnet.json.gz", "kineto/qwen1.5-0.5b-h100.json.gz",
@@ -25,7 +25,7 @@ async function clearSums(files, reports) {
 
 test("without traces, it runs workloads that every output calls synthetic", async () => {
   const out = path.join(newFolder(), "new/folder");
-  const result = await run(["demo", "--gpus", "12", "--min-cohort", "2", "--out", out]);
+  const result = await run(["demo", "--gpus", "12", "--min-cohort", "2", "--epsilon", "off", "--out", out]);
   assert.equal(result.status, 0, result.stderr);
   assert.match(result.stdout, /synthetic-llm-training +H100 +2 [^]*figures are made up/);
   assert.match(result.stderr, /\[#+\] 12\/12/);
@@ -41,9 +41,9 @@ test("a folder's traces are grouped, named by file, and held to the minimum coho
   writeTrace(path.join(folder, "c.json"), []);
   writeTrace(path.join(folder, "other.json"), ["z"]);
   fs.writeFileSync(path.join(folder, "notes.txt"), "not a trace");
-  assert.deepEqual(summary(await demo(folder, "--gpus", "8", "--min-cohort", "2")),
+  assert.deepEqual(summary(await exactDemo(folder, "--gpus", "8", "--min-cohort", "2")),
     [["a", "H100", 4], ["idle", "H100", 2], ["other (2)", "H100", 2]]);
-  const strict = await demo(folder, "--gpus", "7", "--min-cohort", "4");
+  const strict = await exactDemo(folder, "--gpus", "7", "--min-cohort", "4");
   assert.deepEqual(summary(strict), [["a", "H100", 4]]);
   assert.match(strict.note, /withheld 3 reports/);
 });
@@ -58,7 +58,7 @@ test("an interrupted demo leaves no keys behind", async () => {
 });
 
 test("eight real applications come out with 50 reports each, slot for slot", needsRealTraces, async () => {
-  const { applications } = await demo(...EIGHT, "--gpus", "400", "--epsilon", "off");
+  const { applications } = await exactDemo(...EIGHT, "--gpus", "400");
   assert.deepEqual(applications.map((application) => application.reports), Array(8).fill(50));
   const byFile = EIGHT.map((file) => applications.find((application) => path.basename(file).startsWith(application.name)));
   assert.deepEqual(byFile.map(slotsOf), await clearSums(EIGHT, 50));
@@ -74,7 +74,7 @@ test("eight real applications come out with 50 reports each, slot for slot", nee
 });
 
 test("with an empty catalog, the second period has the same eight under random ids", needsRealTraces, async () => {
-  const { applications } = await demo(...EIGHT, "--gpus", "400", "--discover");
+  const { applications } = await exactDemo(...EIGHT, "--gpus", "400", "--discover");
   for (const application of applications) assert.match(application.name, /^app-[0-9a-f]{12}$/);
   assert.equal(new Set(applications.map((application) => application.name)).size, 8);
   assert.deepEqual(applications.map(slotsOf).sort(), (await clearSums(EIGHT, 50)).sort());

@@ -4,7 +4,6 @@ import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import test from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import tls from "node:tls";
 
 import { assertFails, Fleet, needsRealTraces, realTraces, slotsOf, summary, times } from "./harness.mjs";
@@ -65,7 +64,7 @@ test("the collector fetches by itself, and shows results only with its password"
     await fleet.json("submit", trace, trace);
     fleet.passDays(1);
     await fleet.start("collector");
-    for (let tries = 0; !fleet.logs.collector.includes("stored period") && tries < 600; tries += 1) await sleep(100);
+    await fleet.awaitLog("collector", /stored period/);
     const get = (target, password) => fleet.request("collector", "GET", target,
       { authorization: `Basic ${Buffer.from(`anyone:${password}`).toString("base64")}` });
     const password = fleet.read("collector/password");

@@ -6,6 +6,8 @@ import fs from "node:fs";
 import https from "node:https";
 import os from "node:os";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import tls from "node:tls";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -55,6 +57,17 @@ export const slotsOf = (owner) => Object.values(owner.histograms).flatMap((h) =>
 export const times = (factor, slots) => slots.map((slot) => factor * slot);
 export const summary = (results) => results.applications.map((a) => [a.name, a.gpu, a.reports]).sort();
 
+function splitMessages(stream) {
+  const messages = [];
+  for (let at = 0; at < stream.length;) {
+    const start = stream.indexOf("\r\n\r\n", at) + 4;
+    const head = stream.toString("latin1", at, start);
+    at = start + Number(/content-length: (\d+)/i.exec(head)?.[1] ?? 0);
+    messages.push({ head, body: stream.subarray(start, at) });
+  }
+  return messages;
+}
+
 function findFakeTime() {
   const candidates = ["", ...fs.readdirSync("/usr/lib")].map((folder) =>
     path.join("/usr/lib", folder, "faketime/libfaketimeMT.so.1"));
@@ -66,7 +79,7 @@ export class Fleet {
   folder = newFolder();
   dir = path.join(this.folder, "fleet");
   servers = {};
-  logs = { aggregator: "", relay: "", collector: "" };
+  logs = { issuer: "", aggregator: "", relay: "", collector: "" };
   // Half a day from either end of a period.
   #offset = DAY / 2 - (Math.floor(Date.now() / 1000) % DAY);
   env = {
@@ -74,17 +87,20 @@ export class Fleet {
     FAKETIME_TIMESTAMP_FILE: path.join(this.folder, "clock"), FAKETIME_DONT_FAKE_MONOTONIC: "1",
   };
 
+  /** Without noise and tokens, unless `options` ask for them. */
   static async create(...options) {
+    const unlessGiven = [["--epsilon", "off"], ["--admission", "open"]].filter(([name]) => !options.includes(name)).flat();
     const fleet = new Fleet();
     fleet.passDays(0);
-    fleet.task = parsed(await fleet.run("init", fleet.dir, "--json", ...options)).task;
+    fleet.task = parsed(await fleet.run("init", fleet.dir, "--json", ...options, ...unlessGiven)).task;
     return fleet;
   }
 
-  /** Runs `body` with the aggregator and the relay up, and stops every server afterwards. */
+  /** Runs `body` with all servers but the collector up, and stops every server afterwards. */
   static async running(options, body) {
     const fleet = await Fleet.create(...options);
     try {
+      if (fleet.task.admission === "tokens") fleet.connect("issuer", await fleet.start("issuer"));
       fleet.connect("aggregator", await fleet.start("aggregator"));
       fleet.connect("relay", await fleet.start("relay"));
       await body(fleet);
@@ -115,11 +131,39 @@ export class Fleet {
 
   /** Tells the other roles that `role` is at `port`. */
   connect(role, port) {
-    for (const peer of ["agent", "relay", "collector"]) {
+    for (const peer of ["agent", "relay", "aggregator", "collector"]) {
       const settings = `${peer}/${peer}.toml`;
       const url = `${role}_url = "https://127.0.0.1:${port}"`;
       fs.writeFileSync(this.file(settings), this.read(settings).replace(new RegExp(`^${role}_url.*`, "m"), url));
     }
+  }
+
+  useTor(socksPort, aggregator) {
+    const settings = this.read("agent/agent.toml").replace(/^aggregator_url.*/m, `aggregator_url = "https://${aggregator}"`);
+    fs.writeFileSync(this.file("agent/agent.toml"), `${settings}\ntor_proxy = "127.0.0.1:${socksPort}"\n`);
+  }
+
+  /** Stands in for `role` with its own certificate, and records both directions in the clear. */
+  async tap(role) {
+    const cert = this.read(`${role}/tls.crt`);
+    const connections = [];
+    const server = tls.createServer({ cert, key: this.read(`${role}/tls.key`) }, (client) => {
+      const upstream = tls.connect({ host: "127.0.0.1", port: this.servers[role].port, ca: cert });
+      const record = { sent: [], received: [] };
+      connections.push(record);
+      client.on("data", (data) => record.sent.push(data)).on("error", () => upstream.destroy());
+      upstream.on("data", (data) => record.received.push(data)).on("error", () => client.destroy());
+      client.pipe(upstream).pipe(client);
+    }).listen(0, "127.0.0.1").unref();
+    await once(server, "listening");
+    this.connect(role, server.address().port);
+    const messages = (way) => connections.flatMap((record) => splitMessages(Buffer.concat(record[way])));
+    return { requests: () => messages("sent"), responses: () => messages("received") };
+  }
+
+  async awaitLog(role, pattern) {
+    for (let tries = 0; !pattern.test(this.logs[role]) && tries < 600; tries += 1) await sleep(100);
+    assert.match(this.logs[role], pattern);
   }
 
   start(role, port = 0) {

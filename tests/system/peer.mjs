@@ -15,6 +15,7 @@ export const hex = (text) => Buffer.from(text, "hex");
 const toNumber = (bytes) => BigInt(`0x${bytes.toString("hex")}`);
 const toBytes = (number, size) => hex(BigInt(number).toString(16).padStart(2 * size, "0"));
 const sized = (bytes) => Buffer.concat([toBytes(bytes.length, 2), bytes]);
+const double = (number) => Buffer.from(Float64Array.of(number ?? 0).buffer).reverse();
 const alone = (bytes) => Uint8Array.from(bytes).buffer;
 const pieces = (list, size) =>
   Array.from({ length: Math.ceil(list.length / size) }, (_, i) => list.slice(i * size, (i + 1) * size));
@@ -23,7 +24,8 @@ export function taskId(task) {
   return crypto.createHash("sha256").update(Buffer.concat([
     sized(Buffer.from(task.format)), toBytes(task.version, 1),
     sized(Buffer.from(task.layout.name)), toBytes(task.layout.version, 2),
-    toBytes(task.period_seconds, 8), toBytes(task.min_cohort, 8), Buffer.alloc(8 + 8 + 1),
+    toBytes(task.period_seconds, 8), toBytes(task.min_cohort, 8),
+    double(task.epsilon), double(task.delta), toBytes(task.admission === "tokens", 1),
     toBytes(task.max_reports, 8), toBytes(task.fingerprint.version, 2), hex(task.fingerprint.seed),
     sized(hex(task.paillier.n)), sized(hex(task.paillier.hs)), sized(hex(task.operator_key)),
   ])).digest("hex");
@@ -58,9 +60,21 @@ export function decryptSlots(task, savedKey, ciphertexts) {
   });
 }
 
-export function encodeReport({ task, period, gpu, fingerprint, ciphertexts }) {
+export function encodeReport({ task, period, gpu, fingerprint, ciphertexts, token = Buffer.alloc(0) }) {
   return Buffer.concat([hex("0101"), hex(task), toBytes(period, 8), crypto.randomBytes(16), toBytes(gpu, 2),
-    hex(fingerprint), sized(Buffer.alloc(0)), ciphertexts]);
+    hex(fingerprint), sized(token), ciphertexts]);
+}
+
+export const redemptionContext = (task, period) =>
+  crypto.createHash("sha256").update(hex(task.id)).update(toBytes(period, 8)).digest();
+
+export const keyIn = (statement) => statement.subarray(43, 43 + statement.readUInt16BE(41));
+
+/** What the issuer says of a period's token key. */
+export function stateKey(task, period, key, issuerKey) {
+  const statement = Buffer.concat([hex("01"), hex(task.id), toBytes(period, 8), sized(key)]);
+  const signer = { key: hex(`302e020100300506032b657004220420${issuerKey}`), format: "der", type: "pkcs8" };
+  return Buffer.concat([statement, crypto.sign(null, Buffer.concat([sized(Buffer.from("penrose-token-key")), statement]), signer)]);
 }
 
 export function decodeRelease(bytes) {

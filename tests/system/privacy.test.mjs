@@ -1,44 +1,14 @@
 // Taps every link inside its TLS, opens Oblivious HTTP with the gateway's key, and searches all of
 // that, the aggregator's files and the servers' logs for what must stay on the owner's machine.
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import test from "node:test";
-import tls from "node:tls";
 import zlib from "node:zlib";
 
 import { Fleet, needsRealTraces, realTraces, writeTrace } from "./harness.mjs";
 import * as peer from "./peer.mjs";
-
-/** Stands in for `role` with its own certificate, and records both directions in the clear. */
-async function tap(fleet, role) {
-  const cert = fleet.read(`${role}/tls.crt`);
-  const connections = [];
-  const server = tls.createServer({ cert, key: fleet.read(`${role}/tls.key`) }, (client) => {
-    const upstream = tls.connect({ host: "127.0.0.1", port: fleet.servers[role].port, ca: cert });
-    const record = { sent: [], received: [] };
-    connections.push(record);
-    client.on("data", (data) => record.sent.push(data)).on("error", () => upstream.destroy());
-    upstream.on("data", (data) => record.received.push(data)).on("error", () => client.destroy());
-    client.pipe(upstream).pipe(client);
-  }).listen(0, "127.0.0.1").unref();
-  await once(server, "listening");
-  fleet.connect(role, server.address().port);
-  return () => connections.map((c) => ({ sent: Buffer.concat(c.sent), received: Buffer.concat(c.received) }));
-}
-
-function splitMessages(stream) {
-  const messages = [];
-  for (let at = 0; at < stream.length;) {
-    const start = stream.indexOf("\r\n\r\n", at) + 4;
-    const head = stream.toString("latin1", at, start);
-    at = start + Number(/content-length: (\d+)/i.exec(head)?.[1] ?? 0);
-    messages.push({ head, body: stream.subarray(start, at) });
-  }
-  return messages;
-}
 
 function filesIn(folder) {
   return fs.readdirSync(folder).map((name) => fs.readFileSync(path.join(folder, name)));
@@ -57,13 +27,15 @@ function leaks(secrets, haystacks) {
 
 /** Takes the traces through a named period and a discovered one, and returns all that was seen. */
 async function observe(traces, name) {
-  const fleet = await Fleet.create("--min-cohort", "2");
+  const fleet = await Fleet.create("--min-cohort", "2", "--admission", "tokens");
   const seen = [];
   try {
+    await fleet.start("issuer");
+    const toIssuer = await fleet.tap("issuer");
     await fleet.start("aggregator");
-    const toAggregator = await tap(fleet, "aggregator");
+    const toAggregator = await fleet.tap("aggregator");
     await fleet.start("relay");
-    const toRelay = await tap(fleet, "relay");
+    const toRelay = await fleet.tap("relay");
     await fleet.json("catalog", "add", name, traces[0]);
     for (let period = 0; period < 2; period += 1) {
       await fleet.json("submit", ...traces, ...traces);
@@ -72,21 +44,30 @@ async function observe(traces, name) {
     }
     await fleet.stopAll();
 
-    const reports = [];
-    for (const { sent, received } of toRelay()) {
-      const responses = splitMessages(received);
-      for (const [i, request] of splitMessages(sent).entries()) {
-        const opened = await peer.decapsulate(peer.hex(fleet.read("aggregator/gateway.key")), request.body);
-        seen.push(opened.message, opened.openResponse(responses[i].body));
-        reports.push({ ...request, inner: peer.decodeBinaryRequest(opened.message) });
-      }
+    const exchanges = [];
+    const responses = toRelay.responses();
+    for (const [i, request] of toRelay.requests().entries()) {
+      const opened = await peer.decapsulate(peer.hex(fleet.read("aggregator/gateway.key")), request.body);
+      seen.push(opened.message, opened.openResponse(responses[i].body));
+      exchanges.push({ ...request, inner: peer.decodeBinaryRequest(opened.message) });
     }
+    const reports = exchanges.filter(({ inner }) => inner.method === "POST");
     assert.equal(reports.length, 4 * traces.length);
-    const forwarded = toAggregator().flatMap((c) => splitMessages(c.sent)).filter((m) => m.head.startsWith("POST"));
-    assert.deepEqual(forwarded.map((m) => m.body), reports.map((m) => m.body));
-    seen.push(...[...toRelay(), ...toAggregator()].flatMap((c) => [c.sent, c.received]));
-    seen.push(...filesIn(fleet.file("aggregator")), ...filesIn(fleet.file("relay")));
-    seen.push(Buffer.from(fleet.logs.aggregator + fleet.logs.relay));
+    const relayed = toAggregator.requests().filter((m) => m.head.startsWith("POST"));
+    assert.deepEqual(relayed.map((m) => m.body), exchanges.map((m) => m.body));
+    const forwarded = relayed.filter((_, i) => reports.includes(exchanges[i]));
+    const bytesAt = (tap) => [...tap.requests(), ...tap.responses()].flatMap(({ head, body }) => [Buffer.from(head, "latin1"), body]);
+    const atIssuer = [...bytesAt(toIssuer), ...filesIn(fleet.file("issuer")), Buffer.from(fleet.logs.issuer)];
+    const elsewhere = [...seen, ...bytesAt(toRelay), ...bytesAt(toAggregator), ...filesIn(fleet.file("aggregator")),
+      ...filesIn(fleet.file("relay")), Buffer.from(fleet.logs.aggregator + fleet.logs.relay)];
+    // Nothing that the issuer saw is in a token, and no other server sees the enrolment key.
+    for (const { inner } of reports) {
+      const token = Buffer.from(await inner.arrayBuffer()).subarray(574, 574 + 354);
+      for (const part of [token.subarray(2, 34), token.subarray(-32)]) assert.ok(!Buffer.concat(atIssuer).includes(part));
+    }
+    const key = [fleet.read("agent/enrolment.key")];
+    assert.deepEqual([leaks(key, atIssuer), leaks(key, elsewhere)], [key, []]);
+    seen.push(...atIssuer, ...elsewhere);
     return { fleet, seen, reports, forwarded };
   } finally {
     await fleet.stopAll();

@@ -4,10 +4,10 @@ import test from "node:test";
 
 import { execute, newFolder, parsed, run, writeTrace } from "./harness.mjs";
 
-test("the report draws its charts in Chromium, and markup in a name stays text", async () => {
+async function shownFor(...options) {
   const folder = newFolder();
   const trace = writeTrace(path.join(folder, "<img src=x onerror=alert(1)><!--<script>.json"), ["sgemm"]);
-  parsed(await run(["demo", trace, "--gpus", "2", "--min-cohort", "2", "--out", folder, "--json"]));
+  parsed(await run(["demo", trace, ...options, "--out", folder, "--json"]));
   const page = await execute("chromium", [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-logging=stderr",
@@ -17,7 +17,17 @@ test("the report draws its charts in Chromium, and markup in a name stays text",
   assert.equal(page.status, 0, page.stderr);
   // Whatever the content security policy blocks shows here too.
   assert.doesNotMatch(page.stderr, /CONSOLE/);
-  const shown = page.stdout.slice(0, page.stdout.indexOf('<script id="data"'));
+  return page.stdout.slice(0, page.stdout.indexOf('<script id="data"'));
+}
+
+test("by default there is noise, and the report shows its size", async () => {
+  const shown = await shownFor("--gpus", "200");
+  assert.match(shown, /differentially private for each GPU and period, at epsilon 4/);
+  assert.match(shown, /gemm, \d+\.\d% ±[4-6]\.\d/);
+});
+
+test("the report draws its charts in Chromium, and markup in a name stays text", async () => {
+  const shown = await shownFor("--gpus", "2", "--min-cohort", "2", "--epsilon", "off");
   assert.match(shown, /<button[^>]*>&lt;img src=x onerror=alert\(1\)&gt;&lt;!--&lt;script&gt;<\/button>/);
   assert.match(shown, /gemm, 50\.8%/);
   assert.match(shown, /Not measured: Copy size; Registers/);

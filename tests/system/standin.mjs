@@ -91,11 +91,11 @@ export class Machine {
     const listed = () => this.gpus[gpu].pids.split(",").filter(Boolean);
     list([...listed(), child.pid]);
     const texts = [child.stdout, child.stderr].map(async (stream) => (await stream.toArray()).join(""));
-    child.ended = once(child, "close").then(async ([code, signal]) => {
+    const ended = once(child, "close").then(async ([code, signal]) => {
       list(listed().filter((pid) => Number(pid) !== child.pid));
       return { status: code ?? signal, stdout: await texts[0], stderr: await texts[1] };
     });
-    return child;
+    return Object.assign(child, { ended });
   }
 
   endAll() {

@@ -44,7 +44,7 @@ const workloads = {
     const steps = [];
     while (child.exitCode === null) steps.push([Date.now() * 1e6, await sleep(20).then(() => Date.now() * 1e6)]);
     await ended;
-    answer({ steps: { sleeping: steps } });
+    answer({ steps: { sleeping: steps }, start_ns: 1 });
   },
   model() {
     play(STEP);

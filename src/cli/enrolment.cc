@@ -1,0 +1,118 @@
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "issuer/service.h"
+
+namespace penrose::cli {
+namespace {
+
+// What each of the commands takes.
+struct IssuerFolder {
+  std::string dir = ".";
+  bool json = false;
+
+  void Declare(Command command) {
+    command.DirOption(dir, "The issuer's folder, or the one that `penrose init` made");
+    command.JsonFlag(json);
+  }
+
+  issuer::Store OpenStore() const {
+    const issuer::Options options = issuer::Options::Load(dir);
+    return {options.database, options.task.id()};
+  }
+};
+
+struct NamedEnrolment : IssuerFolder {
+  std::string name;
+
+  void Declare(Command command) {
+    command.Argument("NAME", name, "What the issuer calls the owner");
+    IssuerFolder::Declare(command);
+  }
+};
+
+struct SetQuota : NamedEnrolment {
+  std::optional<int64_t> gpus;
+
+  void Declare(Command command) {
+    NamedEnrolment::Declare(command);
+    command.Option("--gpus", gpus, 1, protocol::kMaxReportsPerPeriod,
+                   "The most tokens that the owner gets for one period");
+  }
+
+  int64_t Quota() const {
+    if (!gpus) Fail<UsageError>("give the owner's number of GPUs with --gpus");
+    return *gpus;
+  }
+
+  void Run() const {
+    const int64_t quota = Quota();
+    OpenStore().SetQuota(name, quota);
+    Write(json ? ToText({{"name", name}, {"gpus", quota}})
+               : fmt::format("{} now has a quota of {}.\n", name, Count(quota, "GPU")));
+  }
+};
+
+struct Enrol : SetQuota {
+  std::string out = "enrolment.key";
+
+  void Declare(Command command) {
+    SetQuota::Declare(command);
+    command.Option("--out", "FILE", out, "A new file for the owner's key");
+  }
+
+  void Run() const {
+    const int64_t quota = Quota();
+    const SecretBytes key(SystemRandom().Draw(protocol::kEnrolmentKeyBytes));
+    issuer::Store store = OpenStore();
+    db::Transaction transaction = store.Begin();
+    store.Enrol(name, quota, key.view());
+    WriteSecretKey(out, key.view());
+    transaction.Commit();
+    Write(json ? ToText({{"name", name}, {"gpus", quota}, {"key_file", out}})
+               : fmt::format("Enrolled {} with {}. Give the owner {}, to keep as enrolment.key in "
+                             "each machine's agent folder.\n",
+                             name, Count(quota, "GPU"), Printable(out)));
+  }
+};
+
+struct Revoke : NamedEnrolment {
+  void Run() const {
+    OpenStore().Revoke(name);
+    Write(json ? ToText({{"name", name}, {"revoked", true}})
+               : fmt::format("{} gets no more tokens. Those that it has cannot be recognised, and "
+                             "last for up to four periods.\n",
+                             name));
+  }
+};
+
+struct ListEnrolments : IssuerFolder {
+  void Run() const {
+    const issuer::Options options = issuer::Options::Load(dir);
+    issuer::Store store(options.database, options.task.id());
+    const protocol::Period open = options.task.OpenPeriod(SystemClock().Now());
+    Json entries = Json::array();
+    Table table("<>><");
+    table.Add({"Name", "GPUs", "Tokens for the open period", ""});
+    for (const auto& [name, gpus, is_revoked] : store.Enrolments()) {
+      const int64_t issued = store.CountIssued(name, open);
+      entries.push_back(
+          {{"name", name}, {"gpus", gpus}, {"issued", issued}, {"revoked", is_revoked}});
+      table.Add({name, std::to_string(gpus), std::to_string(issued), is_revoked ? "revoked" : ""});
+    }
+    Write(json ? ToText({{"period", open}, {"enrolments", entries}}) : table.ToText());
+  }
+};
+
+}  // namespace
+
+void AddEnrolment(Command root) {
+  const Command group = root.AddGroup("enrolment", "Say whose GPUs the issuer admits");
+  group.Add<Enrol>("add", "Enrol an owner, and make the key that its machines show");
+  group.Add<ListEnrolments>("list", "Show the owners, their quotas and what they have used");
+  group.Add<SetQuota>("quota", "Change an owner's quota");
+  group.Add<Revoke>("revoke", "Give an owner no more tokens");
+}
+
+}  // namespace penrose::cli

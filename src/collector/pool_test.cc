@@ -1,0 +1,109 @@
+#include "collector/pool.h"
+
+#include "privacy/threshold.h"
+#include "support/fixtures.h"
+
+namespace penrose::collector {
+namespace {
+
+// A made-up cohort: `activity` of the period, and in each histogram most weight in bin `peak`. Only
+// `with_counters` of its GPUs have a `dram` histogram, and none has any other counter.
+struct MadeUpCohort {
+  int64_t reports = 0;
+  double activity = 1;
+  size_t peak = 0;
+  double with_counters = 1;
+
+  profile::Profile Sums(const profile::Layout& layout) const {
+    profile::Profile sums(layout.slots());
+    const auto put = [&](std::string_view name, size_t bin, double share, double of) {
+      sums[layout.Named(name).offset + bin] += std::llround(share * profile::kHistogramMass) *
+                                               std::llround(of * static_cast<double>(reports));
+    };
+    put("activity", 0, activity, 1);
+    put("activity", 1, 1 - activity, 1);
+    for (const char* name : {"time", "kernel_duration", "dram"}) {
+      const double of = name == std::string_view("dram") ? with_counters : 1;
+      put(name, peak, 0.625, of);
+      put(name, peak + 1, 0.25, of);
+      put(name, 4, 0.125, of);
+    }
+    return sums;
+  }
+};
+
+Pool PoolOf(const protocol::TaskParameters& task, const std::vector<MadeUpCohort>& cohorts,
+            privacy::ReleasePlanner& planner) {
+  PoolBuilder builder(task, privacy::Calibrate(task));
+  for (const MadeUpCohort& cohort : cohorts) {
+    const auto planned = planner.Plan({{{{1}}, cohort.reports}}).sums.begin()->second;
+    profile::Profile sums = cohort.Sums(*task.layout);
+    std::ranges::transform(sums, planned.noise, sums.begin(), std::plus());
+    builder.Add({1, {{1}}, planned.reports, sums});
+  }
+  return builder.Finish("", "");
+}
+
+void ExpectCoverage(std::string_view layout, const std::vector<MadeUpCohort>& cohorts, int runs) {
+  protocol::TaskParameters task{.layout = &profile::Layout::Find(layout)};
+  SeededRandom random(1);
+  privacy::ReleasePlanner exact(task, random);
+  const Pool truth = PoolOf(task, cohorts, exact);
+  task.guarantee.emplace();
+  privacy::ReleasePlanner planner(task, random);
+  // Covered, and tried.
+  std::map<std::string, std::pair<int, int>> tallies;
+  const auto tally = [&](const std::string& what, double found, double error, double expected) {
+    tallies[what].first += std::abs(found - expected) <= error ? 1 : 0;
+    ++tallies[what].second;
+  };
+  for (int run = 0; run < runs; ++run) {
+    const Pool pool = PoolOf(task, cohorts, planner);
+    for (const char* name : {"time", "kernel_duration", "dram"}) {
+      const profile::Histogram& histogram = task.layout->Named(name);
+      for (size_t slot = histogram.offset; slot < histogram.offset + histogram.size(); ++slot) {
+        tally(name, pool.shares[slot], pool.errors[slot], truth.shares[slot]);
+        if (truth.shares[slot] > 0)
+          tally("large shares", pool.shares[slot], pool.errors[slot], truth.shares[slot]);
+      }
+    }
+    for (size_t i = 0; i < pool.time_by_class.size(); ++i)
+      tally("classes", pool.time_by_class[i].share, pool.time_by_class[i].error,
+            truth.time_by_class[i].share);
+    tally("totals", pool.gpu_hours, pool.gpu_hours_error, truth.gpu_hours);
+    tally("totals", static_cast<double>(pool.reports), pool.reports_error,
+          static_cast<double>(truth.reports));
+    tally("totals", pool.shares[0], pool.errors[0], truth.shares[0]);
+    tally("invented", static_cast<double>(pool.measured_by.at("tensor")), 0, 0);
+  }
+  EXPECT_GE(tallies["invented"].first, runs - 1);
+  tallies.erase("invented");
+  for (const auto& [what, counts] : tallies) {
+    const double coverage = static_cast<double>(counts.first) / counts.second;
+    testing::Test::RecordProperty("of " + what, std::to_string(coverage));
+    EXPECT_NEAR(coverage, 0.95, 0.02) << what;
+  }
+}
+
+TEST(ErrorBars, CoverTheTruthInASmallCohort) { ExpectCoverage("compact", {{100}}, 600); }
+
+TEST(ErrorBars, CoverTheTruthWhereHalfMeasuredACounter) {
+  ExpectCoverage("full", {{1000, 0.75, 1, 0.5}}, 300);
+}
+
+TEST(ErrorBars, CoverTheTruthInAPoolOfUnlikeCohorts) {
+  ExpectCoverage("compact", {{200, 1, 0}, {900, 0.25, 2}, {300, 0.5, 1, 0}}, 600);
+}
+
+TEST(ErrorBars, RecordingsWithoutDurationsGiveNoTime) {
+  const protocol::TaskParameters task{.layout = &profile::Layout::Find("compact"),
+                                      .guarantee = protocol::Guarantee()};
+  PoolBuilder builder(task, privacy::Calibrate(task));
+  profile::Profile sums(task.layout->slots(), profile::kHistogramMass);
+  sums[0] = 500 * profile::kHistogramMass;
+  builder.Add({1, {{1}}, 500, sums});
+  EXPECT_EQ(builder.Finish("", "").measured_by.at("time"), 0);
+}
+
+}  // namespace
+}  // namespace penrose::collector

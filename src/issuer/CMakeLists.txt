@@ -1,0 +1,4 @@
+penrose_room(issuer
+  SOURCES issuer.cc service.cc store.cc
+  USES base crypto db net protocol
+  TESTS issuer_test.cc)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "base/bytes.h"
+
+// Every decoder of bytes that come from another party, for libFuzzer and for the property tests.
+namespace penrose::fuzz {
+
+struct Decoder {
+  // The fuzzer that it belongs to.
+  std::string_view target;
+  std::string_view name;
+  // One that it accepts.
+  Bytes example;
+  // May throw an Error. Anything else, such as std::logic_error for a broken promise, is a fault.
+  std::function<void(ByteView)> run;
+};
+
+const std::vector<Decoder>& Decoders();
+
+}  // namespace penrose::fuzz
