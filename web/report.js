@@ -190,6 +190,7 @@ function drawTime(frame, time) {
     if (one.label === "no precision") one.backgroundColor = PALETTE[PALETTE.length - 1];
     if (one.label === "unknown") one.backgroundColor = PALETTE[PALETTE.length - 4];
   }
+  if (!time.labels?.[0].includes("/") && series[0]) Object.assign(series[0], { label: "", backgroundColor: PALETTE[0] });
   frame.style.height = `${Math.max(13, 6 + 1.1 * names.length)}rem`;
   return drawBars(frame, time.title, names.map((tick) => ({ tick, range: tick })), series, "y");
 }

@@ -16,7 +16,9 @@ assert.deepEqual(Object.keys(os.networkInterfaces()), ["lo"], "this must run whe
 
 const SOCKS_PORT = 9050;
 const CONTROL_PORT = 9051;
-const OWN_CONFIGURATION = ["--defaults-torrc", "/dev/null", "-f"];
+const EMPTY = path.join(newFolder(), "empty");
+fs.writeFileSync(EMPTY, "");
+const OWN_CONFIGURATION = ["--defaults-torrc", EMPTY, "-f"];
 
 function newAuthority(number) {
   const folder = newFolder();
@@ -25,7 +27,7 @@ function newAuthority(number) {
   const [name, orPort, dirPort] = [`authority${number}`, 5000 + number, 7000 + number];
   execFileSync("tor-gencert", ["--create-identity-key", "--passphrase-fd", "0", "-a", `127.0.0.1:${dirPort}`], { cwd: keys, input: "\n", stdio: "pipe" });
   const [, v3] = /^fingerprint (\w+)/m.exec(fs.readFileSync(path.join(keys, "authority_certificate"), "utf8"));
-  execFileSync("tor", [...OWN_CONFIGURATION, "/dev/null", "--list-fingerprint", "--DisableNetwork", "1", "--DataDirectory", folder, "--ORPort", orPort, "--Nickname", name]);
+  execFileSync("tor", [...OWN_CONFIGURATION, EMPTY, "--list-fingerprint", "--DisableNetwork", "1", "--DataDirectory", folder, "--ORPort", orPort, "--Nickname", name]);
   const fingerprint = fs.readFileSync(path.join(folder, "fingerprint"), "utf8").trim().split(" ")[1];
   return {
     folder,

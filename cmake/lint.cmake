@@ -1,0 +1,28 @@
+# Library headers take most of clang-tidy's time, so it reads many rooms as one file. These targets
+# only give it those files and their options, and are never built.
+function(penrose_lint_group name)
+  add_library(lint_${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  target_compile_definitions(lint_${name} PRIVATE PENROSE_VERSION="" PENROSE_SOURCE_DIR=""
+                                                  PENROSE_FUZZ_TARGET="")
+  target_link_libraries(lint_${name} PRIVATE
+    test_support penrose_simulation penrose_dashboard Boost::headers CLI11::CLI11 PkgConfig::NSS)
+  foreach(room base db net trace)
+    foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
+      set_property(TARGET lint_${name} APPEND PROPERTY ${property} $<TARGET_PROPERTY:penrose_${room},${property}>)
+    endforeach()
+  endforeach()
+endfunction()
+
+# The probe and the sampler are programs apart, and are read as their own targets have them.
+file(GLOB product src/*/*.cc)
+list(FILTER product EXCLUDE REGEX "/src/(probe|sampler)/|_test\\.cc$")
+set(lower ${product})
+set(upper ${product})
+set(lower_rooms "/src/(base|crypto|db|html|net|ohttp|profile|trace)/[^/]*$")
+list(FILTER lower INCLUDE REGEX ${lower_rooms})
+list(FILTER upper EXCLUDE REGEX ${lower_rooms})
+file(GLOB tests src/*/*_test.cc tests/support/*.cc tests/fuzz/*.cc bench/*.cc)
+
+penrose_lint_group(lower ${lower})
+penrose_lint_group(upper ${upper})
+penrose_lint_group(tests ${tests})
