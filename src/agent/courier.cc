@@ -109,6 +109,7 @@ std::string_view Courier::Attempt(SpooledReport& report) {
   ++report.attempts;
   ApplyPolicy(report);
   try {
+    wallet_.EraseBefore(report.period);
     if (report.sealed.empty()) {
       report.sealed = reporter_
                           .Seal(report.draft.observation, report.period,

@@ -109,13 +109,16 @@ protocol::Period Reporter::Submit(const profile::Observation& observation) {
 void Reporter::RequireCommonKey(protocol::Period period, const crypto::Digest& key_id) {
   const std::scoped_lock lock(mutex_);
   if (key_id == common_key_) return;
-  if (AskGateway(
-          {.method = "GET", .path = fmt::format("{}{}", protocol::kTokenKeysPath, period)}) !=
-      AsText(key_id)) {
-    Fail(
-        "the issuer gave this machine another token key for period {} than the aggregator has; "
-        "that could mark its reports, so none is sent",
-        period);
+  // Asking again would give the two another guess.
+  if (period == marked_period_ || AskGateway({.method = "GET",
+                                              .path = fmt::format("{}{}", protocol::kTokenKeysPath,
+                                                                  period)}) != AsText(key_id)) {
+    marked_period_ = period;
+    throw protocol::Refusal(
+        protocol::kNotAdmitted,
+        fmt::format("the issuer gave this machine another token key for period {} than the "
+                    "aggregator has; that could mark its reports, so none is sent",
+                    period));
   }
   common_key_ = key_id;
 }

@@ -47,6 +47,7 @@ class Reporter {
   std::mutex mutex_;
   // The token key that the aggregator last confirmed.
   crypto::Digest common_key_{};
+  std::optional<protocol::Period> marked_period_;
 };
 
 }  // namespace penrose::agent

@@ -13,6 +13,7 @@ RunReports::RunReports(Options options) : options_(std::move(options)) {
 
 void RunReports::Consider(const live::Process& process) {
   const Identity identity{process.command, process.uid, process.surroundings};
+  rank_by_process_[process.id] = process.rank;
   has_denied_ = has_denied_ || options_.policy.Denies(identity);
   has_private_ = has_private_ || process.is_private || options_.policy.IsPrivate(identity);
 }
@@ -22,6 +23,8 @@ profile::Observer& RunReports::ObserverOf(int64_t gpu) {
 }
 
 void RunReports::OnKernel(const trace::Kernel& kernel) {
+  int64_t& rank = rank_by_gpu_[kernel.location.device];
+  rank = std::max(rank, rank_by_process_[kernel.location.process]);
   ObserverOf(kernel.location.device).OnKernel(kernel);
 }
 
@@ -60,6 +63,7 @@ std::vector<std::string> RunReports::Send(const RunResult& run, const Identity& 
     const auto period_ns = static_cast<double>(task.parameters().period_seconds * kSecondNs);
     profile::SetActivity(task.layout(), static_cast<double>(run.wall_ns) / period_ns,
                          draft.observation.profile);
+    draft.rank = rank_by_gpu_[number];
     cap.Apply(draft);
     const SpooledReport report{.gpu_uuid = gpu.uuid,
                                .period = task.OpenPeriod(clock.Now()),

@@ -33,6 +33,8 @@ class RunReports final : public trace::EventSink {
   Options options_;
   bool has_denied_ = false;
   bool has_private_ = false;
+  std::map<int64_t, int64_t> rank_by_process_;
+  std::map<int64_t, int64_t> rank_by_gpu_;
   std::map<int64_t, profile::Observer> observers_;
 };
 

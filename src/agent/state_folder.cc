@@ -21,8 +21,8 @@ StateFolder::StateFolder(const Path& path) : path_(absolute(path).lexically_norm
 }
 
 // If in doubt, it is paused.
-bool StateFolder::IsPaused() const {
-  return access((path_ / "paused").c_str(), F_OK) == 0 || errno != ENOENT;
+bool StateFolder::IsPausedAt(const Path& folder) {
+  return access((folder / "paused").c_str(), F_OK) == 0 || errno != ENOENT;
 }
 
 void StateFolder::SetPaused(bool is_paused) const {

@@ -16,7 +16,9 @@ class StateFolder {
   Path wallet() const { return path_ / "wallet.db"; }
   Path status() const { return path_ / "status.json"; }
 
-  bool IsPaused() const;
+  bool IsPaused() const { return IsPausedAt(path_); }
+  // The folder need not exist.
+  static bool IsPausedAt(const Path& folder);
   void SetPaused(bool is_paused) const;
 
   // Held by the running agent. The descriptor is not open if someone else has it.

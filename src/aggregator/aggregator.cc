@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "privacy/threshold.h"
 
@@ -174,7 +175,6 @@ void Aggregator::Close(Period period) {
   // Another process on this database may have been first.
   if (store_.OldestOpenPeriod() != period) return;
 
-  const int64_t min_cohort = task_.parameters().min_cohort;
   const privacy::ReleasePlan plan =
       privacy::ReleasePlanner(task_.parameters(), *random_).Plan(store_.ReportsByCohort(period));
   protocol::Release release{.period = period};
@@ -184,9 +184,15 @@ void Aggregator::Close(Period period) {
     if (encryptor_) total.Add(encryptor_->Encrypt(planned.noise, *random_));
     release.sums.push_back({cohort, planned.reports, total.Finish()});
   }
+  if (encryptor_) {
+    ParallelFor(release.sums.size(), [&](size_t i) {
+      Bytes& sum = release.sums[i].profile;
+      sum = encryptor_->Rerandomize(sum, *random_);
+    });
+  }
 
   const std::vector<CatalogEntry> discovered =
-      privacy::DiscoverApplications(store_.Unmatched(period), min_cohort, *random_);
+      privacy::DiscoverApplications(store_.Unmatched(period), task_.parameters(), *random_);
   const Revision revision = store_.LatestRevision() + 1;
   for (const CatalogEntry& entry : discovered)
     store_.AddToCatalog(entry, Origin::kDiscovered, revision, period);

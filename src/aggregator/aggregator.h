@@ -21,8 +21,8 @@ struct Retention {
 // Gives a period's token key, or fails. Thread-safe.
 using TokenKeySource = std::function<protocol::TokenKey(protocol::Period)>;
 
-// Sums reports under encryption, and releases each period once. Thread-safe. A call that fails
-// leaves what is stored as it was.
+// Sums reports under encryption, and releases each period once. Thread-safe, as `random` must be. A
+// call that fails leaves what is stored as it was.
 class Aggregator {
  public:
   Aggregator(protocol::Task task, const Path& database, const Clock& clock, Random& random, Log log,

@@ -30,7 +30,7 @@ void PrintSpending(const Json& gpus) {
           Count(gpu.at("reports"), "report"), TextMember(gpu, "since"),
           gpu.at("epsilon").is_null()
               ? "some or all without noise"
-              : fmt::format("together epsilon {:.4g} and delta {:.2g}",
+              : fmt::format("together epsilon {:.4g} and delta {:.4g}",
                             gpu["epsilon"].get<double>(), gpu["delta"].get<double>()));
   }
 }

@@ -40,7 +40,7 @@ std::string DescribeForecast(const Json& forecast) {
   }
   text += "For a GPU that reports in every period, the guarantee adds up:\n";
   for (const Json& row : forecast.at("over_time")) {
-    text += fmt::format("  {}: epsilon {:.4g}, delta {:.2g}\n", Count(row.at("days"), "day"),
+    text += fmt::format("  {}: epsilon {:.4g}, delta {:.4g}\n", Count(row.at("days"), "day"),
                         row.at("epsilon").get<double>(), row.at("delta").get<double>());
   }
   return text;

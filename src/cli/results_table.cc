@@ -32,7 +32,8 @@ std::vector<std::string> Row(const std::string& name, const collector::Pool& poo
   const bool is_timed = pool.MeasuredBy(layout.Named("time")) > 0;
   return {Excerpt(name, 48),
           pool.gpu,
-          std::to_string(pool.reports),
+          pool.reports_error > 0 ? fmt::format("{} ±{:.0f}", pool.reports, pool.reports_error)
+                                 : std::to_string(pool.reports),
           is_timed ? fmt::format("{} {}", largest.name, WithError(largest)) : "not measured",
           is_timed ? WithError(idle) : "",
           MedianRange(layout.Named("kernel_duration"), pool)};

@@ -1,4 +1,5 @@
 #include "agent/reporter.h"
+#include "agent/state_folder.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -24,6 +25,8 @@ struct Submit {
 
   void Run() const {
     const agent::Options options = agent::Options::Load(dir);
+    if (agent::StateFolder::IsPausedAt(options.state_folder))
+      Fail("reporting is paused; `penrose agent resume` ends that");
     // All are read first, so that a bad file stops the command before anything is sent.
     std::vector<agent::Recording> recordings = ReadRecordings(traces, options.task.parameters());
     RequireKernels(recordings);

@@ -193,8 +193,8 @@ int64_t Store::InheritCatalog(Store& predecessor) {
         application.id, application.name, protocol::DefaultName(application.id));
   }
   for (const protocol::CatalogEntry& entry : predecessor.Catalog()) {
-    database_.Execute("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)",
-                      entry.fingerprint.Encode(), entry.application);
+    changed += database_.Execute("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)",
+                                 entry.fingerprint.Encode(), entry.application);
   }
   transaction.Commit();
   return changed;

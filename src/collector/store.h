@@ -58,8 +58,8 @@ class Store {
   // Erased periods are not collected again. Returns the number of sums.
   int64_t EraseResultsBefore(protocol::Period period);
 
-  // These copy what is new here from an earlier task's store, and return the number of
-  // applications and of periods.
+  // These copy what is new here from an earlier task's store, and return the number of names
+  // and fingerprints, and of periods.
   int64_t InheritCatalog(Store& predecessor);
   int64_t InheritResults(Store& predecessor);
 

@@ -80,4 +80,17 @@ Bytes PaillierEncryptor::Encrypt(std::span<const int64_t> counters, Random& rand
   return message.Finish();
 }
 
+// A spoiled sum may be zero, so nothing is parsed as a ciphertext here.
+Bytes PaillierEncryptor::Rerandomize(ByteView message, Random& random) const {
+  ByteWriter out;
+  for (ByteReader in(message, "the sum"); !in.empty();) {
+    // The extra bytes make it uniform modulo n, to within 2^-128.
+    BigNum mask(SecretBytes(random.Draw(kModulusBytes + 16)).view());
+    Check(BN_mod_exp_mont(mask, mask, key_.n(), key_.n_squared(), Scratch(), key_.montgomery()));
+    Check(BN_mod_mul(mask, mask, BigNum(in.Take(kCiphertextBytes)), key_.n_squared(), Scratch()));
+    out.Put(mask.ToBytes(kCiphertextBytes));
+  }
+  return out.Finish();
+}
+
 }  // namespace penrose::crypto

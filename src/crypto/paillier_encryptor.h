@@ -19,6 +19,10 @@ class PaillierEncryptor {
   // Returns CiphertextsFor(counters.size()) ciphertexts, each with an exponent of its own.
   Bytes Encrypt(std::span<const int64_t> counters, Random& random) const;
 
+  // Multiplies each ciphertext by r^n for a uniform r. The holder of the private key can recover a
+  // ciphertext's randomness, and afterwards that is independent of what went into the message.
+  Bytes Rerandomize(ByteView message, Random& random) const;
+
  private:
   // A number modulo n^2 in Montgomery form, as little-endian bytes held in words.
   using Entry = std::array<uint64_t, kCiphertextBytes / sizeof(uint64_t)>;

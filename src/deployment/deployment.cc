@@ -61,7 +61,7 @@ constexpr std::string_view kOwnerSettings = R"(
 )";
 
 constexpr std::string_view kConcessions =
-    R"(# This task is weaker than that. Keep the lines below only if you accept it.
+    R"(# This task is weaker than that. These lines accept it:
 {}
 )";
 
@@ -122,7 +122,11 @@ std::string AgentSettings(const Plan& plan, const std::string& to_servers) {
   text += fmt::format(kPeerSettings, "relay", plan.relay.Url()) + to_servers +
           std::string(kOwnerSettings);
   const std::vector<std::string> concessions = agent::Floor().Concessions(plan.task);
-  if (!concessions.empty()) text += fmt::format(kConcessions, fmt::join(concessions, "\n"));
+  // Only a fleet on one machine is sure to have no other owner, who must agree for itself.
+  const std::string mark = plan.relay.IsLoopback() ? "" : "# ";
+  if (!concessions.empty())
+    text +=
+        fmt::format(kConcessions, mark + fmt::format("{}", fmt::join(concessions, "\n" + mark)));
   return text;
 }
 

@@ -41,7 +41,7 @@ std::string InheritResults(const Path& old_folder, const Path& new_folder, const
   const auto [before, after] = LoadBoth<collector::Options>(old_folder, new_folder);
   collector::Store old_store(before.database, before.task.id());
   collector::Store store(after.database, after.task.id());
-  const std::string names = Count(store.InheritCatalog(old_store), "application");
+  const std::string names = Count(store.InheritCatalog(old_store), "catalog change");
   if (before.task.parameters() != after.task.parameters())
     return names + "; the tasks' parameters differ, so earlier results stay in the old folder";
   return fmt::format("{} and the results of {}", names,

@@ -96,5 +96,21 @@ TEST_F(IssuerTest, EachPeriodHasAKeyOfItsOwnWhichIsErasedAfterwards) {
   EXPECT_EQ(store.CountIssued("owner", 9), 0);
 }
 
+TEST_F(IssuerTest, ASuccessorHearsOfALeakedKeyAndALowerQuotaHoweverLate) {
+  Store successor(folder.path() / "next", {});
+  EXPECT_EQ(successor.Inherit(store), 1);
+  const Bytes new_key = random.Draw(32);
+  store.Revoke("owner");
+  store.Enrol("owner", 5, new_key);
+  successor.Inherit(store);
+  EXPECT_FALSE(successor.Find(key));
+  store.SetQuota("owner", 2);
+  successor.Inherit(store);
+  EXPECT_EQ(successor.Find(new_key).value_or(Enrolment()).gpus, 2);
+  successor.Revoke("owner");
+  EXPECT_EQ(successor.Inherit(store), 0);
+  EXPECT_TRUE(successor.Enrolments().at(0).is_revoked);
+}
+
 }  // namespace
 }  // namespace penrose::issuer

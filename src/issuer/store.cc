@@ -14,6 +14,7 @@ constexpr auto kMigrations = std::to_array<std::string_view>({R"sql(
   CREATE TABLE enrolments (
     name TEXT PRIMARY KEY, gpus INTEGER NOT NULL, revoked INTEGER NOT NULL,
     digest BLOB NOT NULL UNIQUE) STRICT;
+  CREATE TABLE revoked_keys (digest BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
   CREATE TABLE keys (period INTEGER PRIMARY KEY, key BLOB NOT NULL) STRICT;
   CREATE TABLE requests (
     period INTEGER, name TEXT, digest BLOB, PRIMARY KEY (period, name, digest))
@@ -61,7 +62,11 @@ void Store::SetQuota(const std::string& name, int64_t gpus) {
 }
 
 void Store::Revoke(const std::string& name) {
+  db::Transaction transaction(database_);
+  database_.Execute(
+      "INSERT OR IGNORE INTO revoked_keys SELECT digest FROM enrolments WHERE name = ?", name);
   RequireChanged(database_.Execute("UPDATE enrolments SET revoked = 1 WHERE name = ?", name), name);
+  transaction.Commit();
 }
 
 std::vector<Enrolment> Store::Enrolments() {
@@ -81,14 +86,17 @@ std::optional<Enrolment> Store::Find(ByteView key) {
 
 int64_t Store::Inherit(Store& predecessor) {
   db::Transaction transaction(database_);
-  int64_t changed = 0;
-  for (db::Rows rows =
-           predecessor.database_.Query("SELECT name, gpus, revoked, digest FROM enrolments");
+  for (db::Rows rows = predecessor.database_.Query("SELECT digest FROM revoked_keys"); rows.Next();)
+    database_.Execute("INSERT OR IGNORE INTO revoked_keys VALUES (?)", rows.Blob(0));
+  int64_t changed = database_.Execute(
+      "UPDATE enrolments SET revoked = 1 WHERE NOT revoked AND digest IN revoked_keys");
+  for (db::Rows rows = predecessor.database_.Query("SELECT name, gpus, digest FROM enrolments");
        rows.Next();) {
     changed += database_.Execute(
-        "INSERT INTO enrolments VALUES (?1, ?2, ?3, ?4) ON CONFLICT"
-        " DO UPDATE SET revoked = 1 WHERE ?3 AND NOT revoked AND digest = ?4",
-        rows.Text(0), rows.Integer(1), rows.Integer(2), rows.Blob(3));
+        "INSERT INTO enrolments VALUES (?1, ?2, ?3 IN revoked_keys, ?3) ON CONFLICT (name)"
+        " DO UPDATE SET gpus = ?2, revoked = 0, digest = ?3"
+        " WHERE NOT excluded.revoked AND (revoked OR (digest = ?3 AND gpus > ?2))",
+        rows.Text(0), rows.Integer(1), rows.Blob(2));
   }
   transaction.Commit();
   return changed;

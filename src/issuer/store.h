@@ -29,8 +29,8 @@ class Store {
   void Revoke(const std::string& name);
   std::vector<Enrolment> Enrolments();
   std::optional<Enrolment> Find(ByteView key);
-  // Copies the enrolments whose names are new here, and all revocations. Returns the number
-  // changed.
+  // Copies new enrolments and keys. Where the two differ, a revocation and the lower quota win.
+  // Returns the number of changes.
   int64_t Inherit(Store& predecessor);
 
   std::optional<SecretBytes> PrivateKey(protocol::Period period);

@@ -1,5 +1,6 @@
 #include "privacy/cohorts.h"
 
+#include "privacy/threshold.h"
 #include "profile/clustering.h"
 
 namespace penrose::privacy {
@@ -32,14 +33,16 @@ std::optional<ApplicationId> CatalogMatcher::Match(const Fingerprint& fingerprin
   return std::nullopt;
 }
 
-std::vector<CatalogEntry> DiscoverApplications(const UnmatchedCounts& unmatched, int64_t min_cohort,
+std::vector<CatalogEntry> DiscoverApplications(const UnmatchedCounts& unmatched,
+                                               const protocol::TaskParameters& task,
                                                Random& random) {
+  ReleasePlanner threshold(task, random);
   std::vector<profile::Sighting> sightings;
   sightings.reserve(unmatched.size());
   for (const auto& [fingerprint, reports] : unmatched) sightings.push_back({fingerprint, reports});
   std::vector<CatalogEntry> discovered;
   for (const profile::Cluster& cluster : profile::ClusterFingerprints(sightings)) {
-    if (cluster.reports >= min_cohort) {
+    if (threshold.Test(cluster.reports)) {
       discovered.push_back({random.DrawArray<sizeof(ApplicationId)>(), cluster.centre});
     }
   }

@@ -34,8 +34,10 @@ class CatalogMatcher {
 // The number of reports with each fingerprint that matched nothing in one period.
 using UnmatchedCounts = std::map<profile::Fingerprint, int64_t>;
 
-// An entry under a random id for each cluster of at least `min_cohort` reports.
+// An entry under a random id for each cluster that passes a cohort's test. Without its noise,
+// whoever sent k - 1 reports of an application would learn for certain whether anyone else ran it.
 std::vector<protocol::CatalogEntry> DiscoverApplications(const UnmatchedCounts& unmatched,
-                                                         int64_t min_cohort, Random& random);
+                                                         const protocol::TaskParameters& task,
+                                                         Random& random);
 
 }  // namespace penrose::privacy

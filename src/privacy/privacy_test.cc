@@ -81,10 +81,14 @@ TEST(CatalogMatcher, ANameBeatsACloserDiscovery) {
 TEST(Discovery, NeedsKReportsOfOneApplication) {
   SeededRandom random(1);
   const auto found = DiscoverApplications(
-      {{FingerprintOf(1), 3}, {Altered(FingerprintOf(1), 0, 40), 2}, {FingerprintOf(2), 4}}, 5,
-      random);
+      {{FingerprintOf(1), 3}, {Altered(FingerprintOf(1), 0, 40), 2}, {FingerprintOf(2), 4}},
+      {.min_cohort = 5}, random);
   ASSERT_EQ(found.size(), 1);
   EXPECT_EQ(found[0].fingerprint, FingerprintOf(1));
+  const auto noised = DiscoverApplications({{FingerprintOf(1), 20}, {FingerprintOf(2), 100}},
+                                           {.guarantee = protocol::Guarantee()}, random);
+  ASSERT_EQ(noised.size(), 1);
+  EXPECT_EQ(noised[0].fingerprint, FingerprintOf(2));
 }
 
 }  // namespace

@@ -40,10 +40,10 @@ class ReleasePlanner {
 
   ReleasePlan Plan(const std::map<protocol::Cohort, int64_t>& reports_by_cohort);
 
- private:
   // The noised count, if it passes.
   std::optional<int64_t> Test(int64_t reports);
 
+ private:
   protocol::TaskParameters task_;
   Noise noise_;
   DiscreteGaussian gaussian_;

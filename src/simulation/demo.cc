@@ -47,11 +47,11 @@ class ClearAggregator {
       ++reports[cohort];
       AddInto(slots[cohort], observation.profile);
     }
-    std::ranges::copy(privacy::DiscoverApplications(unmatched, plan_->task.min_cohort, random_),
-                      std::back_inserter(discovered_));
-
     protocol::TaskParameters exact = plan_->task;
     exact.guarantee.reset();
+    std::ranges::copy(privacy::DiscoverApplications(unmatched, exact, random_),
+                      std::back_inserter(discovered_));
+
     std::vector<ClearSum> sums;
     for (const auto& [cohort, planned] :
          privacy::ReleasePlanner(exact, random_).Plan(reports).sums) {

@@ -53,15 +53,16 @@ void AddMessages(World& w, std::vector<Decoder>& all) {
                  [&](ByteView in) {
                    const auto report = protocol::Report::Decode(in);
                    // An unknown GPU model reads as `unknown`.
- Same(protocol::Report::Decode(report.Encode()).Encode(), report.Encode());
- Promise(report.Encode().size() == in.size());
+                   Same(protocol::Report::Decode(report.Encode()).Encode(), report.Encode());
+                   Promise(report.Encode().size() == in.size());
                    w.task.key().ParseCiphertexts(report.profile, w.task.ciphertexts());
                  }});
-  all.push_back(
-      {"messages", "release", protocol::Release{7, {{{}, 30, w.ciphertext}}}.Encode(w.task),
-       [&](ByteView in) { const Bytes again = protocol::Release::Decode(w.task, in).Encode(w.task);
- Same(protocol::Release::Decode(w.task, again).Encode(w.task), again);
- Promise(again.size() == in.size()); }});
+  all.push_back({"messages", "release",
+                 protocol::Release{7, {{{}, 30, w.ciphertext}}}.Encode(w.task), [&](ByteView in) {
+                   const Bytes again = protocol::Release::Decode(w.task, in).Encode(w.task);
+                   Same(protocol::Release::Decode(w.task, again).Encode(w.task), again);
+                   Promise(again.size() == in.size());
+                 }});
   all.push_back({"messages", "catalog",
                  EncodeCatalog(w.task, std::vector<protocol::CatalogEntry>{{{1}}}),
                  [&](ByteView in) { Same(EncodeCatalog(w.task, DecodeCatalog(w.task, in)), in); }});

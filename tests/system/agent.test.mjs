@@ -141,6 +141,7 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
       const replay = machine.replay(loopOf(KERNELS));
       await agent.awaitProcess(machine.launch(0, [replay]), (p) => p.windows >= 2);
       await agent.run("pause");
+      assertFails(await fleet.run("submit", "--dir", agent.file, fleet.trace("t.json", KERNELS)), /reporting is paused/);
       await until("it has paused", () => agent.log.includes("paused"));
       const late = machine.launch(0, [replay], { STANDIN_LOG: machine.file("late.log") });
       await agent.awaitProcess(late, (p) => p.connected);

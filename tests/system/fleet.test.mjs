@@ -152,5 +152,6 @@ test("bad requests hear why, and harm nothing", () =>
 test("servers bind loopback even when peers know them by a public name", async () => {
   const fleet = await Fleet.create("--relay", "relay.example.org:443");
   assert.match(fleet.read("agent/agent.toml"), /relay_url = "https:\/\/relay.example.org:443"/);
+  assert.match(fleet.read("agent/agent.toml"), /^# max_daily_epsilon = inf/m, "other owners must agree for themselves");
   for (const role of ["relay", "aggregator", "collector"]) assert.match(fleet.read(`${role}/${role}.toml`), /^listen = "127.0.0.1:/m);
 });

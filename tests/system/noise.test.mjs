@@ -74,8 +74,8 @@ test("new keys keep the catalog, the results and the enrolments, and a weaker su
   await Fleet.running(["--succeeds", old.dir, ...options], async (fleet) => {
     assert.notEqual(fleet.task.paillier.n, old.task.paillier.n);
     fleet.passDays(1);
-    assert.match((await fleet.json("inherit", old.dir)).outcomes.join(), /1 enrolment.*1 discovered.*2 applications and the results of 2 periods.*its enrolment key/);
-    assert.match((await fleet.json("inherit", old.dir)).outcomes.join(), /0 enrolments.*0 discovered.*0 applications and the results of 0 periods.*nothing/);
+    assert.match((await fleet.json("inherit", old.dir)).outcomes.join(), /1 enrolment.*1 discovered.*3 catalog changes and the results of 2 periods.*its enrolment key/);
+    assert.match((await fleet.json("inherit", old.dir)).outcomes.join(), /0 enrolments.*0 discovered.*0 catalog changes and the results of 0 periods.*nothing/);
     await fleet.json("collector", "--once");
     await fleet.json("submit", ...traces, ...traces);
     await fleet.closePeriod();

@@ -145,6 +145,14 @@ describe("with the stand-ins", { ...needsStandins, concurrency: 2 }, () => {
       assert.deepEqual(summary(await fleet.closePeriod()), [["mine", "H100", 2]]);
     }));
 
+  test("a rank beyond the cap reports as idle", () =>
+    Fleet.running(["--min-cohort", "1", "--layout", "compact"], async (fleet) => {
+      const machine = new Machine();
+      const { env } = new Agent(fleet, machine, { max_reports_per_job: 2 });
+      parsed(await machine.penrose(["run", "--json", "--", host, machine.replay(loopOf(["gemm"])), "loops=10"], { ...env, RANK: 2 }));
+      assert.deepEqual(summary(await fleet.closePeriod()), [["idle", "H100", 1]]);
+    }));
+
   test("doctor tries each part", async () => {
     const machine = new Machine([H100, { name: "RTX_3060", major: 8, util: 0, memory: 1, pids: "" }, { lost: 1 }]);
     const { findings, gpus } = parsed(await machine.penrose(["doctor", "--json", "--pm-sampling"], { STANDIN_CHIP: "GA100" }));

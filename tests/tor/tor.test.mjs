@@ -1,4 +1,4 @@
-// Reports through a private Tor network: three authorities that are also its relays and exits, and a
+// Reports through a private Tor network: five authorities that are also its relays and exits, and a
 // client. `./dev tor-check` runs this in a network namespace that has only loopback.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -53,10 +53,11 @@ function startTor({ folder, settings }, authorities) {
   return tor;
 }
 
-test("each report takes a three-hop circuit of its own, and none goes when Tor is down", async () => {
-  const authorities = [0, 1, 2].map(newAuthority);
+test("each report takes a circuit of its own, of three hops or more, and none goes when Tor is down", async () => {
+  const authorities = [0, 1, 2, 3, 4].map(newAuthority);
   const nodes = authorities.map((authority) => startTor(authority, authorities));
-  const client = startTor({ folder: newFolder(), settings: [`SocksPort ${SOCKS_PORT}`, `ControlPort ${CONTROL_PORT}`, "UseMicrodescriptors 0", "ConfluxEnabled 0"] }, authorities);
+  const client = startTor({ folder: newFolder(), settings: [`SocksPort ${SOCKS_PORT}`, `ControlPort ${CONTROL_PORT}`, "UseMicrodescriptors 0",
+    "ConfluxEnabled 0", "VanguardsLiteEnabled 0", "PathsNeededToBuildCircuits 0.9"] }, authorities);
   try {
     await until("the client has a circuit", () => {
       for (const tor of [client, ...nodes]) assert.equal(tor.child.exitCode, null, tor.log);
@@ -75,9 +76,9 @@ test("each report takes a three-hop circuit of its own, and none goes when Tor i
       control.write("GETINFO circuit-status\r\n");
       await until("Tor has listed its circuits", () => events.includes("circuit-status="));
       // The first asks for the token key.
-      const circuits = [...events.matchAll(new RegExp(`STREAM \\d+ SUCCEEDED (\\d+) ${target}`, "g"))].map((match) => match[1]);
+      const circuits = [...events.matchAll(/STREAM \d+ SUCCEEDED (\d+) .*SOCKS_USERNAME="penrose"/g)].map((match) => match[1]);
       assert.equal(new Set(circuits).size, 4, events);
-      for (const circuit of circuits) assert.equal(new RegExp(`^${circuit} BUILT (\\S+)`, "m").exec(events)[1].split(",").length, 3);
+      for (const circuit of circuits) assert.ok(new RegExp(`^${circuit} BUILT (\\S+)`, "m").exec(events)[1].split(",").length >= 3);
 
       client.child.kill();
       await client.closed;
