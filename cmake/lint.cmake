@@ -3,7 +3,7 @@
 function(penrose_lint_group name)
   add_library(lint_${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
   target_compile_definitions(lint_${name} PRIVATE PENROSE_VERSION="" PENROSE_SOURCE_DIR=""
-                                                  PENROSE_FUZZ_TARGET="")
+                                                  PENROSE_FUZZ_TARGET="ring")
   target_link_libraries(lint_${name} PRIVATE
     test_support penrose_simulation penrose_dashboard Boost::headers CLI11::CLI11 PkgConfig::NSS)
   foreach(room base db net trace)

@@ -87,9 +87,11 @@ struct RunProgram {
     trace::FanOut sinks({&totals, &observer});
     std::optional<agent::RunReports> reports;
     if (!dir.empty()) {
-      About("cannot report as --dir or $PENROSE_DIR asks",
-            [&] { sinks.Add(reports.emplace(agent::Options::Load(dir))); });
-      request.on_process = std::bind_front(&agent::RunReports::Consider, &*reports);
+      About("cannot report as --dir or $PENROSE_DIR asks", [&] {
+        agent::RunReports& made = reports.emplace(agent::Options::Load(dir));
+        sinks.Add(made);
+        request.on_process = std::bind_front(&agent::RunReports::Consider, &made);
+      });
     }
     std::optional<trace::RecordingWriter> recording;
     if (!output.empty()) sinks.Add(recording.emplace(output, clock.NowNs()));

@@ -10,7 +10,9 @@ namespace {
 double NumberWithin(std::string_view option, const std::string& text, double least, double most) {
   double value = 0;
   const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, value).ptr != end || !(value >= least && value <= most)) {
+  const bool is_valid =
+      std::from_chars(text.data(), end, value).ptr == end && value >= least && value <= most;
+  if (!is_valid) {
     Fail<UsageError>("{} takes {}a number from {} to {}, not \"{}\"", option,
                      option == "--epsilon" ? "off or " : "", least, most, Excerpt(text));
   }

@@ -34,7 +34,8 @@ int64_t UpperQuantile(int64_t sigma, double probability) {
   double total = 0;
   for (int64_t x = -far; x <= far; ++x) total += weight(x);
   int64_t x = far;
-  for (double tail = weight(x); tail <= probability * total; tail += weight(x)) --x;
+  double tail = weight(x);
+  while (tail <= probability * total) tail += weight(--x);
   return x + 1;
 }
 
