@@ -242,7 +242,10 @@ function addRow(pool, choose) {
   add(row, "td", pool.gpu);
   add(row, "td", pool.reports.toLocaleString("en"), "number");
   add(row, "td", pool.gpu_hours.toLocaleString("en", { maximumSignificantDigits: 5 }), "number");
-  add(row, "td", isTimed ? `${spaced(largest)}, ${percent(share, pool.time_by_class_error[largest])}` : "not measured");
+  const error = pool.time_by_class_error[largest];
+  // The largest of many classes often passes its own error by chance.
+  const described = share < 1.5 * error ? "within the noise" : `${spaced(largest)}, ${percent(share, error)}`;
+  add(row, "td", isTimed ? described : "not measured");
   add(row, "td", isTimed ? percent(idle, pool.time_by_class_error.idle) : "", "number");
   add(row, "td", medianRange(pool.histograms.kernel_duration));
 }

@@ -23,6 +23,12 @@ std::string WithError(const collector::ClassShare& part) {
   return part.error > 0 ? fmt::format("{} ±{:.1f}", share, 100 * part.error) : share;
 }
 
+// The largest of many classes often passes its own error by chance.
+std::string DescribeLargest(const collector::ClassShare& part) {
+  if (part.share < 1.5 * part.error) return "within the noise";
+  return fmt::format("{} {}", part.name, WithError(part));
+}
+
 std::vector<std::string> Row(const std::string& name, const collector::Pool& pool,
                              const profile::Layout& layout) {
   const collector::ClassShare& idle = pool.time_by_class.back();
@@ -34,7 +40,7 @@ std::vector<std::string> Row(const std::string& name, const collector::Pool& poo
           pool.gpu,
           pool.reports_error > 0 ? fmt::format("{} ±{:.0f}", pool.reports, pool.reports_error)
                                  : std::to_string(pool.reports),
-          is_timed ? fmt::format("{} {}", largest.name, WithError(largest)) : "not measured",
+          is_timed ? DescribeLargest(largest) : "not measured",
           is_timed ? WithError(idle) : "",
           MedianRange(layout.Named("kernel_duration"), pool)};
 }
