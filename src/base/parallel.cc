@@ -1,5 +1,7 @@
 #include "base/parallel.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -9,7 +11,11 @@
 
 namespace penrose {
 
-size_t CoreCount() { return std::max(1U, std::thread::hardware_concurrency()); }
+size_t CoreCount() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
 
 void ParallelFor(size_t count, const std::function<void(size_t)>& work, size_t threads) {
   std::atomic<size_t> next = 0;

@@ -5,6 +5,7 @@
 
 namespace penrose {
 
+// Those that this process may run on.
 size_t CoreCount();
 
 // Calls `work(i)` for each i below `count`, on up to `threads` threads. After a failure no more

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 
 namespace penrose {
 namespace {
@@ -46,17 +47,9 @@ std::string Mend(std::string_view text, bool keep_controls) {
 
 }  // namespace
 
-std::string_view Trim(std::string_view text) {
-  while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);
-  while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 std::string ToLower(std::string_view text) {
   std::string lower(text);
-  for (char& c : lower) {
-    if (IsUpper(c)) c = static_cast<char>(c - 'A' + 'a');
-  }
+  for (char& c : lower) c = ToLower(c);
   return lower;
 }
 
@@ -68,6 +61,13 @@ std::optional<int64_t> ParseInteger(std::string_view text) {
   int64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc() || end != text.end()) return std::nullopt;
+  return value;
+}
+
+std::optional<double> ParseNumber(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
   return value;
 }
 
@@ -96,6 +96,24 @@ std::string FormatNanoseconds(double nanoseconds) {
     if (unit != "s") nanoseconds /= 1000;
   }
   return fmt::format("{:.0f} s", nanoseconds);
+}
+
+std::string FormatShare(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string ShellWord(std::string_view text) {
+  const auto is_safe = [](char c) {
+    return IsLetter(c) || IsDigit(c) || Contains("_./+-", {&c, 1});
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_safe)) return std::string(text);
+  std::string word = "'";
+  for (const char& c : text) word += c == '\'' ? "'\\''" : std::string_view(&c, 1);
+  return word + "'";
+}
+
+std::string CsvCell(std::string_view text) {
+  std::string cell = !text.empty() && Contains("=+-@\t\r", text.substr(0, 1)) ? "\"'" : "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
 }
 
 std::string Count(int64_t count, std::string_view noun) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -20,12 +21,24 @@ inline bool Contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-std::string_view Trim(std::string_view text);
+constexpr std::string_view Trim(std::string_view text) {
+  while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);
+  while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+constexpr char ToLower(char c) { return IsUpper(c) ? static_cast<char>(c - 'A' + 'a') : c; }
+inline bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, [](char x, char y) { return ToLower(x) == ToLower(y); });
+}
 std::string ToLower(std::string_view text);
 std::string_view WithoutByteOrderMark(std::string_view text);
 
 // Empty unless all of `text` is a decimal integer.
 std::optional<int64_t> ParseInteger(std::string_view text);
+
+// Empty unless all of `text` is a finite decimal number.
+std::optional<double> ParseNumber(std::string_view text);
 
 // "90s", "5m", "2h", "1d" or a plain number, as seconds.
 std::optional<int64_t> ParseSeconds(std::string_view text);
@@ -42,6 +55,15 @@ std::string Excerpt(std::string_view text, size_t size = 60);
 
 // Three significant digits and a unit: "1.25 ms".
 std::string FormatNanoseconds(double nanoseconds);
+
+// "12.5%" for 0.125.
+std::string FormatShare(double share);
+
+// Quoted if a shell would otherwise change it.
+std::string ShellWord(std::string_view text);
+
+// Always quoted, since some spreadsheets split at semicolons too, and never taken for a formula.
+std::string CsvCell(std::string_view text);
 
 // "1 report", "2 reports".
 std::string Count(int64_t count, std::string_view noun);

@@ -105,8 +105,7 @@ struct Inspect {
   bool json = false;
 
   void Declare(Command command) {
-    command.Argument("TRACE", file,
-                     "PyTorch profiler JSON, Nsight Systems SQLite or CSV, or Nsight Compute CSV");
+    command.Argument("TRACE", file, "A trace file, or - for standard input");
     command.JsonFlag(json);
   }
 

@@ -29,7 +29,9 @@ void Note(std::string_view message) {
 
 void Warn(std::string_view message) { Note(fmt::format("penrose: warning: {}", message)); }
 
-std::string FormatShare(double share) { return fmt::format("{:.1f}%", 100 * share); }
+void WarnOfAll(const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) line.starts_with(' ') ? Note(line) : Warn(line);
+}
 
 void Table::Add(std::vector<std::string> row) {
   for (std::string& cell : row) cell = Printable(cell);

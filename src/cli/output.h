@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
+
 namespace penrose::cli {
 
 // To standard output. Fails if it cannot be written, as on a full disk.
@@ -18,8 +20,8 @@ void Print(fmt::format_string<Args...> format, Args&&... args) {
 // One line on standard error.
 void Note(std::string_view message);
 void Warn(std::string_view message);
-
-std::string FormatShare(double share);
+// A line that starts with a space goes on from the one before.
+void WarnOfAll(const std::vector<std::string>& lines);
 
 // Columns that line up. Cells are made printable.
 class Table {

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 #include <iostream>
 
@@ -22,10 +21,8 @@ constexpr int64_t kUsualFullNs = 10 * kSecondNs;
 constexpr double kMaxSeconds = 86400;
 
 int64_t ParseSecondsOption(std::string_view option, const std::string& text, double least) {
-  double seconds = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, seconds).ptr != end || !(seconds >= least) ||
-      seconds > kMaxSeconds) {
+  const double seconds = ParseNumber(text).value_or(-1);
+  if (seconds < least || seconds > kMaxSeconds) {
     Fail<UsageError>("{} takes seconds from {} to {}, not \"{}\"", option, least, kMaxSeconds,
                      Excerpt(text));
   }

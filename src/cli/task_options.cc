@@ -1,18 +1,13 @@
 #include "cli/task_options.h"
 
-#include <charconv>
-
 #include "base/text.h"
 
 namespace penrose::cli {
 namespace {
 
 double NumberWithin(std::string_view option, const std::string& text, double least, double most) {
-  double value = 0;
-  const char* end = text.data() + text.size();
-  const bool is_valid =
-      std::from_chars(text.data(), end, value).ptr == end && value >= least && value <= most;
-  if (!is_valid) {
+  const double value = ParseNumber(text).value_or(least - 1);
+  if (value < least || value > most) {
     Fail<UsageError>("{} takes {}a number from {} to {}, not \"{}\"", option,
                      option == "--epsilon" ? "off or " : "", least, most, Excerpt(text));
   }

@@ -5,13 +5,6 @@
 namespace penrose::dashboard {
 namespace {
 
-// Always quoted, since some spreadsheets split at semicolons too.
-std::string TextCell(std::string_view text) {
-  std::string cell = !text.empty() && Contains("=+-@\t\r", text.substr(0, 1)) ? "\"'" : "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
-}
-
 // The cells label, from and to.
 std::string BinCells(const profile::Axis& axis, size_t bin) {
   if (axis.size() == 0) return ",,";
@@ -30,7 +23,7 @@ std::string ResultsToCsv(const collector::Results& results) {
       const int64_t measured_by = pool.MeasuredBy(histogram);
       const size_t columns = histogram.axis.size();
       for (size_t bin = 0; measured_by > 0 && bin < histogram.size(); ++bin) {
-        csv += fmt::format("{},{},{},{},{},{},{},{},{},{},{}\r\n", TextCell(pool.name), pool.gpu,
+        csv += fmt::format("{},{},{},{},{},{},{},{},{},{},{}\r\n", CsvCell(pool.name), pool.gpu,
                            pool.reports, pool.gpu_hours, histogram.name, measured_by,
                            BinCells(histogram.rows, bin / columns),
                            BinCells(histogram.axis, bin % columns), histogram.axis.unit,

@@ -1,5 +1,5 @@
 penrose_room(db
-  SOURCES sqlite.cc
+  SOURCES page_scan.cc sqlite.cc
   USES base
   PRIVATE SQLite::SQLite3
-  TESTS sqlite_test.cc)
+  TESTS page_scan_test.cc sqlite_test.cc)

@@ -2,13 +2,15 @@
 
 #include <sqlite3.h>
 
+#include "db/page_scan.h"
+
 namespace penrose::db {
 namespace {
 
 constexpr int kBusyTimeoutMs = 10000;
 
 void Check(sqlite3* connection, int result) {
-  if (result != SQLITE_OK) Fail("SQLite: {}", sqlite3_errmsg(connection));
+  if (result != SQLITE_OK) Fail<DatabaseError>("SQLite: {}", sqlite3_errmsg(connection));
 }
 
 std::string ToUri(const Path& path) {
@@ -20,6 +22,11 @@ std::string ToUri(const Path& path) {
 }
 
 }  // namespace
+
+std::string RowIds::ToSql() const {
+  if (first == INT64_MIN && last == INT64_MAX) return "";
+  return fmt::format(" WHERE rowid BETWEEN {} AND {}", first, last);
+}
 
 void Rows::Finalize::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
@@ -86,6 +93,7 @@ Database Database::OpenForReading(const Path& path) {
   const bool has_log = std::filesystem::exists(path.string() + "-wal");
   Database database(ToUri(path) + (has_log ? "" : "?immutable=1"), SQLITE_OPEN_READONLY);
   database.Script("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON");
+  if (!has_log) database.whole_file_ = path;
   return database;
 }
 
@@ -125,6 +133,38 @@ void Database::Migrate(const Schema& schema) {
   Script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", schema.application_id,
                      schema.migrations.size()));
   transaction.Commit();
+}
+
+void Database::ScanIntegers(std::string_view table, const std::vector<std::string_view>& columns,
+                            RowIds rows, const std::function<void(Integers)>& visit) {
+  // Keys, defaults, generated columns and REAL's integers are not stored as they read.
+  const bool has_specials =
+      QueryInteger(
+          "SELECT 1 FROM pragma_table_xinfo(?) WHERE pk OR hidden OR dflt_value NOTNULL"
+          " OR NOT (type IN ('', 'TEXT', 'BLOB') OR type LIKE '%INT%')",
+          table)
+          .has_value();
+  PageScan scan{
+      whole_file_.value_or(""),
+      QueryInteger("SELECT rootpage FROM sqlite_master WHERE name = ?", table).value_or(0),
+      {},
+      rows};
+  std::string list;
+  for (const std::string_view column : columns) {
+    scan.columns.emplace_back(
+        QueryInteger("SELECT cid FROM pragma_table_xinfo(?) WHERE name = ?", table, column));
+    list += fmt::format("{}{}", list.empty() ? "" : ", ", scan.columns.back() ? column : "NULL");
+  }
+  if (whole_file_ && scan.root_page > 0 && !has_specials) {
+    ScanPages(scan, visit);
+    return;
+  }
+  Rows result = Query(fmt::format("SELECT {} FROM {}{}", list, table, rows.ToSql()));
+  std::vector<std::optional<int64_t>> row(columns.size());
+  while (result.Next()) {
+    for (size_t i = 0; i < row.size(); ++i) row[i] = result.OptionalInteger(static_cast<int>(i));
+    visit(row);
+  }
 }
 
 void Database::EraseHistory() { Script("PRAGMA wal_checkpoint(TRUNCATE)"); }

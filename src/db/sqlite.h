@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,6 +13,23 @@ struct sqlite3;
 struct sqlite3_stmt;
 
 namespace penrose::db {
+
+// SQLite itself refused.
+class DatabaseError : public Error {
+ public:
+  using Error::Error;
+};
+
+// A row's values, each empty unless it is an integer.
+using Integers = std::span<const std::optional<int64_t>>;
+
+// Both ends included.
+struct RowIds {
+  // A WHERE clause, or nothing for all rows.
+  std::string ToSql() const;
+  int64_t first = INT64_MIN;
+  int64_t last = INT64_MAX;
+};
 
 // A query's rows, one at a time. Views last until the next call of Next().
 class Rows {
@@ -74,6 +92,10 @@ class Database {
     return rows.Next() ? rows.OptionalInteger(0) : std::nullopt;
   }
 
+  // Visits those columns of a table's rows. A column that the table lacks reads as NULL.
+  void ScanIntegers(std::string_view table, const std::vector<std::string_view>& columns,
+                    RowIds rows, const std::function<void(Integers)>& visit);
+
   // Returns the number of rows changed.
   template <typename... Values>
   int64_t Execute(std::string_view sql, const Values&... values) {
@@ -96,6 +118,8 @@ class Database {
   int64_t Changes() const;
 
   std::unique_ptr<sqlite3, Close> connection_;
+  // Set if the file alone has all rows, and does not change.
+  std::optional<Path> whole_file_;
 };
 
 // Holds the write lock, and rolls back unless committed.

@@ -1,6 +1,5 @@
 #include "live/pm_sampling.h"
 
-#include <charconv>
 #include <cmath>
 #include <sstream>
 
@@ -13,10 +12,8 @@ namespace penrose::live {
 namespace {
 
 std::optional<double> ParsePercent(const std::string& word) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  if (error != std::errc() || !std::isfinite(value) || value < 0) return std::nullopt;
-  return value;
+  const std::optional<double> value = ParseNumber(word);
+  return value >= 0.0 ? value : std::nullopt;
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ std::string RunKey(const test::TsvRow& row) {
 // Under several seeds, since every task draws its own.
 TEST(RealTraces, RunsOfOneProgramGroupAndDifferentApplicationsDoNot) {
   SKIP_WITHOUT_SHARED_FOLDER();
-  std::vector<test::TsvRow> rows = test::ReadableTraces();
+  std::vector<test::TsvRow> rows = test::ReadManifest();
   std::erase_if(rows, [](const test::TsvRow& row) { return row.at("kernels") == "0"; });
   std::vector<std::vector<Sighting>> by_seed(10);
   for (const test::TsvRow& row : rows) {
@@ -48,7 +48,7 @@ TEST(RealTraces, RunsOfOneProgramGroupAndDifferentApplicationsDoNot) {
 
 TEST(RealTraces, NineTenthsOfDeepLearningKernelTimeHasAClass) {
   SKIP_WITHOUT_SHARED_FOLDER();
-  for (const test::TsvRow& row : test::ReadableTraces()) {
+  for (const test::TsvRow& row : test::ReadManifest()) {
     if (!row.at("file").starts_with("kineto/") && !row.at("file").starts_with("nsys-sqlite/"))
       continue;
     trace::Summary summary;

@@ -82,6 +82,48 @@ TEST(CsvTable, RowsMayStraddleTheReadersBlocks) {
   EXPECT_THAT(read.outcome.Warnings(), ElementsAre());
 }
 
+TEST(Nvprof, AppliesEachRowOfUnits) {
+  const std::string header =
+      "==7== Profiling result:\nStart,Duration,Grid X,Grid Y,Grid Z,Static SMem,Dynamic "
+      "SMem,Size,Device,Name\n";
+  const ReadEvents read(header +
+                        "s,ms,,,,KB,B,MB,,\n"
+                        "1.5,0.002,4,2,1,2.250000,8,,\"GTX (1)\",\"f(int[2]) [1175]\"\n"
+                        "2,1,,,,,,0.000001,\"GTX (1)\",[CUDA memcpy DtoH]\n"
+                        "3,-,,,,,,,\"GTX (1)\",[Unified Memory CPU page faults]\n" +
+                        header + "ms,us\n1,2,1,1,1,,,,0,g [x]\n");
+  EXPECT_EQ(read.outcome.format, "nvprof-csv");
+  ASSERT_THAT(read.lines, ElementsAre("f(int[2]) 1500000000+2000", "g [x] 1000000+2000"));
+  EXPECT_EQ(std::tie(read.kernels[0].grid_blocks, read.kernels[0].shared_bytes),
+            std::tuple(8, 2312));
+  EXPECT_EQ(read.copies.at(0).bytes, 1);
+  EXPECT_EQ(read.devices.at(1), "GTX");
+  EXPECT_EQ(read.outcome.skipped_total(), 1);
+}
+
+TEST(Rocprof, ItsTablesAgree) {
+  for (const char* content : {"Index,KernelName,gpu-id,grd,wgr,BeginNs,EndNs,L2CacheHit,FETCH_"
+                              "SIZE\n0,k,2,1000,256,10,25,75,2\n",
+                              "Kernel_Name,GPU_ID,Grid_Size,Workgroup_Size,TCC_HIT_sum,TCC_MISS_"
+                              "sum,TCC_EA_RDREQ_sum,TCC_EA_RDREQ_32B_sum,"
+                              "Start_Timestamp,End_Timestamp\nk,2,1024,256,3.0,1.0,40,16,10,25\n",
+                              "Dispatch_Id,Agent_Id,Grid_Size,Kernel_Name,Workgroup_Size,Counter_"
+                              "Name,Counter_Value,Start_Timestamp,End_Timestamp\n"
+                              "1,Agent 2,1024,k,256,L2CacheHit,7.5e+01,10,25\n1,Agent "
+                              "2,1024,k,256,FETCH_SIZE,2.0,10,25\n"}) {
+    const ReadEvents read(content);
+    EXPECT_EQ(read.outcome.format, "rocprof");
+    ASSERT_THAT(read.lines, ElementsAre("k 10+15")) << content;
+    const Kernel& kernel = read.kernels[0];
+    EXPECT_EQ(
+        std::tie(kernel.location.device, kernel.grid_blocks, kernel.counters[4], kernel.dram_bytes),
+        std::tuple(2, 4, 75.0, 2048))
+        << content;
+  }
+  EXPECT_ERROR(ReadEvents("KernelName,BeginNs,EndNs\nk,3.59998E+15,3.59998E+15\n"),
+               "line 2: a spreadsheet has rounded");
+}
+
 void ExpectTheTwoLaunches(const ReadEvents& read) {
   EXPECT_EQ(read.outcome.format, "ncu-csv");
   ASSERT_THAT(read.lines, ElementsAre("a -1+1204500", "b -1+-1"));

@@ -2,55 +2,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "trace/csv_number.h"
 #include "trace/decimal.h"
 
 namespace penrose::trace {
 namespace {
 
-constexpr uint64_t kMaxPreambleBytes = uint64_t{16} << 20;
-constexpr uint64_t kReadAheadBytes = uint64_t{1} << 20;
-constexpr size_t kMaxColumns = 65536;
-
-struct Record {
-  std::vector<std::string> cells;
-  // With the line break, if there is one.
-  size_t size = 0;
-  bool ends_with_line_break = false;
-  bool has_open_quote = false;
-};
-
-// Appends a quoted cell's content, and returns the position after it, or kNowhere if it stays open.
-size_t ParseQuoted(std::string_view text, size_t at, std::string& cell) {
-  while (true) {
-    const size_t quote = text.find('"', at);
-    if (quote == kNowhere) return kNowhere;
-    cell += text.substr(at, quote - at);
-    if (!text.substr(quote + 1).starts_with('"')) return quote + 1;
-    cell += '"';
-    at = quote + 2;
-  }
-}
-
-Record ParseRecord(std::string_view text, char delimiter) {
-  Record record{.size = text.size()};
-  for (size_t at = 0; at <= text.size(); ++at) {
-    if (record.cells.size() == kMaxColumns) Fail("a row has more than {} cells", kMaxColumns);
-    std::string& cell = record.cells.emplace_back();
-    while (at < text.size() && text[at] == ' ') ++at;
-    if (text.substr(at).starts_with('"')) at = ParseQuoted(text, at + 1, cell);
-    record.has_open_quote = at == kNowhere;
-    if (record.has_open_quote) break;
-    const size_t start = at;
-    while (at < text.size() && text[at] != delimiter && text[at] != '\n' && text[at] != '\r') ++at;
-    cell += text.substr(start, at - start);
-    if (at < text.size() && text[at] != delimiter) {
-      record.size = at + (text.substr(at).starts_with("\r\n") ? 2 : 1);
-      record.ends_with_line_break = true;
-      break;
-    }
-  }
-  return record;
-}
+constexpr int64_t kMaxPreambleBytes = int64_t{16} << 20;
+constexpr size_t kSurveyedBytes = size_t{1} << 20;
+constexpr int kDecisiveVotes = 100;
+// Spreadsheets write a number from here on with an exponent and six digits.
+constexpr int64_t kRoundedFrom = 100'000'000'000;
 
 // The next line without its break, not consumed. `size` gets its length with the break.
 std::string_view PeekLine(Input& input, size_t& size) {
@@ -60,7 +22,7 @@ std::string_view PeekLine(Input& input, size_t& size) {
            window.begin();
   };
   size_t end = find_end();
-  while (end + 1 >= input.window().size() && input.window().size() < kMaxPreambleBytes &&
+  while (end + 1 >= input.window().size() && std::ssize(input.window()) < kMaxPreambleBytes &&
          input.Extend()) {
     end = find_end();
   }
@@ -72,41 +34,10 @@ std::string_view PeekLine(Input& input, size_t& size) {
 // Such as "==PROF== Disconnected from process 7".
 bool IsProfilerMessage(std::string_view text) { return text.starts_with("=="); }
 
-// Drops the spaces and apostrophes with which some locales group digits.
-std::string WithoutSpacers(std::string_view cell) {
-  std::string text(cell);
-  for (const std::string_view spacer : {" ", "'", "\u00a0", "\u202f", "\u2019"}) {
-    for (size_t at = text.find(spacer); at != kNowhere; at = text.find(spacer, at)) {
-      text.erase(at, spacer.size());
-    }
-  }
-  return text;
-}
-
-char OtherMark(char mark) { return mark == '.' ? ',' : '.'; }
-
-// Reads `text` with `mark` as the decimal mark. The other mark may only group digits in threes.
-std::optional<int64_t> ParseWithMark(std::string text, char mark, int scale) {
-  const char grouper = OtherMark(mark);
-  const size_t first = text.find(grouper);
-  if (first != kNowhere) {
-    const size_t lead = text.starts_with('-') ? 1 : 0;
-    const size_t end = std::min(text.find(mark), text.size());
-    if (first == lead || first > lead + 3 || first > end || text[lead] == '0') return std::nullopt;
-    if ((end - first) % 4 != 0 || text.find(grouper, end) != kNowhere) return std::nullopt;
-    for (size_t i = first; i < end; ++i) {
-      if ((text[i] == grouper) != ((i - first) % 4 == 0)) return std::nullopt;
-    }
-    std::erase(text, grouper);
-  }
-  std::ranges::replace(text, ',', '.');
-  return ParseDecimal(text, scale);
-}
-
 }  // namespace
 
-CsvHeader::CsvHeader(const std::vector<std::string>& cells) {
-  for (const std::string& cell : cells) names_.push_back(ToLower(Trim(cell)));
+CsvHeader::CsvHeader(const std::vector<std::string_view>& cells) {
+  for (const std::string_view cell : cells) names_.push_back(ToLower(Trim(cell)));
 }
 
 Column CsvHeader::Find(std::string_view name) const {
@@ -127,8 +58,13 @@ std::optional<CsvHeader::UnitColumn> CsvHeader::FindWithUnit(std::string_view st
   return std::nullopt;
 }
 
-std::optional<CsvTable> CsvTable::Find(Input& input,
+AxisColumns CsvHeader::FindAxes(const std::string& stem) const {
+  return {Find(stem + "X"), Find(stem + "Y"), Find(stem + "Z")};
+}
+
+std::optional<CsvTable> CsvTable::Find(Input& input, Intake& intake,
                                        const std::function<bool(const CsvHeader&)>& is_header) {
+  CsvRecord record;
   for (int64_t line = 1; input.offset() < kMaxPreambleBytes; ++line) {
     size_t size = 0;
     const std::string_view text = PeekLine(input, size);
@@ -137,33 +73,57 @@ std::optional<CsvTable> CsvTable::Find(Input& input,
     for (const char delimiter : {',', ';', '\t', '|'}) {
       const auto delimiters = static_cast<size_t>(std::ranges::count(text, delimiter));
       if (delimiters == 0 || delimiters >= kMaxColumns) continue;
-      CsvHeader header(ParseRecord(text, delimiter).cells);
-      if (is_header(header)) return CsvTable(input, std::move(header), delimiter, line + 1);
+      record.Parse(text, delimiter);
+      CsvHeader header(record.cells);
+      if (is_header(header)) return CsvTable(input, intake, std::move(header), delimiter, line + 1);
     }
   }
   return std::nullopt;
 }
 
-CsvTable::CsvTable(Input& input, CsvHeader header, char delimiter, int64_t line)
-    : input_(&input), header_(std::move(header)), delimiter_(delimiter), line_(line) {
-  const uint64_t end = input.offset() + kReadAheadBytes;
-  while (input.offset() < end) {
-    std::optional<Row> row = ReadRow();
-    if (!row) break;
-    read_ahead_.push_back(*std::move(row));
+CsvTable::CsvTable(Input& input, Intake& intake, CsvHeader header, char delimiter, int64_t line)
+    : input_(&input),
+      intake_(&intake),
+      header_(std::move(header)),
+      delimiter_(delimiter),
+      next_line_(line) {}
+
+void CsvTable::Begin(Rules rules) {
+  rules_ = std::move(rules);
+  SurveyFirstRows();
+  const std::optional<Piece>& piece = intake_->piece();
+  if (!piece) return;
+  if (piece->begin > 0) {
+    if (piece->begin <= input_->offset()) intake_->RequireWholeFile();
+    input_->Seek(piece->begin - 1);
+    size_t size = 0;
+    PeekLine(*input_, size);
+    input_->Consume(size);
+    border_ = piece->begin;
+    while (!is_row_waiting_ && ReadRow()) is_row_waiting_ = IsAtSeam();
+    if (is_row_waiting_) intake_->seam().first = row_offset_;
   }
-  DetectDecimalMark();
+  border_ = piece->end;
+  key_at_border_.reset();
 }
 
-// Each cell that is a number under only one of the marks is a vote for it.
-void CsvTable::DetectDecimalMark() {
-  int64_t lead_of_point = 0;
-  for (const Row& row : read_ahead_) {
-    for (const std::string& cell : row.cells) {
-      if (cell.size() > 40 || cell.find_first_of(".,") == kNowhere) continue;
-      const std::string text = WithoutSpacers(cell);
-      lead_of_point += static_cast<int>(ParseWithMark(text, '.', 0).has_value()) -
-                       static_cast<int>(ParseWithMark(text, ',', 0).has_value());
+// Finds the decimal mark and the first units, and consumes nothing.
+void CsvTable::SurveyFirstRows() {
+  while (input_->window().size() < kSurveyedBytes && input_->Extend()) {
+  }
+  int lead_of_point = 0;
+  bool has_seen_data = false;
+  for (std::string_view rest = input_->window();
+       !rest.empty() && std::abs(lead_of_point) < kDecisiveVotes; rest.remove_prefix(row_.size)) {
+    if (IsProfilerMessage(rest)) {
+      row_.size = std::min(rest.find_first_of("\r\n"), rest.size());
+      continue;
+    }
+    row_.Parse(rest, delimiter_);
+    if (HoldsData() && (row_.ends_with_line_break || input_->at_end())) {
+      if (!std::exchange(has_seen_data, true) && IsUnitsRow())
+        units_.assign(row_.cells.begin(), row_.cells.end());
+      for (const std::string_view cell : row_.cells) lead_of_point += VoteOnMark(cell);
     }
   }
   if (lead_of_point != 0) {
@@ -173,50 +133,81 @@ void CsvTable::DetectDecimalMark() {
   }
 }
 
-std::optional<CsvTable::Row> CsvTable::ReadRow() {
-  size_t size = 0;
-  while (IsProfilerMessage(PeekLine(*input_, size))) {
+bool CsvTable::ReadRow() {
+  if (input_->window().size() < 2) input_->Extend();
+  while (IsProfilerMessage(input_->window())) {
+    size_t size = 0;
+    PeekLine(*input_, size);
     input_->Consume(size);
-    ++line_;
+    ++next_line_;
+    if (input_->window().size() < 2) input_->Extend();
   }
-  if (size == 0) return std::nullopt;
-  Record record = ParseRecord(input_->window(), delimiter_);
-  while (record.size == input_->window().size() && input_->Extend()) {
-    record = ParseRecord(input_->window(), delimiter_);
-  }
-  Row row{std::move(record.cells), line_, record.ends_with_line_break, record.has_open_quote};
-  line_ += std::max<int64_t>(1, std::ranges::count(input_->window().substr(0, record.size), '\n'));
-  input_->Consume(record.size);
-  return row;
+  if (input_->window().empty()) return false;
+  row_.Parse(input_->window(), delimiter_);
+  while (row_.size == input_->window().size() && input_->Extend())
+    row_.Parse(input_->window(), delimiter_);
+  row_offset_ = input_->offset();
+  row_line_ = next_line_++;
+  const std::string_view inside = input_->window().substr(0, row_.size - 1);
+  if (inside.find('\n') != kNowhere) next_line_ += std::ranges::count(inside, '\n');
+  input_->Consume(row_.size);
+  return true;
 }
 
-bool CsvTable::NextRow(size_t cells, Intake& intake) {
-  while (true) {
-    if (!read_ahead_.empty()) {
-      row_ = std::move(read_ahead_.front());
-      read_ahead_.pop_front();
-    } else if (std::optional<Row> row = ReadRow()) {
-      row_ = *std::move(row);
-    } else {
+// Neighbouring pieces meet at the first row past their border for which this holds.
+bool CsvTable::IsAtSeam() {
+  if (row_offset_ < border_) return false;
+  if (!rules_.together) return true;
+  if (!key_at_border_) key_at_border_ = Text(rules_.together);
+  return *key_at_border_ != Text(rules_.together);
+}
+
+bool CsvTable::NextRow() {
+  while (std::exchange(is_row_waiting_, false) || ReadRow()) {
+    if (IsAtSeam()) {
+      intake_->seam().next = row_offset_;
       return false;
     }
-    const bool is_short = row_.cells.size() < cells;
+    const bool is_short = row_.cells.size() < rules_.cells;
     if (row_.has_open_quote ||
         (is_short && !row_.ends_with_line_break && (HoldsData() || Number(0)))) {
-      intake.Break(fmt::format("the table breaks off in line {}", row_.line));
+      intake_->Break(fmt::format("the table breaks off in {}", Where()));
       return false;
     }
     if (!HoldsData()) continue;
-    if (!is_short) return true;
-    intake.Skip("the row has too few cells");
+    if (IsUnitsRow()) {
+      TakeUnits();
+    } else if (is_short) {
+      intake_->Skip("the row has too few cells");
+    } else {
+      return true;
+    }
   }
+  return false;
+}
+
+void CsvTable::TakeUnits() {
+  if (std::ranges::equal(units_, row_.cells)) return;
+  intake_->RequireWholeFile();
+  units_.assign(row_.cells.begin(), row_.cells.end());
 }
 
 // Not blank, nor a title or a line of the program's own output, nor the header again.
 bool CsvTable::HoldsData() const {
-  const auto is_filled = [](const std::string& cell) { return !Trim(cell).empty(); };
+  const auto is_filled = [](std::string_view cell) { return !Trim(cell).empty(); };
   return std::any_of(row_.cells.begin() + 1, row_.cells.end(), is_filled) &&
-         (ToLower(Text(0)) != header_.names()[0] || ToLower(Text(1)) != header_.names().at(1));
+         !(EqualsIgnoringCase(Text(0), header_.names()[0]) &&
+           EqualsIgnoringCase(Text(1), header_.names().at(1)));
+}
+
+// A piece does not know the lines above it.
+std::string CsvTable::Where() const {
+  return intake_->piece() ? fmt::format("the row at byte {}", row_offset_)
+                          : fmt::format("line {}", row_line_);
+}
+
+std::string_view CsvTable::Unit(Column column) const {
+  return column && *column < units_.size() ? Trim(units_[*column]) : "";
 }
 
 std::string_view CsvTable::Text(Column column) const {
@@ -232,14 +223,22 @@ std::optional<int64_t> CsvTable::Number(Column column, int scale) const {
   const std::optional<int64_t> other = ParseWithMark(text, OtherMark(mark), scale);
   if (decimal_mark_ == 0 && usual && other && usual != other) {
     Fail(
-        "line {}: \"{}\" may hold a decimal mark or a thousands separator, and no other cell "
+        "{}: \"{}\" may hold a decimal mark or a thousands separator, and no other cell "
         "shows which; export the table again without digit grouping",
-        row_.line, Excerpt(cell));
+        Where(), Excerpt(cell));
   }
   return usual ? usual : other;
 }
 
+std::optional<double> CsvTable::Real(Column column) const {
+  if (const auto thousandths = Number(column, 3)) return static_cast<double>(*thousandths) / 1000;
+  if (const auto whole = Number(column)) return static_cast<double>(*whole);
+  return std::nullopt;
+}
+
 std::optional<int64_t> CsvTable::WholeNumber(Column column) const {
+  if (Text(column).empty()) return std::nullopt;
+  if (const std::optional<int64_t> plain = ParseInteger(Text(column))) return plain;
   const std::string text = WithoutSpacers(Text(column));
   const size_t last = text.find_last_of(".,");
   if (decimal_mark_ == 0 && last != kNowhere) {
@@ -251,29 +250,49 @@ std::optional<int64_t> CsvTable::WholeNumber(Column column) const {
 std::optional<int64_t> CsvTable::Bytes(Column column, std::string_view unit) const {
   const std::optional<int64_t> per_unit = BytesPerUnit(unit);
   if (per_unit == 1) return Times(WholeNumber(column), 1);
-  const std::optional<int64_t> thousandths = Times(Number(column, 3), per_unit);
-  if (!thousandths) return std::nullopt;
-  return *thousandths / 1000;
+  const std::optional<int64_t> millionths = Times(Number(column, 6), 1);
+  if (!millionths || !per_unit) return std::nullopt;
+  return Plus(Times(*millionths / 1'000'000, per_unit),
+              ((*millionths % 1'000'000 * *per_unit) + 500'000) / 1'000'000);
 }
 
 std::optional<int64_t> CsvTable::Nanoseconds(Column column, std::string_view unit) const {
   const std::optional<int> scale = NanosecondScale(unit);
-  if (scale) return *scale == 0 ? WholeNumber(column) : Number(column, *scale);
-  if (!Number(column)) return std::nullopt;
-  Fail("line {}: the time {} has {}", row_.line, Excerpt(Text(column)),
-       unit.empty() ? "no unit" : fmt::format("the unknown unit \"{}\"", Excerpt(unit)));
+  if (!scale) {
+    if (!Number(column)) return std::nullopt;
+    Fail("{}: the time {} has {}", Where(), Excerpt(Text(column)),
+         unit.empty() ? "no unit" : fmt::format("the unknown unit \"{}\"", Excerpt(unit)));
+  }
+  if (*scale != 0) return Number(column, *scale);
+  const std::optional<int64_t> time = WholeNumber(column);
+  if (time >= kRoundedFrom && Text(column).find_first_of("eE") < 8) {
+    Fail("{}: a spreadsheet has rounded the time {}; use the profiler's own file", Where(),
+         Excerpt(Text(column)));
+  }
+  return time;
 }
 
-std::optional<int64_t> CsvTable::Volume(Column column) const {
-  std::optional<int64_t> volume;
-  std::string_view rest = Text(column);
-  for (bool first = true; true; first = false) {
-    const auto* const start = std::ranges::find_if(rest, IsDigit);
-    const auto* const end = std::find_if_not(start, rest.end(), IsDigit);
-    if (start == end) return volume;
-    volume = Times(first ? 1 : volume, ParseInteger({start, end}));
-    rest = {end, rest.end()};
+Axes CsvTable::AxesAt(const AxisColumns& columns) const {
+  Axes axes{};
+  std::ranges::transform(columns, axes.begin(),
+                         [&](Column column) { return WholeNumber(column).value_or(0); });
+  return axes;
+}
+
+int64_t CsvTable::Device(Column column) {
+  const std::string_view cell = Text(column);
+  if (cell == device_cell_) return device_;
+  device_cell_ = cell;
+  const size_t open = cell.rfind('(');
+  if (open != kNowhere && cell.ends_with(')')) {
+    device_ = ParseInteger(cell.substr(open + 1, cell.size() - open - 2)).value_or(0);
+    intake_->AddDevice(device_, Trim(cell.substr(0, open)));
+  } else if (const std::optional<int64_t> number = WholeNumber(column)) {
+    device_ = *number;
+  } else {
+    device_ = ParseInteger(cell.substr(cell.rfind(' ') + 1)).value_or(0);
   }
+  return device_;
 }
 
 }  // namespace penrose::trace

@@ -8,8 +8,11 @@
 namespace penrose::trace {
 
 CopyKind CopyKindFromName(std::string_view name) {
-  std::string letters = ToLower(name);
-  std::erase_if(letters, [](char c) { return !IsLetter(c); });
+  std::string letters;
+  for (const char c : name) {
+    if (IsLetter(c)) letters += ToLower(c);
+    if (c == '2') letters += "to";  // As in "MemcpyH2D".
+  }
   // CUDA arrays ("a") live on the device.
   constexpr auto kWordings = std::to_array<std::pair<std::string_view, CopyKind>>({
       {"memset", CopyKind::kMemset},
@@ -34,6 +37,34 @@ CopyKind CopyKindFromName(std::string_view name) {
     if (Contains(letters, wording)) return kind;
   }
   return CopyKind::kOther;
+}
+
+bool NamesCopy(std::string_view name) {
+  const std::string lower = ToLower(name);
+  return Contains(lower, "memcpy") || Contains(lower, "memset");
+}
+
+std::optional<int64_t> VolumeOf(const Axes& axes) {
+  const std::optional<int64_t> volume = Times(Times(axes[0], axes[1]), axes[2]);
+  return volume == 0 ? std::nullopt : volume;
+}
+
+Axes AxesIn(std::string_view text) {
+  Axes axes{};
+  for (int64_t& axis : axes) {
+    const auto* const start = std::ranges::find_if(text, IsDigit);
+    const auto* const end = std::find_if_not(start, text.end(), IsDigit);
+    axis = start == end ? std::min<int64_t>(axes[0], 1) : ParseInteger({start, end}).value_or(0);
+    text = {end, text.end()};
+  }
+  return axes;
+}
+
+void Kernel::SetShape(const Axes& grid_axes, const Axes& block_axes) {
+  grid_blocks = VolumeOf(grid_axes);
+  block_threads = VolumeOf(block_axes);
+  grid = grid_blocks ? grid_axes : Axes{};
+  block = block_threads ? block_axes : Axes{};
 }
 
 std::optional<int64_t> Times(std::optional<int64_t> a, std::optional<int64_t> b) {

@@ -33,7 +33,15 @@ constexpr std::array<std::string_view, 5> kCounterNames = {"dram", "sm", "tensor
                                                            "l2_hit_rate"};
 using Counters = std::array<std::optional<double>, kCounterNames.size()>;
 
+// The extents of a grid or a block in x, y and z; zero if not known.
+using Axes = std::array<int64_t, 3>;
+std::optional<int64_t> VolumeOf(const Axes& axes);
+// From the integers in text such as "(32, 4, 1)" or "  32    4    1". Those that it lacks are 1.
+Axes AxesIn(std::string_view text);
+
 struct Kernel {
+  // Sets the axes and their products.
+  void SetShape(const Axes& grid_axes, const Axes& block_axes);
   // As recorded, mangled or not. Valid only during the call that delivers the event.
   std::string_view name;
   Location location;
@@ -50,6 +58,12 @@ struct Kernel {
   std::optional<int64_t> correlation;
   // The CUDA graph that it is a node of.
   std::optional<int64_t> graph;
+  // Where the source has more than their products.
+  Axes grid{};
+  Axes block{};
+  // From hardware counters: floating-point operations, and bytes read and written.
+  std::optional<int64_t> operations;
+  std::optional<int64_t> dram_bytes;
 };
 
 enum class CopyKind : uint8_t {
@@ -64,6 +78,8 @@ enum class CopyKind : uint8_t {
 
 // From a profiler's wording: "Memcpy HtoD (Pageable -> Device)", "[CUDA memcpy Host-to-Device]".
 CopyKind CopyKindFromName(std::string_view name);
+// Whether such a wording is that of a copy or a memset at all.
+bool NamesCopy(std::string_view name);
 
 struct Copy {
   CopyKind kind = CopyKind::kOther;
@@ -85,6 +101,8 @@ struct HostSpan {
   int64_t start_ns = 0;
   int64_t duration_ns = 0;
   std::optional<int64_t> correlation;
+  // As in Location.
+  int64_t rank = 0;
 };
 
 // A source that samples sends this after the work that a process launched in one window.
@@ -133,10 +151,28 @@ class EventSink {
   virtual void OnHostSpan(const HostSpan&) {}
   virtual void OnWindow(const Window&) {}
   virtual void OnReading(const Reading&) {}
+  // The rank in its job of the process that a file is from.
+  virtual void OnRank(int64_t) {}
+  // Counters that were measured for a kernel outside the timeline. It is not one more launch.
+  virtual void OnCounterRange(const Kernel&) {}
+  // One value of a series that a file names freely, such as the power drawn.
+  virtual void OnSample(std::string_view, double) {}
+
+  // Files' readers save time by leaving these out: the host's spans and samples; kernels' registers
+  // and shared memory.
+  virtual bool wants_host() const { return false; }
+  virtual bool wants_resources() const { return true; }
 };
 
 // Arithmetic on sizes from a file: empty if either is empty or negative, or on overflow.
 std::optional<int64_t> Times(std::optional<int64_t> a, std::optional<int64_t> b);
 std::optional<int64_t> Plus(std::optional<int64_t> a, std::optional<int64_t> b);
+
+// Empty if either is empty, or on overflow.
+inline std::optional<int64_t> Between(std::optional<int64_t> start, std::optional<int64_t> end) {
+  int64_t length = 0;
+  if (!start || !end || __builtin_sub_overflow(*end, *start, &length)) return std::nullopt;
+  return length;
+}
 
 }  // namespace penrose::trace

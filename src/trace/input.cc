@@ -30,7 +30,11 @@ const char* Utf16Encoding(std::string_view head) {
 
 void Input::Close::operator()(gzFile_s* file) const { gzclose_r(file); }
 
-Input::Input(const Path& path) : file_(gzopen(path.c_str(), "rbe")) {
+Input::Input(const Path& path)
+    : path_(path),
+      file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe")) {
+  std::error_code ignored;
+  if (path != "-" && is_directory(path, ignored)) Fail("it is a folder, not a trace");
   if (!file_) Fail("cannot open it: {}", LastSystemError());
   gzbuffer(file_.get(), kBlockBytes / 4);
   ReadInto(buffer_, kBlockBytes);
@@ -86,7 +90,7 @@ void Input::Transcode() {
 
 void Input::Consume(size_t size) {
   start_ += size;
-  offset_ += size;
+  offset_ += static_cast<int64_t>(size);
 }
 
 bool Input::Extend() {
@@ -104,6 +108,18 @@ bool Input::Extend() {
   return true;
 }
 
-bool Input::is_gzip() const { return gzdirect(file_.get()) == 0; }
+void Input::Seek(int64_t offset) {
+  if (gzseek(file_.get(), offset, SEEK_SET) < 0) Fail("cannot read it: {}", LastSystemError());
+  buffer_.clear();
+  start_ = 0;
+  offset_ = offset;
+  ReadInto(buffer_, kBlockBytes);
+}
+
+bool Input::is_plain_file() const {
+  std::error_code ignored;
+  return gzdirect(file_.get()) != 0 && !from_utf16_ && path_ != "-" &&
+         is_regular_file(path_, ignored);
+}
 
 }  // namespace penrose::trace

@@ -51,17 +51,34 @@ bool Intake::Admit(int64_t start_ns, int64_t duration_ns) {
   return true;
 }
 
-bool Intake::Add(Kernel kernel) {
+void Intake::RequireWholeFile() const {
+  if (piece_) Fail("it can only be read whole");
+}
+
+bool Intake::Add(const Kernel& kernel) { return Pass(kernel, &EventSink::OnKernel); }
+
+void Intake::AddCounterRange(const Kernel& range) { Pass(range, &EventSink::OnCounterRange); }
+
+bool Intake::Pass(const Kernel& kernel, void (EventSink::*handler)(const Kernel&)) {
   if (kernel.name.size() > kMaxNameBytes) Fail("a kernel's name is longer than the limit of 1 MiB");
   if (kernel.name.empty()) {
     Skip("the kernel has no name");
     return false;
   }
   if (!Admit(kernel.start_ns.value_or(0), kernel.duration_ns.value_or(0))) return false;
-  std::string mended;
-  if (!IsAscii(kernel.name)) kernel.name = mended = ToValidUtf8(kernel.name);
-  sink_->OnKernel(kernel);
+  if (IsAscii(kernel.name)) {
+    (sink_->*handler)(kernel);
+  } else {
+    const std::string name = ToValidUtf8(kernel.name);
+    Kernel mended = kernel;
+    mended.name = name;
+    (sink_->*handler)(mended);
+  }
   return true;
+}
+
+void Intake::AddSample(std::string_view series, double value) {
+  sink_->OnSample(Excerpt(series, 200), value);
 }
 
 void Intake::Add(const Copy& copy) {

@@ -11,6 +11,21 @@ constexpr int kEndOfFile = -1;
 // Enough to see an event's first key behind any ordinary indentation.
 constexpr size_t kLookAheadBytes = 256;
 
+// With the parser's index of it, this stays in the processor's cache.
+constexpr size_t kBatchBytes = size_t{64} << 10;
+
+// The text up to the end of its last object that another follows; empty if there is none.
+std::string_view UpToLastObject(std::string_view text) {
+  for (size_t brace = text.rfind('{'); brace != kNowhere && brace > 0;
+       brace = text.rfind('{', brace - 1)) {
+    std::string_view before = Trim(text.substr(0, brace));
+    if (!before.ends_with(',') || !Trim(text.substr(brace + 1)).starts_with('"')) continue;
+    before = Trim(before.substr(0, before.size() - 1));
+    if (before.ends_with('}')) return before;
+  }
+  return {};
+}
+
 bool StartsLikeEvent(std::string_view text) {
   const std::string_view inside = Trim(text.substr(1, kLookAheadBytes));
   return std::ranges::any_of(
@@ -22,13 +37,18 @@ bool StartsLikeEvent(std::string_view text) {
 class Splitter {
  public:
   Splitter(Input& input, Intake& intake, const TraceEventHandlers& handlers)
-      : input_(&input), intake_(&intake), handlers_(&handlers) {}
+      : input_(&input),
+        intake_(&intake),
+        handlers_(&handlers),
+        piece_(intake.piece().value_or(Piece{})) {}
 
   // Documents may follow each other, as when files were concatenated.
   void Run() {
-    bool whole = true;
+    bool whole = piece_.begin == 0 || Resume();
     while (whole && Peek() != kEndOfFile)
-      whole = Peek() == '[' ? Events(/*may_stay_open=*/true) : Members();
+      whole = Take('[') ? Events(/*may_stay_open=*/true) : Take('{') && Members();
+    if (intake_->seam().next != kEndOfPieces) return;
+    if (!whole && piece_.end != kEndOfPieces) intake_->RequireWholeFile();
     const std::string fault = fmt::format(
         "the JSON {} at byte {}", Peek() == kEndOfFile || is_cut_ ? "breaks off" : "is damaged",
         input_->offset());
@@ -62,8 +82,8 @@ class Splitter {
     return true;
   }
 
-  // Valid until the next Peek(). Empty, with nothing consumed, unless the value is complete.
-  std::optional<std::string_view> TakeValue() {
+  // Valid until the next Peek(). Empty unless the value is complete.
+  std::optional<std::string_view> PeekValue() {
     Peek();
     JsonExtent extent = ScanJsonValue(input_->window(), input_->at_end());
     while (extent.status == JsonExtent::kNeedsMoreText && input_->Extend()) {
@@ -71,20 +91,57 @@ class Splitter {
     }
     is_cut_ = extent.status == JsonExtent::kNeedsMoreText;
     if (extent.status != JsonExtent::kComplete) return std::nullopt;
-    const std::string_view value = input_->window().substr(0, extent.size);
-    input_->Consume(extent.size);
+    return input_->window().substr(0, extent.size);
+  }
+
+  std::optional<std::string_view> TakeValue() {
+    const std::optional<std::string_view> value = PeekValue();
+    if (value) input_->Consume(value->size());
     return value;
   }
 
+  // Neighbouring pieces meet at the first place past their border where this holds.
+  bool IsAtSeam() {
+    if (Peek() != '{' || !Trim(LookAhead().substr(1, kLookAheadBytes - 1)).starts_with('"'))
+      return false;
+    const std::optional<std::string_view> value = PeekValue();
+    is_cut_ = false;
+    return value && Contains(*value, R"("ph")");
+  }
+
+  // Goes on from the piece's first event, taking it to be in the document's list.
+  bool Resume() {
+    const bool is_bare_list = Peek() == '[';
+    has_event_list_ = true;
+    input_->Seek(piece_.begin);
+    while (Peek() != kEndOfFile && !IsAtSeam()) input_->Consume(1);
+    if (Peek() == kEndOfFile) return true;
+    intake_->seam().first = input_->offset();
+    return Events(is_bare_list) && (is_bare_list || Members());
+  }
+
+  bool TakeBatch() {
+    if (input_->offset() < one_by_one_until_ || input_->offset() >= piece_.end) return false;
+    if (input_->window().size() < kBatchBytes) input_->Extend();
+    const size_t most = std::min<size_t>(kBatchBytes, piece_.end - input_->offset());
+    const std::string_view batch = UpToLastObject(input_->window().substr(0, most));
+    if (!batch.empty() && handlers_->on_events(batch)) {
+      input_->Consume(batch.size());
+      return true;
+    }
+    one_by_one_until_ = input_->offset() + static_cast<int64_t>(most);
+    return false;
+  }
+
+  // Both start behind the opening bracket.
   bool Members() {
-    if (!Take('{')) return false;
     while (!Take('}')) {
       if (Take(',')) continue;
       const std::optional<std::string_view> quoted = Peek() == '"' ? TakeValue() : std::nullopt;
       if (!quoted) return false;
       const std::string key(quoted->substr(1, quoted->size() - 2));
       if (!Take(':')) return false;
-      if (key == "traceEvents" && Peek() == '[') {
+      if (key == "traceEvents" && Take('[')) {
         if (!Events(/*may_stay_open=*/false)) return false;
         continue;
       }
@@ -97,10 +154,15 @@ class Splitter {
 
   bool Events(bool may_stay_open) {
     has_event_list_ = true;
-    Take('[');
     while (!Take(']')) {
       if (Take(',')) continue;
       if (Peek() == kEndOfFile) return may_stay_open;
+      if (input_->offset() >= piece_.end && IsAtSeam()) {
+        intake_->seam().next = input_->offset();
+        return false;
+      }
+      if (TakeBatch()) continue;
+      is_cut_ = false;
       if (LookAhead().starts_with("null")) {
         input_->Consume(4);
       } else if (const auto event = Peek() == '{' ? TakeValue() : std::nullopt) {
@@ -129,6 +191,8 @@ class Splitter {
   Input* input_;
   Intake* intake_;
   const TraceEventHandlers* handlers_;
+  Piece piece_;
+  int64_t one_by_one_until_ = 0;
   bool has_event_list_ = false;
   bool is_cut_ = false;
 };

@@ -1,20 +1,15 @@
 #include "trace/ncu_csv_reader.h"
 
-#include <map>
-#include <set>
-
 #include "base/text.h"
+#include "trace/decimal.h"
+#include "trace/launch_table.h"
 
 namespace penrose::trace {
 namespace {
 
-// The first five follow the order of Counter.
-enum class Metric : uint8_t {
-  kDram,
-  kSm,
-  kTensor,
-  kOccupancy,
-  kL2HitRate,
+// What ncu reports of a launch besides hardware metrics.
+enum class Property : uint8_t {
+  kNone,
   kDuration,
   kGrid,
   kBlock,
@@ -24,46 +19,35 @@ enum class Metric : uint8_t {
   kDeviceName,
 };
 
-// Each metric under its own names and under its labels on the details page, in lower case.
-std::optional<Metric> FindMetric(const std::string& name) {
-  static const std::map<std::string, Metric> metrics = {
-      {"dram__throughput.avg.pct_of_peak_sustained_elapsed", Metric::kDram},
-      {"gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed", Metric::kDram},
-      {"dram throughput", Metric::kDram},
-      {"sol dram", Metric::kDram},
-      {"sol fb", Metric::kDram},
-      {"sm__throughput.avg.pct_of_peak_sustained_elapsed", Metric::kSm},
-      {"compute (sm) throughput", Metric::kSm},
-      {"compute (sm) [%]", Metric::kSm},
-      {"sm [%]", Metric::kSm},
-      {"sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed", Metric::kTensor},
-      {"sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active", Metric::kTensor},
-      {"sm__pipe_tensor_op_hmma_cycles_active.avg.pct_of_peak_sustained_elapsed", Metric::kTensor},
-      {"sm__pipe_tensor_op_hmma_cycles_active.avg.pct_of_peak_sustained_active", Metric::kTensor},
-      {"sm__warps_active.avg.pct_of_peak_sustained_active", Metric::kOccupancy},
-      {"achieved occupancy", Metric::kOccupancy},
-      {"lts__t_sector_hit_rate.pct", Metric::kL2HitRate},
-      {"l2 hit rate", Metric::kL2HitRate},
-      {"gpu__time_duration.sum", Metric::kDuration},
-      {"duration", Metric::kDuration},
-      {"launch__grid_size", Metric::kGrid},
-      {"grid size", Metric::kGrid},
-      {"launch__block_size", Metric::kBlock},
-      {"block size", Metric::kBlock},
-      {"launch__registers_per_thread", Metric::kRegisters},
-      {"registers per thread", Metric::kRegisters},
-      {"launch__shared_mem_per_block_static", Metric::kStaticShared},
-      {"static shared memory per block", Metric::kStaticShared},
-      {"launch__shared_mem_per_block_dynamic", Metric::kDynamicShared},
-      {"dynamic shared memory per block", Metric::kDynamicShared},
-      {"device__attribute_display_name", Metric::kDeviceName},
-  };
+struct Meaning {
+  Property property = Property::kNone;
+  const Metric* metric = nullptr;
+};
+
+// By the metric's own name, or by its label on the details page.
+Meaning MeaningOf(std::string_view name) {
+  constexpr auto kProperties = std::to_array<std::pair<std::string_view, Property>>({
+      {"gpu__time_duration.sum", Property::kDuration},
+      {"duration", Property::kDuration},
+      {"launch__grid_size", Property::kGrid},
+      {"grid size", Property::kGrid},
+      {"launch__block_size", Property::kBlock},
+      {"block size", Property::kBlock},
+      {"launch__registers_per_thread", Property::kRegisters},
+      {"registers per thread", Property::kRegisters},
+      {"launch__shared_mem_per_block_static", Property::kStaticShared},
+      {"static shared memory per block", Property::kStaticShared},
+      {"launch__shared_mem_per_block_dynamic", Property::kDynamicShared},
+      {"dynamic shared memory per block", Property::kDynamicShared},
+      {"device__attribute_display_name", Property::kDeviceName},
+  });
   // With --print-metric-name label-name, it is "label (name)".
-  const size_t open = name.ends_with(')') ? name.rfind('(') : kNowhere;
-  const auto found =
-      metrics.find(open == kNowhere ? name : name.substr(open + 1, name.size() - open - 2));
-  if (found == metrics.end()) return std::nullopt;
-  return found->second;
+  if (const size_t open = name.rfind('('); open != kNowhere && name.ends_with(')'))
+    name = name.substr(open + 1, name.size() - open - 2);
+  for (const auto& [known, property] : kProperties) {
+    if (EqualsIgnoringCase(name, known)) return {property};
+  }
+  return {.metric = FindMetric(name)};
 }
 
 template <typename Value>
@@ -76,100 +60,90 @@ class NcuCsvReader {
   NcuCsvReader(CsvTable& table, Intake& intake) : table_(&table), intake_(&intake) {
     const std::vector<std::string>& names = table.header().names();
     for (size_t i = 0; i < names.size(); ++i) {
-      if (const auto metric = FindMetric(names[i])) wide_columns_.push_back({i, *metric, ""});
+      const Meaning meaning = MeaningOf(names[i]);
+      if (meaning.property != Property::kNone || meaning.metric != nullptr)
+        wide_columns_.emplace_back(i, meaning);
     }
   }
 
-  // A sorted table may scatter a launch's rows, so launches are gathered first. Each takes a few
-  // hundred bytes, and ncu needs a good part of a second to measure one.
   void Run() {
-    const size_t cells = std::max({name_, metric_name_, metric_value_}).value_or(0) + 1;
-    while (table_->NextRow(cells, *intake_)) ReadRow();
-    for (auto& [key, launch] : launches_) {
-      launch.kernel.shared_bytes = Plus(launch.static_shared, launch.dynamic_shared);
-      intake_->Add(launch.kernel);
-    }
+    table_->Begin(
+        {.cells = std::max({name_, metric_name_, metric_value_}).value_or(0) + 1,
+         .is_units_row = [&] { return table_->Text(id_).empty() && table_->Text(name_).empty(); },
+         .together = id_});
+    while (table_->NextRow()) ReadRow();
+    launches_.Finish(*intake_);
   }
 
  private:
-  struct Launch {
-    Kernel kernel;
-    std::optional<int64_t> static_shared;
-    std::optional<int64_t> dynamic_shared;
-  };
-  struct WideColumn {
-    size_t index;
-    Metric metric;
-    std::string unit;
-  };
+  using Launch = LaunchTable::Launch;
 
   Column Find(std::string_view name) const { return table_->header().Find(name); }
 
   void ReadRow() {
-    if (table_->Text(id_).empty() && table_->Text(name_).empty()) {
-      for (WideColumn& column : wide_columns_) column.unit = table_->Text(column.index);
-      return;
-    }
     const std::optional<int64_t> id = table_->WholeNumber(id_);
     if (!id) {
-      intake_->Skip("the row's ID is not a number");
+      intake_->SkipWithoutId();
       return;
     }
     const int64_t process = table_->WholeNumber(process_).value_or(0);
-    const auto [entry, is_new] = launches_.try_emplace({process, *id});
-    Launch& launch = entry->second;
+    const auto [launch, is_new] = launches_.Find(process, *id, table_->Text(name_));
     if (is_new) {
-      launch.kernel.name = *names_.emplace(table_->Text(name_)).first;
       launch.kernel.location = {.device = table_->WholeNumber(device_).value_or(0),
                                 .process = process,
                                 .stream = table_->WholeNumber(stream_).value_or(0)};
-      for (const WideColumn& column : wide_columns_) {
-        Store(column.metric, column.index, column.unit, launch);
-      }
+      for (const auto& [column, meaning] : wide_columns_)
+        Store(meaning, column, table_->Unit(column), launch);
     }
-    if (const auto metric = FindMetric(ToLower(table_->Text(metric_name_)))) {
-      Store(*metric, metric_value_, table_->Text(metric_unit_), launch);
+    if (!metric_name_) return;
+    const size_t metric = metric_names_.Intern(table_->Text(metric_name_));
+    if (metric == meanings_.size()) meanings_.push_back(MeaningOf(metric_names_[metric]));
+    Store(meanings_[metric], metric_value_, table_->Text(metric_unit_), launch);
+  }
+
+  void StoreMetric(const Metric& metric, Column column, std::string_view unit, Launch& launch) {
+    if (metric.is_percentage() && !unit.empty() && unit != "%") return;
+    if (const std::optional<double> value = table_->Real(column))
+      launch.measurements.Add(metric, *value * static_cast<double>(BytesPerUnit(unit).value_or(1)));
+  }
+
+  void StoreExtent(Column column, std::optional<int64_t>& volume, Axes& axes) const {
+    if (volume) return;
+    if (table_->Text(column).starts_with('(')) {
+      axes = AxesIn(table_->Text(column));
+      volume = VolumeOf(axes);
+    } else {
+      volume = table_->WholeNumber(column);
     }
   }
 
-  std::optional<double> Percentage(Column column, std::string_view unit) const {
-    if (!unit.empty() && unit != "%") return std::nullopt;
-    const std::optional<int64_t> thousandths = Times(table_->Number(column, 3), 1);
-    if (!thousandths) return std::nullopt;
-    return static_cast<double>(*thousandths) / 1000;
-  }
-
-  std::optional<int64_t> Extent(Column column) const {
-    return table_->Text(column).starts_with('(') ? table_->Volume(column)
-                                                 : table_->WholeNumber(column);
-  }
-
-  void Store(Metric metric, Column column, std::string_view unit, Launch& launch) {
+  void Store(const Meaning& meaning, Column column, std::string_view unit, Launch& launch) {
     Kernel& kernel = launch.kernel;
-    switch (metric) {
-      case Metric::kDuration:
+    switch (meaning.property) {
+      case Property::kDuration:
         KeepFirst(kernel.duration_ns, table_->Nanoseconds(column, unit));
         break;
-      case Metric::kGrid:
-        KeepFirst(kernel.grid_blocks, Extent(column));
+      case Property::kGrid:
+        StoreExtent(column, kernel.grid_blocks, kernel.grid);
         break;
-      case Metric::kBlock:
-        KeepFirst(kernel.block_threads, Extent(column));
+      case Property::kBlock:
+        StoreExtent(column, kernel.block_threads, kernel.block);
         break;
-      case Metric::kRegisters:
+      case Property::kRegisters:
         KeepFirst(kernel.registers_per_thread, table_->WholeNumber(column));
         break;
-      case Metric::kStaticShared:
-        KeepFirst(launch.static_shared, table_->Bytes(column, unit));
+      case Property::kStaticShared:
+      case Property::kDynamicShared:
+        KeepFirst(meaning.property == Property::kStaticShared ? launch.static_shared
+                                                              : launch.dynamic_shared,
+                  table_->Bytes(column, unit));
+        kernel.shared_bytes = Plus(launch.static_shared, launch.dynamic_shared);
         break;
-      case Metric::kDynamicShared:
-        KeepFirst(launch.dynamic_shared, table_->Bytes(column, unit));
-        break;
-      case Metric::kDeviceName:
+      case Property::kDeviceName:
         intake_->AddDevice(kernel.location.device, table_->Text(column));
         break;
-      default:
-        KeepFirst(kernel.counters.at(static_cast<size_t>(metric)), Percentage(column, unit));
+      case Property::kNone:
+        if (meaning.metric != nullptr) StoreMetric(*meaning.metric, column, unit, launch);
     }
   }
 
@@ -183,10 +157,11 @@ class NcuCsvReader {
   Column metric_name_ = Find("Metric Name");
   Column metric_unit_ = Find("Metric Unit");
   Column metric_value_ = Find("Metric Value");
-  std::vector<WideColumn> wide_columns_;
-  std::set<std::string> names_;
-  // By process and ID, which is the order of launch.
-  std::map<std::pair<int64_t, int64_t>, Launch> launches_;
+  std::vector<std::pair<size_t, Meaning>> wide_columns_;
+  NameTable metric_names_;
+  // Indexed like metric_names_.
+  std::vector<Meaning> meanings_;
+  LaunchTable launches_;
 };
 
 }  // namespace

@@ -23,40 +23,35 @@ class NsysCsvReader {
   NsysCsvReader(CsvTable& table, Intake& intake) : table_(&table), intake_(&intake) {}
 
   void Run() {
-    while (table_->NextRow(std::max({name_, start_.index, duration_.index}) + 1, *intake_)) {
-      ReadRow();
-    }
+    table_->Begin({.cells = std::max({name_, start_.index, duration_.index}) + 1});
+    while (table_->NextRow()) ReadRow();
   }
 
  private:
   Column Find(std::string_view name) const { return table_->header().Find(name); }
-  std::array<Column, 3> FindAxes(const std::string& stem) const {
-    return {Find(stem + "X"), Find(stem + "Y"), Find(stem + "Z")};
-  }
 
-  std::optional<int64_t> Volume(Column joined, const std::array<Column, 3>& axes) const {
-    if (joined) return table_->Volume(joined);
-    return Times(Times(table_->WholeNumber(axes[0]), table_->WholeNumber(axes[1])),
-                 table_->WholeNumber(axes[2]));
+  Axes Extent(Column joined, const AxisColumns& axes) const {
+    return joined ? AxesIn(table_->Text(joined)) : table_->AxesAt(axes);
   }
 
   std::optional<int64_t> Bytes(const UnitColumn& column) const {
     return column ? table_->Bytes(column->index, column->unit) : std::nullopt;
   }
 
-  // The cell is "0" or "NVIDIA H100 NVL (0)".
-  int64_t Device() {
-    const std::string_view cell = table_->Text(device_);
-    if (cell == last_device_cell_) return last_device_;
-    last_device_cell_ = cell;
-    const size_t open = cell.rfind('(');
-    if (open != std::string_view::npos && cell.ends_with(')')) {
-      last_device_ = ParseInteger(cell.substr(open + 1, cell.size() - open - 2)).value_or(0);
-      intake_->AddDevice(last_device_, Trim(cell.substr(0, open)));
-    } else {
-      last_device_ = table_->WholeNumber(device_).value_or(0);
-    }
-    return last_device_;
+  // The launch report has the call beside its kernel. Returns what ties the two together.
+  std::optional<int64_t> ReadCall(int64_t process) {
+    if (!intake_->wants_host() || !call_start_ || !call_duration_) return std::nullopt;
+    const auto start = table_->Nanoseconds(call_start_->index, call_start_->unit);
+    const auto duration = table_->Nanoseconds(call_duration_->index, call_duration_->unit);
+    if (!start || !duration) return std::nullopt;
+    intake_->Add(HostSpan{.kind = HostSpan::Kind::kRuntimeCall,
+                          .name = call_name_ ? table_->Text(call_name_) : "Launch",
+                          .process = process,
+                          .thread = table_->WholeNumber(thread_).value_or(0),
+                          .start_ns = *start,
+                          .duration_ns = *duration,
+                          .correlation = table_->row_offset()});
+    return table_->row_offset();
   }
 
   void ReadRow() {
@@ -66,24 +61,24 @@ class NsysCsvReader {
       intake_->SkipWithoutTime();
       return;
     }
-    const Location location{.device = Device(),
+    const Location location{.device = table_->Device(device_),
                             .process = table_->WholeNumber(process_).value_or(0),
                             .stream = table_->WholeNumber(stream_).value_or(0)};
     const std::string_view name = table_->Text(name_);
     if (!name.starts_with("[CUDA")) {
-      intake_->Add(Kernel{.name = name,
-                          .location = location,
-                          .start_ns = start,
-                          .duration_ns = duration,
-                          .grid_blocks = Volume(grid_, grid_axes_),
-                          .block_threads = Volume(block_, block_axes_),
-                          .registers_per_thread = table_->WholeNumber(registers_),
-                          .shared_bytes = Plus(Bytes(static_shared_), Bytes(dynamic_shared_))});
-    } else if (const std::string lower = ToLower(name);
-               Contains(lower, "memcpy") || Contains(lower, "memset")) {
+      Kernel kernel{.name = name,
+                    .location = location,
+                    .start_ns = start,
+                    .duration_ns = duration,
+                    .registers_per_thread = table_->WholeNumber(registers_),
+                    .shared_bytes = Plus(Bytes(static_shared_), Bytes(dynamic_shared_)),
+                    .correlation = ReadCall(location.process)};
+      kernel.SetShape(Extent(grid_, grid_axes_), Extent(block_, block_axes_));
+      intake_->Add(kernel);
+    } else if (NamesCopy(name)) {
       intake_->Add(Copy{CopyKindFromName(name), location, *start, *duration, Bytes(bytes_)});
     } else {
-      intake_->Skip("the row is neither a kernel nor a copy");
+      intake_->SkipForeignRow();
     }
   }
 
@@ -99,14 +94,16 @@ class NsysCsvReader {
   Column stream_ = Find("Strm");
   Column grid_ = Find("GridXYZ");
   Column block_ = Find("BlockXYZ");
-  std::array<Column, 3> grid_axes_ = FindAxes("Grd");
-  std::array<Column, 3> block_axes_ = FindAxes("Blk");
+  AxisColumns grid_axes_ = table_->header().FindAxes("Grd");
+  AxisColumns block_axes_ = table_->header().FindAxes("Blk");
   Column registers_ = Find("Reg/Trd");
   UnitColumn static_shared_ = table_->header().FindWithUnit("StcSMem");
   UnitColumn dynamic_shared_ = table_->header().FindWithUnit("DymSMem");
   UnitColumn bytes_ = table_->header().FindWithUnit("Bytes");
-  std::string last_device_cell_;
-  int64_t last_device_ = 0;
+  UnitColumn call_start_ = table_->header().FindWithUnit("API Start");
+  UnitColumn call_duration_ = table_->header().FindWithUnit("API Dur");
+  Column call_name_ = Find("API Function");
+  Column thread_ = Find("TID");
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "trace/nsys_sqlite_reader.h"
 
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "base/text.h"
 #include "db/sqlite.h"
@@ -9,12 +9,20 @@ namespace penrose::trace {
 namespace {
 
 constexpr int64_t kNewestSchemaMajor = 3;
-constexpr std::string_view kKernelTable = "CUPTI_ACTIVITY_KIND_KERNEL";
-constexpr std::string_view kCopyTable = "CUPTI_ACTIVITY_KIND_MEMCPY";
-constexpr std::string_view kMemsetTable = "CUPTI_ACTIVITY_KIND_MEMSET";
+// A piece's table is an index into these.
+enum Table : uint8_t { kKernels, kCopies, kMemsets, kCalls, kRanges };
+constexpr std::array<std::string_view, 5> kTables = {
+    "CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMSET",
+    "CUPTI_ACTIVITY_KIND_RUNTIME", "NVTX_EVENTS"};
+constexpr std::string_view kKernelTable = kTables[kKernels];
+constexpr std::string_view kGraphTable = "CUPTI_ACTIVITY_KIND_GRAPH_TRACE";
 
-// Every query starts with these columns; a table's own follow.
-enum CommonColumn : uint8_t { kStart, kEnd, kDevice, kProcess, kStream, kFirstOwn };
+// A global thread id is its process's id with the thread's number in these bits.
+constexpr int64_t kThreadBits = 0xFFFFFF;
+constexpr size_t kMaxCachedNames = 20'000;
+
+// Every scan of work starts with these columns; a table's own follow.
+enum WorkColumn : uint8_t { kStart, kEnd, kDevice, kProcess, kStream, kCorrelation, kFirstOwn };
 
 // The values of ENUM_CUDA_MEMCPY_OPER.
 CopyKind ToCopyKind(std::optional<int64_t> operation) {
@@ -37,16 +45,15 @@ CopyKind ToCopyKind(std::optional<int64_t> operation) {
   }
 }
 
-std::optional<int64_t> Volume(const db::Rows& row, int first) {
-  return Times(Times(row.OptionalInteger(first), row.OptionalInteger(first + 1)),
-               row.OptionalInteger(first + 2));
+Axes AxesFrom(db::Integers row, size_t first) {
+  return {row[first].value_or(0), row[first + 1].value_or(0), row[first + 2].value_or(0)};
 }
 
-struct Span {
-  Location location;
-  int64_t start_ns;
-  int64_t duration_ns;
-};
+Location WorkLocation(db::Integers row) {
+  return {.device = row[kDevice].value_or(0),
+          .process = row[kProcess].value_or(0),
+          .stream = row[kStream].value_or(0)};
+}
 
 class NsysSqliteReader {
  public:
@@ -57,12 +64,12 @@ class NsysSqliteReader {
     CheckSchema();
     ReadDevices();
     ReadKernels();
-    ForEachSpan(kCopyTable, {"bytes", "copyKind"}, [&](const db::Rows& row, const Span& span) {
-      AddCopy(ToCopyKind(row.OptionalInteger(kFirstOwn + 1)), row, span);
-    });
-    ForEachSpan(kMemsetTable, {"bytes"}, [&](const db::Rows& row, const Span& span) {
-      AddCopy(CopyKind::kMemset, row, span);
-    });
+    ReadCopies(kCopies);
+    ReadCopies(kMemsets);
+    if (!intake_->wants_host()) return;
+    ReadCalls();
+    ReadRanges();
+    CountWholeGraphs();
   }
 
  private:
@@ -115,71 +122,148 @@ class NsysSqliteReader {
     while (rows.Next()) intake_->AddDevice(rows.Integer(0), rows.Text(1));
   }
 
-  // nsys leaves out a table that would be empty. A column that a version lacks reads as NULL.
-  template <typename Visit>
-  void ForEachSpan(std::string_view table, std::vector<std::string_view> columns,
-                   const Visit& visit) {
-    if (!HasTable(table)) return;
-    RequireColumn(table, "start");
-    RequireColumn(table, "end");
-    columns.insert(columns.begin(), {"deviceId", "globalPid", "streamId"});
-    std::string sql = "SELECT start, end";
-    for (const std::string_view column : columns) {
-      sql += fmt::format(", {}", HasColumn(table, column) ? column : "NULL");
-    }
-    db::Rows rows = database_.Query(fmt::format("{} FROM {}", sql, table));
-    while (NextOrBreak(rows, table)) {
-      const std::optional<int64_t> start = rows.OptionalInteger(kStart);
-      const std::optional<int64_t> end = rows.OptionalInteger(kEnd);
-      int64_t duration = 0;
-      if (!start || !end || __builtin_sub_overflow(*end, *start, &duration)) {
-        intake_->SkipWithoutTime();
-        continue;
-      }
-      const Location location{.device = rows.Integer(kDevice),
-                              .process = rows.Integer(kProcess),
-                              .stream = rows.Integer(kStream)};
-      visit(rows, Span{location, *start, duration});
+  // nsys leaves out a table that would be empty.
+  bool IsToBeRead(Table table) {
+    const std::optional<Piece>& piece = intake_->piece();
+    return (!piece || piece->table == table) && HasTable(kTables.at(table));
+  }
+
+  void RequireTimes(Table table) {
+    RequireColumn(kTables.at(table), "start");
+    RequireColumn(kTables.at(table), "end");
+  }
+
+  db::RowIds RowsToRead() const {
+    const std::optional<Piece>& piece = intake_->piece();
+    if (!piece) return {};
+    return {piece->begin, piece->end == kEndOfPieces ? INT64_MAX : piece->end - 1};
+  }
+
+  // Keeps what was read before a damaged page.
+  template <typename Read>
+  void Salvage(Table table, const Read& read) {
+    try {
+      read();
+    } catch (const db::DatabaseError& error) {
+      if (!intake_->has_events()) throw;
+      intake_->Break(fmt::format("the table {} cannot be read to its end ({})", kTables.at(table),
+                                 error.what()));
     }
   }
 
-  bool NextOrBreak(db::Rows& rows, std::string_view table) {
-    try {
-      return rows.Next();
-    } catch (const Error& error) {
-      if (!intake_->has_events()) throw;
-      intake_->Break(
-          fmt::format("the table {} cannot be read to its end ({})", table, error.what()));
-      return false;
-    }
+  // Calls `visit` with each row, its start and its duration.
+  template <typename Visit>
+  void Scan(Table table, std::vector<std::string_view> columns, const Visit& visit) {
+    RequireTimes(table);
+    columns.insert(columns.begin(), {"start", "end"});
+    Salvage(table, [&] {
+      database_.ScanIntegers(kTables.at(table), columns, RowsToRead(), [&](db::Integers row) {
+        if (const std::optional<int64_t> duration = Between(row[kStart], row[kEnd])) {
+          visit(row, row[kStart].value_or(0), *duration);
+        } else {
+          intake_->SkipWithoutTime();
+        }
+      });
+    });
+  }
+
+  template <typename Visit>
+  void ScanWork(Table table, std::vector<std::string_view> columns, const Visit& visit) {
+    columns.insert(columns.begin(), {"deviceId", "globalPid", "streamId", "correlationId"});
+    Scan(table, columns, visit);
   }
 
   void ReadKernels() {
-    if (!HasTable(kKernelTable)) return;
+    if (!IsToBeRead(kKernels)) return;
     RequireColumn(kKernelTable, "demangledName");
     RequireColumn("StringIds", "value");
-    ForEachSpan(kKernelTable,
-                {"demangledName", "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ",
-                 "registersPerThread", "staticSharedMemory", "dynamicSharedMemory"},
-                [&](const db::Rows& row, const Span& span) {
-                  intake_->Add(Kernel{.name = Name(row.OptionalInteger(kFirstOwn).value_or(-1)),
-                                      .location = span.location,
-                                      .start_ns = span.start_ns,
-                                      .duration_ns = span.duration_ns,
-                                      .grid_blocks = Volume(row, kFirstOwn + 1),
-                                      .block_threads = Volume(row, kFirstOwn + 4),
-                                      .registers_per_thread = row.OptionalInteger(kFirstOwn + 7),
-                                      .shared_bytes = Plus(row.OptionalInteger(kFirstOwn + 8),
-                                                           row.OptionalInteger(kFirstOwn + 9))});
-                });
+    std::vector<std::string_view> columns = {"demangledName", "gridX",  "gridY", "gridZ",
+                                             "blockX",        "blockY", "blockZ"};
+    const bool has_resources = intake_->wants_resources();
+    if (has_resources) {
+      columns.insert(columns.end(),
+                     {"registersPerThread", "staticSharedMemory", "dynamicSharedMemory"});
+    }
+    Kernel kernel;
+    ScanWork(kKernels, columns, [&](db::Integers row, int64_t start, int64_t duration) {
+      kernel.name = Name(row[kFirstOwn].value_or(-1));
+      kernel.location = WorkLocation(row);
+      kernel.start_ns = start;
+      kernel.duration_ns = duration;
+      kernel.correlation = row[kCorrelation];
+      kernel.SetShape(AxesFrom(row, kFirstOwn + 1), AxesFrom(row, kFirstOwn + 4));
+      if (has_resources) {
+        kernel.registers_per_thread = row[kFirstOwn + 7];
+        kernel.shared_bytes = Plus(row[kFirstOwn + 8], row[kFirstOwn + 9]);
+      }
+      intake_->Add(kernel);
+    });
   }
 
-  void AddCopy(CopyKind kind, const db::Rows& row, const Span& span) {
-    intake_->Add(
-        Copy{kind, span.location, span.start_ns, span.duration_ns, row.OptionalInteger(kFirstOwn)});
+  void ReadCopies(Table table) {
+    if (!IsToBeRead(table)) return;
+    ScanWork(table, {"bytes", "copyKind"}, [&](db::Integers row, int64_t start, int64_t duration) {
+      intake_->Add(Copy{table == kMemsets ? CopyKind::kMemset : ToCopyKind(row[kFirstOwn + 1]),
+                        WorkLocation(row), start, duration, row[kFirstOwn], row[kCorrelation]});
+    });
   }
 
-  const std::string& Name(int64_t id) {
+  void AddHostSpan(HostSpan span, int64_t global_thread) {
+    span.process = global_thread & ~kThreadBits;
+    span.thread = global_thread & kThreadBits;
+    intake_->Add(span);
+  }
+
+  void ReadCalls() {
+    if (!IsToBeRead(kCalls) || !HasColumn("StringIds", "value")) return;
+    Scan(kCalls, {"globalTid", "correlationId", "nameId"},
+         [&](db::Integers row, int64_t start, int64_t duration) {
+           AddHostSpan({.kind = HostSpan::Kind::kRuntimeCall,
+                        .name = Name(row[4].value_or(-1)),
+                        .start_ns = start,
+                        .duration_ns = duration,
+                        .correlation = row[3]},
+                       row[2].value_or(0));
+         });
+  }
+
+  void ReadRanges() {
+    if (!IsToBeRead(kRanges) || !HasColumn("StringIds", "value")) return;
+    RequireTimes(kRanges);
+    const std::string_view table = kTables[kRanges];
+    const auto column = [&](std::string_view name) {
+      return HasColumn(table, name) ? name : "NULL";
+    };
+    db::Rows rows =
+        database_.Query(fmt::format("SELECT start, end, {}, {}, {} FROM {}{}", column("globalTid"),
+                                    column("text"), column("textId"), table, RowsToRead().ToSql()));
+    Salvage(kRanges, [&] {
+      while (rows.Next()) {
+        // Marks and the names of domains have no end.
+        const auto duration = Between(rows.OptionalInteger(kStart), rows.OptionalInteger(kEnd));
+        if (!duration) continue;
+        AddHostSpan({.name = rows.IsNull(3) ? Name(rows.Integer(4)) : rows.Text(3),
+                     .start_ns = rows.Integer(kStart),
+                     .duration_ns = *duration},
+                    rows.Integer(2));
+      }
+    });
+  }
+
+  void CountWholeGraphs() {
+    const std::optional<Piece>& piece = intake_->piece();
+    if ((piece && piece->table < kTables.size()) || !HasTable(kGraphTable)) return;
+    const auto graphs = database_.QueryInteger(fmt::format("SELECT count(*) FROM {}", kGraphTable));
+    if (graphs > 0) {
+      intake_->Skip(
+          "a CUDA graph was recorded without its kernels, so its time looks idle; record with "
+          "--cuda-graph-trace=node",
+          graphs.value_or(0));
+    }
+  }
+
+  std::string_view Name(int64_t id) {
+    if (names_.size() > kMaxCachedNames) names_.clear();
     const auto [entry, is_new] = names_.try_emplace(id);
     if (is_new) {
       db::Rows rows = database_.Query("SELECT value FROM StringIds WHERE id = ?", id);
@@ -191,11 +275,36 @@ class NsysSqliteReader {
   db::Database database_;
   Intake* intake_;
   std::string version_ = "unknown";
-  std::unordered_map<int64_t, std::string> names_;
+  boost::unordered_flat_map<int64_t, std::string> names_;
 };
 
 }  // namespace
 
 void ReadNsysSqlite(const Path& path, Intake& intake) { NsysSqliteReader(path, intake).Run(); }
+
+std::vector<Piece> CutNsysSqlite(const Path& path, int64_t rows) try {
+  db::Database database = db::Database::OpenForReading(path);
+  // Row ids may have gaps, and no row takes under 16 bytes.
+  const int64_t most_pieces = (static_cast<int64_t>(file_size(path)) / 16 / rows) + 1;
+  std::vector<Piece> pieces;
+  for (size_t table = 0; table < kTables.size(); ++table) {
+    const std::string_view name = kTables.at(table);
+    if (!database.QueryInteger("SELECT 1 FROM sqlite_master WHERE name = ?", name)) continue;
+    const auto first = database.QueryInteger(fmt::format("SELECT min(rowid) FROM {}", name));
+    const auto last = database.QueryInteger(fmt::format("SELECT max(rowid) FROM {}", name));
+    const int64_t range = Between(first, last).value_or(0);
+    const int64_t count = std::min((range / rows) + 1, most_pieces);
+    int64_t begin = INT64_MIN;
+    for (int64_t i = 1; i <= count; ++i) {
+      const int64_t end = i == count ? kEndOfPieces : first.value_or(0) + (i * (range / count));
+      pieces.push_back({std::exchange(begin, end), end, table});
+    }
+  }
+  // For what is in none of the tables.
+  pieces.push_back({.table = kTables.size()});
+  return pieces;
+} catch (const db::DatabaseError&) {
+  return {};
+}
 
 }  // namespace penrose::trace

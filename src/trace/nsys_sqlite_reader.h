@@ -3,9 +3,12 @@
 #include "base/files.h"
 #include "trace/intake.h"
 
+// The database of `nsys export --type sqlite`.
 namespace penrose::trace {
 
-// Reads the database of `nsys export --type sqlite`, up to major schema version 3.
 void ReadNsysSqlite(const Path& path, Intake& intake);
+
+// Pieces of about so many rows, table by table. Empty if the database does not lend itself to that.
+std::vector<Piece> CutNsysSqlite(const Path& path, int64_t rows);
 
 }  // namespace penrose::trace

@@ -1,20 +1,24 @@
 #include "trace/reader.h"
 
+#include <fstream>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "trace/chrome_reader.h"
+#include "trace/conversion.h"
 #include "trace/json_splitter.h"
-#include "trace/kineto_reader.h"
 #include "trace/ncu_csv_reader.h"
 #include "trace/nsys_csv_reader.h"
 #include "trace/nsys_sqlite_reader.h"
+#include "trace/nvprof_reader.h"
+#include "trace/rocprof_reader.h"
 
 namespace penrose::trace {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr std::string_view kKnownFormats =
-    "Penrose reads PyTorch profiler JSON, Nsight Systems SQLite and CSV, and Nsight Compute CSV";
+    "Penrose reads the PyTorch and XLA profilers' JSON, Nsight Systems SQLite and CSV, and the CSV "
+    "of Nsight Compute, nvprof and rocprof";
 
 struct ForeignSignature {
   size_t offset;
@@ -23,10 +27,6 @@ struct ForeignSignature {
 };
 
 constexpr auto kForeignSignatures = std::to_array<ForeignSignature>({
-    {0, "NVIDIA Tegra Profiler Report",
-     "it is an Nsight Systems report; convert it with `nsys export --type sqlite FILE`"},
-    {0, "NVR\0"sv,
-     "it is an Nsight Compute report; convert it with `ncu --import FILE --csv --page raw`"},
     {257, "ustar", "it is a tar archive; unpack it first"},
     {0, "PK\x03\x04", "it is a zip archive or a workbook; unpack it or save it as CSV"},
     {0, "\x28\xB5\x2F\xFD", "it is compressed with zstd; unpack it first"},
@@ -35,20 +35,40 @@ constexpr auto kForeignSignatures = std::to_array<ForeignSignature>({
     {0, "version https://git-lfs", "it is a Git LFS pointer; fetch the trace with `git lfs pull`"},
 });
 
+struct TableFormat {
+  std::string_view name;
+  bool (*is_header)(const CsvHeader&);
+  void (*read)(CsvTable&, Intake&);
+};
+
+constexpr auto kTableFormats = std::to_array<TableFormat>({
+    {"nsys-csv", IsNsysHeader, ReadNsysCsv},
+    {"ncu-csv", IsNcuHeader, ReadNcuCsv},
+    {"nvprof-csv", IsNvprofHeader, ReadNvprof},
+    {"rocprof", IsRocprofHeader, ReadRocprof},
+});
+
 void RefuseForeignContent(std::string_view head) {
   for (const auto& [offset, magic, advice] : kForeignSignatures) {
     if (head.size() > offset && head.substr(offset).starts_with(magic)) Fail("{}", advice);
   }
-  if (Contains(head.substr(0, 512), "\0"sv))
+  // Text may have a stray zero in a name.
+  if (std::ranges::count(head.substr(0, 512), '\0') > 1)
     Fail("it is a binary file of another kind; {}", kKnownFormats);
 }
 
 // Empty if the header is not that of a table which users may take for one of ours.
 std::string_view ForeignTableAdvice(const CsvHeader& header) {
-  if (header.Has("Grid X") && header.Has("Duration"))
-    return "it is an nvprof table, which Penrose does not read";
-  if (header.Has("BeginNs") || header.Has("Start_Timestamp")) {
-    return "it is a rocprof table, which Penrose does not read";
+  if ((header.Has("Time(%)") && header.Has("Calls")) ||
+      (header.Has("Kernel") && header.Has("Device"))) {
+    return "it is a table from nvprof without a timeline; record with `nvprof --print-gpu-trace "
+           "--csv --log-file FILE`";
+  }
+  if (header.Has("BeginNs") || header.Has("GridXYZ"))
+    return "the table has no column with the kernels' names";
+  if (header.Has("Start_Timestamp") || header.Has("TotalDurationNs")) {
+    return "it is a table from rocprof without single kernels; give the kernel trace or the "
+           "counter collection";
   }
   if (header.FindWithUnit("Total Time") && header.FindWithUnit("Avg")) {
     return "it is a summary from Nsight Systems, without single launches; export them with "
@@ -58,25 +78,25 @@ std::string_view ForeignTableAdvice(const CsvHeader& header) {
     return "it is a summary from Nsight Compute, without single launches; export it without "
            "--print-summary";
   }
+  if (header.Has("GrdX") || header.Has("Grid X")) return "the table has no column \"Name\"";
+  if (header.Has("Metric Value")) return R"(the table lacks the column "ID" or "Kernel Name")";
   return {};
 }
 
-std::string ReadTable(Input& input, Intake& intake) {
+std::string_view ReadTable(Input& input, Intake& intake) {
   std::string_view advice;
-  std::optional<CsvTable> table = CsvTable::Find(input, [&](const CsvHeader& header) {
+  const TableFormat* format = nullptr;
+  std::optional<CsvTable> table = CsvTable::Find(input, intake, [&](const CsvHeader& header) {
     if (advice.empty()) advice = ForeignTableAdvice(header);
-    return IsNsysHeader(header) || IsNcuHeader(header);
+    format = std::ranges::find_if(kTableFormats, [&](auto& f) { return f.is_header(header); });
+    return format != kTableFormats.end();
   });
   if (!table) {
     if (!advice.empty()) Fail("{}", advice);
     Fail("it is not a GPU trace of a known kind; {}", kKnownFormats);
   }
-  if (IsNsysHeader(table->header())) {
-    ReadNsysCsv(*table, intake);
-    return "nsys-csv";
-  }
-  ReadNcuCsv(*table, intake);
-  return "ncu-csv";
+  format->read(*table, intake);
+  return format->name;
 }
 
 // SQLite would only call it malformed. Its header has the page size at 16 and the pages at 28.
@@ -91,34 +111,83 @@ void RefuseCutDatabase(std::string_view head, uint64_t size) {
 }
 
 // Returns the format's name.
-std::string ReadContent(const Path& path, Input& input, Intake& intake) {
+std::string_view ReadContent(Input& input, Intake& intake) {
   const std::string_view head = input.window();
   if (Trim(head).empty() && input.at_end())
     Fail("{}", input.damage().value_or("the file is empty"));
-  if (head.starts_with("SQLite format 3\0"sv)) {
-    if (input.is_gzip()) Fail("it is a compressed SQLite database; unpack it first with gunzip");
-    if (!is_regular_file(path)) Fail("an SQLite database cannot be read from a pipe");
-    RefuseCutDatabase(head, file_size(path));
-    ReadNsysSqlite(path, intake);
+  if (head.starts_with(kSqliteMagic)) {
+    RefuseCutDatabase(head, file_size(input.path()));
+    ReadNsysSqlite(input.path(), intake);
     return "nsys-sqlite";
   }
   RefuseForeignContent(head);
-  if (!LooksLikeJson(head)) return ReadTable(input, intake);
-  ReadKineto(input, intake);
-  return "kineto";
+  return LooksLikeJson(head) ? ReadChromeTrace(input, intake) : ReadTable(input, intake);
 }
+
+ReadOutcome ReadInput(Input& input, EventSink& sink, const std::optional<Piece>& piece) {
+  Intake intake(sink, piece);
+  const std::string_view format = ReadContent(input, intake);
+  if (const auto& damage = input.damage(); damage && input.at_end()) intake.Break(*damage);
+  return intake.Finish(std::string(format));
+}
+
+// Still compressed, if it was.
+Path SavePipe(const Path& pipe, const Path& copy) {
+  std::ifstream in(pipe == "-" ? "/dev/stdin" : pipe, std::ios::binary);
+  if (!in) Fail("cannot open it: {}", LastSystemError());
+  std::ofstream out(copy, std::ios::binary);
+  if (in.peek() != EOF) out << in.rdbuf();
+  if (!out.flush()) Fail("cannot write {}: {}", copy.string(), LastSystemError());
+  return copy;
+}
+
+std::string NameOf(const Path& path) { return path == "-" ? "standard input" : path.string(); }
 
 }  // namespace
 
 ReadOutcome ReadTrace(const Path& path, EventSink& sink) {
-  return About(path.string(), [&] {
-    std::error_code ignored;
-    if (is_directory(path, ignored)) Fail("it is a folder, not a trace");
+  return About(NameOf(path), [&] {
     Input input(path);
-    Intake intake(sink);
-    std::string format = ReadContent(path, input, intake);
-    if (const auto& damage = input.damage(); damage && input.at_end()) intake.Break(*damage);
-    return intake.Finish(std::move(format));
+    if (!NeedsConversion(input)) return ReadInput(input, sink, std::nullopt);
+    const TemporaryFolder folder;
+    Input converted(Convert(input, folder.path()));
+    return ReadInput(converted, sink, std::nullopt);
+  });
+}
+
+TraceFile::TraceFile(const Path& path, const Path& scratch) : name_(NameOf(path)), path_(path) {
+  const auto folder = [&] {
+    if (!folder_) folder_ = std::make_unique<TemporaryFolder>(scratch);
+    return folder_->path();
+  };
+  About(name_, [&] {
+    std::error_code ignored;
+    if (path == "-" || is_fifo(path, ignored)) path_ = SavePipe(path, folder() / "pipe");
+    Input input(path_);
+    if (NeedsConversion(input)) path_ = Convert(input, folder());
+  });
+}
+
+std::vector<Piece> TraceFile::Cut(const PieceSize& size) const {
+  return About(name_, [&] {
+    const Input input(path_);
+    std::vector<Piece> pieces;
+    if (!input.is_plain_file()) return pieces;
+    const auto bytes = static_cast<int64_t>(file_size(path_));
+    if (bytes <= size.bytes) return pieces;
+    if (input.window().starts_with(kSqliteMagic)) return CutNsysSqlite(path_, size.rows);
+    const int64_t count = (bytes + size.bytes - 1) / size.bytes;
+    for (int64_t i = 0; i < count; ++i)
+      pieces.push_back({i * (bytes / count), (i + 1) * (bytes / count)});
+    pieces.back().end = kEndOfPieces;
+    return pieces;
+  });
+}
+
+ReadOutcome TraceFile::Read(EventSink& sink, const std::optional<Piece>& piece) const {
+  return About(name_, [&] {
+    Input input(path_);
+    return ReadInput(input, sink, piece);
   });
 }
 

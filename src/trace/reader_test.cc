@@ -62,13 +62,14 @@ TEST(Reader, WhatIsNoTraceIsNamedForWhatItIs) {
       {R"({"name": "a package"})", "no \"traceEvents\""},
       {R"([{"a": 1}])", "not a profiler trace"},
       {R"({"schemaVersion": 1, "dev)", "breaks off"},
-      {R"([{"ph": "M", "name": "process_name", "args": {"name": "/device:GPU:0"}}])", "XLA"},
       {"Time (%),Total Time (ns),Instances,Avg (ns),Name\n", "--report cuda_gpu_trace"},
-      {"\"Start\",\"Duration\",\"Grid X\"\n", "nvprof"},
+      {"Start,Duration,Grid X\n", "no column \"Name\""},
+      {"Type,Time(%),Time,Calls,Name\n", "nvprof --print-gpu-trace"},
+      {"Kind,Direction,Start_Timestamp\n", "rocprof without single kernels"},
       {"Process ID,Kernel Name,Invocations\n", "without --print-summary"},
-      {"NVIDIA Tegra Profiler Report 2025", "nsys export"},
+
       {SqliteFile("CREATE TABLE notes (a)"), "not an export of Nsight Systems"},
-      {Gzip(SqliteFile("CREATE TABLE notes (a)")), "gunzip"}};
+      {Gzip(SqliteFile("CREATE TABLE notes (a)")), "not an export of Nsight Systems"}};
   for (const auto& entry : causes) EXPECT_ERROR(ReadEvents(entry.first), entry.second);
   Summary summary;
   EXPECT_ERROR(ReadTrace("/no/such/trace", summary),
@@ -100,6 +101,22 @@ TEST(NsysSqlite, ReadsTheColumnsThatThisVersionHas) {
   EXPECT_EQ(read.copies.at(0).kind, CopyKind::kDeviceToHost);
   EXPECT_EQ(read.devices.at(0), "NVIDIA L40S");
   EXPECT_EQ(read.outcome.skipped_total(), 3);
+}
+
+TEST(NsysSqlite, ReadsCallsAndRangesForASinkThatWantsThem) {
+  const std::string content = SqliteFile(std::string(kNsysTables) + R"sql(
+    INSERT INTO StringIds VALUES (8, 'cudaLaunchKernel_v7000'), (9, 'registered');
+    CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME (start, end, globalTid, correlationId, nameId);
+    INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (2, 6, 0x5000007, 44, 8);
+    CREATE TABLE NVTX_EVENTS (start, end, text, globalTid, textId);
+    INSERT INTO NVTX_EVENTS VALUES (1, 9, 'own', 0x5000007, NULL), (3, 4, NULL, 0x5000008, 9), (5, NULL, 'mark', 1, NULL);
+    CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE (start); INSERT INTO CUPTI_ACTIVITY_KIND_GRAPH_TRACE VALUES (1);
+  )sql");
+  const ReadEvents read(Gzip(content), /*with_host=*/true);
+  EXPECT_THAT(read.host, ElementsAre("cudaLaunchKernel_v7000 2+4 on 7 #44", "own 1+8 on 7 #-1",
+                                     "registered 3+1 on 8 #-1"));
+  EXPECT_THAT(read.outcome.Warnings(), testing::Contains(HasSubstr("--cuda-graph-trace=node")));
+  EXPECT_THAT(ReadEvents(content).host, ElementsAre());
 }
 
 TEST(NsysSqlite, NamesWhatItCannotRead) {
@@ -141,7 +158,7 @@ std::string KernelTime(const Summary& summary) {
 
 TEST(RealTraces, TotalsEqualTheManifest) {
   SKIP_WITHOUT_SHARED_FOLDER();
-  const std::vector<test::TsvRow> rows = test::ReadableTraces();
+  const std::vector<test::TsvRow> rows = test::ReadManifest();
   ASSERT_FALSE(rows.empty());
   for (const test::TsvRow& row : rows) {
     SCOPED_TRACE(row.at("file"));

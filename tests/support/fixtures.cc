@@ -45,13 +45,6 @@ std::vector<TsvRow> ReadTsv(const Path& path) {
   return rows;
 }
 
-std::vector<TsvRow> ReadableTraces() {
-  std::vector<TsvRow> rows = ReadTsv(SharedFolder() / "traces/MANIFEST.tsv");
-  std::erase_if(rows, [](const TsvRow& row) {
-    const std::string& file = row.at("file");
-    return !file.starts_with("kineto/") && !file.starts_with("nsys-") && !file.starts_with("ncu-");
-  });
-  return rows;
-}
+std::vector<TsvRow> ReadManifest() { return ReadTsv(SharedFolder() / "traces/MANIFEST.tsv"); }
 
 }  // namespace penrose::test

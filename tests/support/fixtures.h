@@ -40,7 +40,7 @@ Path SharedFolder();
 using TsvRow = std::map<std::string, std::string>;
 std::vector<TsvRow> ReadTsv(const Path& path);
 
-// The rows of the collection's manifest whose formats Penrose reads.
-std::vector<TsvRow> ReadableTraces();
+// A row for each of the collection's traces.
+std::vector<TsvRow> ReadManifest();
 
 }  // namespace penrose::test

@@ -64,6 +64,7 @@ TEST(Kineto, CarelessJsonIsMended) {
       {Launch(R"(a "b" c)"), R"(a "b" c)"},
       {Launch(R"({"x": "y"}(1): f)"), R"({"x": "y"}(1): f)"},
       {Launch(R"(C:\work\users \ud800)"), R"(C:\work\users \ud800)"},
+      {Launch(std::string("a\0b", 3)), std::string("a\0b", 3)},
       {Launch("a\x01\xFF"), "a\x01\uFFFD"},
       {Launch("k", R"("a": 7,75, "b": N/A, "c": -inf, "stream": 3,)"), "k"}};
   for (const auto& [event, name] : names) {
@@ -113,7 +114,59 @@ TEST(Kineto, EventsMayStraddleTheReadersBlocks) {
   }
 }
 
+TEST(Kineto, TwoStrayQuotesDoNotHideTheEventsBetweenThem) {
+  const std::string odd = Launch("odd", R"("a": ["x"y"])");
+  const ReadEvents read(Between(odd + "," + Launch("between") + "," + odd, ","));
+  EXPECT_THAT(read.lines, ElementsAre("first 1000+2000", "odd 1000+2000", "between 1000+2000",
+                                      "odd 1000+2000", "last 1000+2000"));
+}
+
+TEST(Kineto, ReadsTheHostAndCounters) {
+  const ReadEvents read(R"json({"traceEvents": [
+    {"ph": "X", "cat": "cuda_runtime", "name": "cudaLaunchKernel", "tid": 4, "ts": 1, "dur": 2, "args": {"correlation": 9}},
+    {"ph": "X", "cat": "Operator", "name": "ProfilerStep#3", "tid": "4", "ts": 1, "dur": 5},
+    {"ph": "X", "cat": "cpu_op", "name": "aten::add", "tid": 4, "ts": 1, "dur": 5},
+    {"ph": "C", "name": "Power", "ts": 1, "args": {"watts": 71.5}},
+    {"ph": "X", "cat": "cuda_profiler_range", "name": "k", "ts": 1, "dur": 5, "args": {"dram__bytes_read.sum": 8,
+      "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum": 10, "smsp__sass_thread_inst_executed_op_dadd_pred_on.sum": 1}}],
+    "distributedInfo": {"pg_config": [{"rank": 1}], "rank": 3}})json",
+                        /*with_host=*/true);
+  EXPECT_THAT(read.host,
+              ElementsAre("cudaLaunchKernel 1000+2000 on 4 #9", "ProfilerStep#3 1000+5000 on 4 #-1",
+                          "Power: watts = 71.5", "k: 21 operations, 8 bytes", "rank 3"));
+  EXPECT_THAT(read.lines, ElementsAre());
+}
+
+TEST(Xla, WorkIsOnAGpusStreamsWhereverTheirNamesStand) {
+  const std::string names = R"json(
+    {"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "host /device:GPU:2 (pid 0)"}},
+    {"ph": "M", "pid": 1, "tid": 13, "name": "thread_name", "args": {"name": "Stream #13(Compute)"}},
+    {"ph": "M", "pid": 1, "tid": 14, "name": "thread_name", "args": {"name": "XLA Ops"}},
+    {"ph": "M", "pid": 5, "name": "process_name", "args": {"name": "/host:CPU"}})json";
+  const std::string spans = R"json(
+    {"ph": "X", "pid": 1.0, "tid": 13.0, "ts": 1, "dur": 2, "name": "fusion", "args": {"kernel_details":
+      "regs:32 static_shared:8 dynamic_shared:4 grid:4,2,1 block:128,1,1 occ_pct:100"}},
+    {"ph": "X", "pid": 1, "tid": 14, "ts": 1, "dur": 2, "name": "fusion"},
+    {"ph": "X", "pid": 1, "tid": 13, "ts": 4, "dur": 2, "name": "MemcpyD2H", "args": {"memcpy_details": "size:64 dest:0"}},
+    {"ph": "X", "pid": 5, "tid": 13, "ts": 0, "dur": 1, "name": "fusion", "args": {"correlation_id": "3"}})json";
+  for (const std::string& events : {names + "," + spans, spans + "," + names}) {
+    const ReadEvents read("[" + events + "]", /*with_host=*/true);
+    EXPECT_EQ(read.outcome.format, "xla");
+    ASSERT_THAT(read.lines, ElementsAre("fusion 1000+2000"));
+    const Kernel& kernel = read.kernels[0];
+    EXPECT_EQ(std::tie(kernel.location.device, kernel.grid, kernel.registers_per_thread,
+                       kernel.shared_bytes),
+              std::tuple(2, Axes{4, 2, 1}, 32, 12));
+    EXPECT_EQ(std::tie(read.copies.at(0).kind, read.copies[0].bytes),
+              std::tuple(CopyKind::kDeviceToHost, 64));
+    EXPECT_THAT(read.host, ElementsAre("Launch 0+1000 on 13 #3"));
+  }
+}
+
 TEST(Kineto, LimitsAreNamed) {
+  EXPECT_ERROR(
+      ReadEvents(Between(Launch("k", "\"a\": " + std::string(300, '[') + std::string(300, ']')))),
+      "deeper than the limit of 256");
   EXPECT_ERROR(ReadEvents(Between(Launch("k", "\"a\": " + std::string(300, '[')))),
                "deeper than the limit of 256");
   EXPECT_ERROR(ReadEvents(Between(Launch(std::string(kMaxNameBytes + 1, 'k')))), "limit of 1 MiB");

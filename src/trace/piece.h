@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+
+// A large file is read in pieces that do not depend on each other. A piece of text has to guess
+// where its first record starts, so the guesses are checked afterwards: if they do not join up, the
+// pieces' events are to be thrown away, and the file read whole.
+namespace penrose::trace {
+
+constexpr int64_t kEndOfPieces = INT64_MAX;
+
+// The records that start from `begin` up to `end`: bytes of a text, or row ids of a table.
+struct Piece {
+  int64_t begin = 0;
+  int64_t end = kEndOfPieces;
+  // Which of a database's tables.
+  size_t table = 0;
+};
+
+struct PieceSize {
+  int64_t bytes = int64_t{16} << 20;
+  int64_t rows = 192'000;
+};
+
+// Where a piece of text turned out to lie. A piece of a database leaves it as it is.
+struct Seam {
+  // The byte of its first record, and of the first record that it left to the next piece.
+  int64_t first = kEndOfPieces;
+  int64_t next = kEndOfPieces;
+  // By process, the lowest and highest id of the launches that it put together from several rows.
+  std::map<int64_t, std::pair<int64_t, int64_t>> launches;
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(first, next, launches);
+  }
+};
+
+// Whether the pieces of one file, in order, took every record once and split no launch.
+bool JoinUp(std::span<const Seam> seams);
+
+}  // namespace penrose::trace
