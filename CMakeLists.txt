@@ -5,6 +5,7 @@ option(PENROSE_TESTS "Build the tests and benchmarks" OFF)
 option(PENROSE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PENROSE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 option(PENROSE_LINT "Describe the sources to clang-tidy" OFF)
+option(PENROSE_MPI "Build the program that analyses under mpirun, if MPI is installed" ON)
 option(PENROSE_WERROR "Treat compiler warnings as errors" OFF)
 # Library headers take most of the compiler's time. Off suits work on one file.
 option(CMAKE_UNITY_BUILD "Compile several of a room's files as one" ON)
@@ -46,8 +47,8 @@ if(PENROSE_TESTS)
   enable_testing()
   add_custom_target(unit_tests)
 endif()
-foreach(room base probe crypto net db html trace profile live ohttp protocol privacy tokens agent
-             issuer relay aggregator collector deployment dashboard simulation cli sampler)
+foreach(room base probe crypto net db html trace profile live ohttp protocol privacy tokens analysis
+             agent issuer relay aggregator collector deployment dashboard simulation cli mpi sampler)
   add_subdirectory(src/${room})
 endforeach()
 if(PENROSE_TESTS)

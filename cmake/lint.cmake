@@ -13,16 +13,21 @@ function(penrose_lint_group name)
   endforeach()
 endfunction()
 
-# The probe and the sampler are programs apart, and are read as their own targets have them.
+# The probe, the sampler and the MPI program are programs apart, and are read as their own targets have them.
 file(GLOB product src/*/*.cc)
-list(FILTER product EXCLUDE REGEX "/src/(probe|sampler)/|_test\\.cc$")
+list(FILTER product EXCLUDE REGEX "/src/(probe|sampler|mpi)/|_test\\.cc$")
 set(lower ${product})
 set(upper ${product})
 set(lower_rooms "/src/(base|crypto|db|html|net|ohttp|profile|trace)/[^/]*$")
 list(FILTER lower INCLUDE REGEX ${lower_rooms})
-list(FILTER upper EXCLUDE REGEX ${lower_rooms})
+list(FILTER upper EXCLUDE REGEX "${lower_rooms}|/src/analysis/")
+set(analysis ${product})
+list(FILTER analysis INCLUDE REGEX "/src/analysis/")
 file(GLOB tests src/*/*_test.cc tests/support/*.cc tests/fuzz/*.cc bench/*.cc)
 
+list(FILTER tests EXCLUDE REGEX "/bench/sax_pass")
+
+penrose_lint_group(analysis ${analysis})
 penrose_lint_group(lower ${lower})
 penrose_lint_group(upper ${upper})
 penrose_lint_group(tests ${tests})

@@ -7,6 +7,7 @@ from pathlib import Path
 
 # Top first. A room imports only from later lines, and never from its own line.
 LAYERS: list[set[str]] = [
+    {"mpi"},
     {"cli"},
     {"simulation", "dashboard"},
     {"deployment"},
@@ -35,6 +36,7 @@ LIBRARY_HOMES: dict[str, str] = {
     "sqlite3.h": "db",
     "pk11pub.h": "crypto",
     "CLI/": "cli",
+    "mpi.h": "mpi",
 }
 
 # What a room's code must not reach, by any chain of headers and their sources.

@@ -4,7 +4,8 @@ target_link_libraries(test_support PUBLIC penrose_protocol penrose_net GTest::gm
 target_compile_definitions(test_support PRIVATE PENROSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # The system tests run the real program, and check it with independent implementations from npm.
-foreach(name agent cli demo fleet gpu_check interop layers noise privacy probe report run socks tokens)
+foreach(name agent analyze cli demo fleet gpu_check interop layers noise privacy probe report run
+             socks tokens)
   add_test(NAME system.${name} COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/system/${name}.test.mjs)
   set_tests_properties(system.${name} PROPERTIES LABELS system ENVIRONMENT PENROSE=$<TARGET_FILE:penrose>)
 endforeach()

@@ -1,4 +1,5 @@
-// Draws the results that the page carries as JSON. Names only ever become text nodes.
+// Draws the results that the page carries as JSON.
+/* global add, byId, counted, pageData, spaced, useTheme, PALETTE */
 "use strict";
 
 /**
@@ -16,9 +17,6 @@
  */
 
 const CHARTED_APPLICATIONS = 30;
-const PALETTE = ["#2f6fce", "#e8862a", "#2a9d6f", "#c94f7c", "#8a63d2", "#d9b12b", "#3bb3c9",
-  "#9a6b43", "#86b83c", "#e2574c", "#274a80", "#f0a3bd", "#1d6b5a", "#b9a6ea", "#66707f",
-  "#7d2450", "#f5cf9a", "#c5cad3"];
 /** @type {Record<string, [number, string[]]>} */
 const UNIT_STEPS = {
   ns: [1000, [" ns", " µs", " ms", " s"]],
@@ -27,23 +25,6 @@ const UNIT_STEPS = {
   blocks: [1024, ["", " Ki", " Mi"]],
   percent: [Infinity, ["%"]],
 };
-
-/** @param {string} id */
-function byId(id) {
-  return /** @type {HTMLElement} */ (document.getElementById(id));
-}
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {HTMLElement} parent
- * @param {Tag} tag
- */
-function add(parent, tag, text = "", className = "") {
-  const element = parent.appendChild(document.createElement(tag));
-  element.textContent = text;
-  element.className = className;
-  return element;
-}
 
 /** @param {number} share @param {number} error */
 function percent(share, error) {
@@ -74,16 +55,6 @@ function whiskers(series) {
       ctx.restore();
     },
   };
-}
-
-/** @param {number} count @param {string} noun */
-function counted(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-/** @param {string} label */
-function spaced(label) {
-  return label.replaceAll("_", " ");
 }
 
 /** @param {number} value @param {string} unit */
@@ -272,9 +243,7 @@ function show(results) {
   showHeader(results);
   if (results.applications.length === 0) return;
   byId("results").hidden = false;
-  const theme = getComputedStyle(document.body);
-  Chart.defaults.color = theme.getPropertyValue("--muted");
-  Chart.defaults.borderColor = theme.getPropertyValue("--line");
+  useTheme();
 
   const pools = [{ ...results.fleet, name: "Whole fleet" }, ...results.applications];
   drawTimeByClass(pools.slice(0, CHARTED_APPLICATIONS + 1));
@@ -295,4 +264,4 @@ function show(results) {
   showHistograms(pools[0]);
 }
 
-show(JSON.parse(byId("data").textContent ?? ""));
+show(pageData());

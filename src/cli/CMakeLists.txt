@@ -1,10 +1,15 @@
+# What the program with MPI has too.
+add_library(penrose_commands STATIC
+  analysis_setup.cc analysis_text.cc analyze.cc command.cc diff.cc output.cc)
+target_link_libraries(penrose_commands PUBLIC penrose_analysis PRIVATE CLI11::CLI11)
+target_compile_definitions(penrose_commands PRIVATE PENROSE_VERSION="${PROJECT_VERSION}")
+
 add_executable(penrose
-  agent.cc aggregator.cc catalog.cc collector.cc command.cc demo.cc doctor.cc enrolment.cc export.cc
-  forecast.cc identify.cc inherit.cc init.cc inspect.cc issuer.cc live_output.cc main.cc output.cc
+  agent.cc aggregator.cc catalog.cc collector.cc demo.cc doctor.cc enrolment.cc export.cc
+  forecast.cc identify.cc inherit.cc init.cc inspect.cc issuer.cc live_output.cc main.cc
   preview.cc progress.cc relay.cc results_table.cc run.cc run_summary.cc serving.cc submit.cc
   task_options.cc traces.cc)
-target_link_libraries(penrose PRIVATE penrose_dashboard penrose_simulation CLI11::CLI11)
-target_compile_definitions(penrose PRIVATE PENROSE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(penrose PRIVATE penrose_commands penrose_dashboard penrose_simulation)
 add_dependencies(penrose penrose_probe penrose_nvtx)
 
 # `./dev gpu-check --pack` puts the libraries there. Unlike RUNPATH, RPATH also serves theirs.

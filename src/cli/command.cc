@@ -10,8 +10,8 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 
-int Complain(std::string_view message, int status) {
-  std::cerr << "penrose: " << Printable(message) << '\n';
+int Complain(std::string_view speaker, std::string_view message, int status) {
+  std::cerr << fmt::format("{}: {}\n", speaker, Printable(message));
   return status;
 }
 
@@ -97,7 +97,8 @@ void Command::DirOption(std::string& value, const std::string& help) const {
   app_->get_option("--dir")->envname("PENROSE_DIR");
 }
 
-int Command::Main(int argc, char** argv, void (*declare)(Command)) try {
+int Command::Main(int argc, char** argv, const std::function<void(Command)>& declare,
+                  std::string_view speaker) try {
   CLI::App root("Penrose shows what a fleet of GPUs runs, without showing what any one owner runs.",
                 "penrose");
   root.set_version_flag("--version", "penrose " PENROSE_VERSION);
@@ -119,13 +120,13 @@ int Command::Main(int argc, char** argv, void (*declare)(Command)) try {
   } catch (const CLI::Success& request) {
     return root.exit(request);
   } catch (const CLI::ParseError& error) {
-    return Complain(DescribeMistake(root, error), kWrongUsage);
+    return Complain(speaker, DescribeMistake(root, error), kWrongUsage);
   }
   return 0;
 } catch (const UsageError& error) {
-  return Complain(error.what(), kWrongUsage);
+  return Complain(speaker, error.what(), kWrongUsage);
 } catch (const std::exception& error) {
-  return Complain(error.what(), kFailed);
+  return Complain(speaker, error.what(), kFailed);
 }
 
 }  // namespace penrose::cli

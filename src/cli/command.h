@@ -26,8 +26,8 @@ class Command {
  public:
   // Adds a subcommand. Its `Arguments` has Declare(Command), which binds its members, and Run().
   template <typename Arguments>
-  void Add(const std::string& name, const std::string& help) const {
-    const auto arguments = std::make_shared<Arguments>();
+  void Add(const std::string& name, const std::string& help, Arguments initial = {}) const {
+    const auto arguments = std::make_shared<Arguments>(std::move(initial));
     const Command command = Subcommand(name, help, [arguments] { arguments->Run(); });
     arguments->Declare(command);
   }
@@ -56,7 +56,9 @@ class Command {
   void DirOption(std::string& value, const std::string& help) const;
 
   // Lets `declare` add the commands, runs the one that is named, and returns the exit status.
-  static int Main(int argc, char** argv, void (*declare)(Command));
+  // A complaint starts with `speaker`.
+  static int Main(int argc, char** argv, const std::function<void(Command)>& declare,
+                  std::string_view speaker = "penrose");
 
  private:
   // By subcommand, where Program() wants its words.

@@ -3,5 +3,4 @@ penrose_room(dashboard
   USES base collector crypto html net profile
   TESTS dashboard_test.cc)
 penrose_embed(penrose_dashboard penrose::dashboard ReportBody ${PROJECT_SOURCE_DIR}/web/report.html)
-penrose_embed(penrose_dashboard penrose::dashboard ReportStyle ${PROJECT_SOURCE_DIR}/web/report.css)
 penrose_embed(penrose_dashboard penrose::dashboard ReportScript ${PROJECT_SOURCE_DIR}/web/report.js)

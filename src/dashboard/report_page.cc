@@ -8,10 +8,10 @@ namespace penrose::dashboard {
 std::string RenderReport(const collector::Results& results) {
   return html::Render(
       {.title = results.synthetic ? "Penrose fleet profile (synthetic)" : "Penrose fleet profile",
-       .style = ReportStyle(),
+       .style = html::PageStyle(),
        .body = ReportBody(),
        .data = ResultsToJson(results),
-       .scripts = {html::ChartLibrary(), ReportScript()}});
+       .scripts = {html::ChartLibrary(), html::CommonScript(), ReportScript()}});
 }
 
 }  // namespace penrose::dashboard

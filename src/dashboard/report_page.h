@@ -9,7 +9,6 @@ std::string RenderReport(const collector::Results& results);
 
 // The files web/report.*, embedded at build time.
 std::string_view ReportBody();
-std::string_view ReportStyle();
 std::string_view ReportScript();
 
 }  // namespace penrose::dashboard

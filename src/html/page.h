@@ -17,7 +17,9 @@ struct Page {
 // The page's content security policy lets it run its own scripts and load nothing.
 std::string Render(const Page& page);
 
-// The source of Chart.js, embedded at build time.
+// Embedded at build time: the source of Chart.js, and what all pages share of web/.
 std::string_view ChartLibrary();
+std::string_view PageStyle();
+std::string_view CommonScript();
 
 }  // namespace penrose::html

@@ -199,6 +199,7 @@ const std::vector<Decoder>& Decoders() {
   static const std::vector<Decoder> decoders = [] {
     std::vector<Decoder> all = {{"ring", "ring", ExampleRing(), ReadRing}};
     for (const auto add : {AddMessages, AddTokens, AddDocuments, AddObliviousHttp}) add(world, all);
+    AddTraceReaders(all);
     return all;
   }();
   return decoders;

@@ -19,4 +19,7 @@ struct Decoder {
 
 const std::vector<Decoder>& Decoders();
 
+// Its part of those.
+void AddTraceReaders(std::vector<Decoder>& all);
+
 }  // namespace penrose::fuzz

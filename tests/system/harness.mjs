@@ -41,6 +41,20 @@ export function assertFails(result, cause, status = 1) {
   assert.equal(result.stdout, "");
 }
 
+/** The markup of a page once Chromium has run its scripts, which must log nothing. */
+export async function shownIn(file) {
+  const page = await execute("chromium", [
+    "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+    "--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-logging=stderr",
+    `--user-data-dir=${newFolder()}`, ...(process.getuid() === 0 ? ["--no-sandbox"] : []),
+    "--dump-dom", `file://${file}`,
+  ]);
+  assert.equal(page.status, 0, page.stderr);
+  // Whatever the content security policy blocks shows here too.
+  assert.doesNotMatch(page.stderr, /CONSOLE/);
+  return page.stdout.slice(0, page.stdout.indexOf('<script id="data"'));
+}
+
 /** A synthetic PyTorch trace that loops over `kernels`, each lasting `microseconds`. */
 export function writeTrace(file, kernels, microseconds = 5, extra = {}) {
   const traceEvents = Array.from({ length: 30 * kernels.length }, (_, i) => ({

@@ -2,22 +2,13 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import test from "node:test";
 
-import { execute, newFolder, parsed, run, writeTrace } from "./harness.mjs";
+import { newFolder, parsed, run, shownIn, writeTrace } from "./harness.mjs";
 
 async function shownFor(...options) {
   const folder = newFolder();
   const trace = writeTrace(path.join(folder, "<img src=x onerror=alert(1)><!--<script>.json"), ["sgemm"]);
   parsed(await run(["demo", trace, ...options, "--out", folder, "--json"]));
-  const page = await execute("chromium", [
-    "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-logging=stderr",
-    `--user-data-dir=${newFolder()}`, ...(process.getuid() === 0 ? ["--no-sandbox"] : []),
-    "--dump-dom", `file://${folder}/report.html`,
-  ]);
-  assert.equal(page.status, 0, page.stderr);
-  // Whatever the content security policy blocks shows here too.
-  assert.doesNotMatch(page.stderr, /CONSOLE/);
-  return page.stdout.slice(0, page.stdout.indexOf('<script id="data"'));
+  return shownIn(path.join(folder, "report.html"));
 }
 
 test("by default there is noise, and the report shows its size", async () => {

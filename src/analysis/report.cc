@@ -1,0 +1,101 @@
+#include "analysis/anomalies.h"
+#include "analysis/findings.h"
+#include "analysis/report_sections.h"
+#include "base/text.h"
+
+namespace penrose::analysis {
+namespace {
+
+void ReportFiles(const Analysis& analysis, Json& report) {
+  const Gathered& gathered = *analysis.gathered;
+  std::vector<std::string> warnings = gathered.passed_over;
+  Json files = Json::array();
+  int64_t skipped = 0;
+  bool is_partial = false;
+  for (const auto& [source, outcome] : gathered.outcomes) {
+    const std::string path = gathered.files[source].path;
+    std::vector<std::string> own = outcome.Warnings();
+    if (analysis.model.sources[source].work.length_ns() > trace::kMaxDurationNs)
+      own.emplace_back(
+          "its work spans over 30 days, so a timestamp is probably corrupt, and the idle time "
+          "wrong");
+    for (const std::string& warning : own) warnings.push_back(fmt::format("{}: {}", path, warning));
+    skipped += outcome.skipped_total();
+    is_partial = is_partial || outcome.partial();
+    files.push_back({{"file", path},
+                     {"format", outcome.format},
+                     {"skipped", outcome.skipped_total()},
+                     {"partial", outcome.partial()}});
+  }
+  report["skipped"] = skipped;
+  report["partial"] = is_partial;
+  report["warnings"] = warnings;
+  report["files"] = std::move(files);
+}
+
+Json AnomalyRows(const Analysis& analysis) {
+  Json rows = Json::array();
+  for (const Anomaly& anomaly : FindAnomalies(analysis)) {
+    const Model::Device& device = analysis.model.devices[anomaly.device];
+    rows.push_back({{"start_ns", anomaly.window.first_ns},
+                    {"end_ns", anomaly.window.last_ns},
+                    {"cause", anomaly.cause},
+                    {"kind", anomaly.kind},
+                    {"lost_ns", Narrow(anomaly.lost_ns)},
+                    {"offset_ns", anomaly.window.first_ns -
+                                      analysis.model.sources[anomaly.source].work.first_ns},
+                    {"length_ns", anomaly.window.length_ns()},
+                    {"rank", device.rank},
+                    {"device", device.id},
+                    {"file", analysis.gathered->files[anomaly.source].path}});
+  }
+  return rows;
+}
+
+}  // namespace
+
+Json Rounded(std::optional<double> value) {
+  const std::optional<double> rounded =
+      value ? ParseNumber(fmt::format("{:.6g}", *value)) : std::nullopt;
+  return rounded ? Json(*rounded) : Json();
+}
+
+Json ShareOf(Wide part, Wide whole) { return whole == 0 ? Json() : Rounded(Ratio(part, whole)); }
+
+Json TimeOrNull(Wide nanoseconds, bool is_known) {
+  return is_known ? Json(Narrow(nanoseconds)) : Json();
+}
+
+void AddSpread(const Distribution& distribution, Json& row) {
+  const bool is_known = distribution.count() > 0;
+  row["min_ns"] = TimeOrNull(distribution.least(), is_known);
+  for (const int percent : {25, 50, 75, 90, 95, 99})
+    row[fmt::format("p{}_ns", percent)] = TimeOrNull(distribution.Percentile(percent), is_known);
+  row["max_ns"] = TimeOrNull(distribution.most(), is_known);
+  row["mean_ns"] = TimeOrNull(std::llround(distribution.moments().mean()), is_known);
+  row["cv"] = is_known ? Rounded(distribution.variation()) : Json();
+}
+
+Json SortedByMost(Json rows, const std::string& key) {
+  std::ranges::stable_sort(rows.get_ref<Json::array_t&>(),
+                           [&](const Json& a, const Json& b) { return a[key] > b[key]; });
+  return rows;
+}
+
+Json MakeReport(const Analysis& analysis) {
+  Json report = NewDocument(kReportFormat, kReportVersion);
+  // These come first, for those who read it.
+  for (const char* key : {"kernels", "distinct_names", "kernel_ns", "kernel_busy_ns", "copies",
+                          "memsets", "skipped", "partial", "warnings", "findings", "anomalies"})
+    report[key] = nullptr;
+  ReportFiles(analysis, report);
+  ReportDevices(analysis, report);
+  ReportHost(analysis, report);
+  ReportTransfers(analysis, report);
+  ReportKernels(analysis, report);
+  report["anomalies"] = AnomalyRows(analysis);
+  report["findings"] = WriteFindings(report);
+  return report;
+}
+
+}  // namespace penrose::analysis

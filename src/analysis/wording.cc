@@ -1,0 +1,54 @@
+#include "analysis/wording.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace penrose::analysis {
+
+std::string ShortName(std::string_view kernel) {
+  const profile::KernelName parsed = profile::ParseKernelName(kernel);
+  std::string name = (parsed.function + parsed.template_arguments).substr(0, 400);
+  for (const std::string_view noise : {"at::native::", "(anonymous namespace)::", "<unnamed>::"}) {
+    for (size_t at = name.find(noise); at != kNowhere; at = name.find(noise, at))
+      name.erase(at, noise.size());
+  }
+  return Excerpt(name.empty() ? kernel : name, 60);
+}
+
+std::string TimeText(Wide nanoseconds) {
+  const auto time = static_cast<double>(nanoseconds);
+  return (time < 0 ? "-" : "") + FormatNanoseconds(std::abs(time));
+}
+
+std::string BytesText(double bytes) {
+  for (const std::string_view unit : {"B", "kB", "MB", "GB"}) {
+    if (bytes < 999.5) return fmt::format("{:.3g} {}", bytes, unit);
+    bytes /= 1000;
+  }
+  return fmt::format("{:.3g} TB", bytes);
+}
+
+std::string DirectionText(std::string_view direction) {
+  std::string text(direction);
+  std::ranges::replace(text, '_', '-');
+  return text;
+}
+
+std::string DeviceText(const Model& model, uint32_t device) {
+  const Model::Device& own = model.devices[device];
+  const bool is_one_rank =
+      std::ranges::all_of(model.devices, [&](auto& other) { return other.rank == own.rank; });
+  return is_one_rank ? fmt::format("GPU {}", own.id)
+                     : fmt::format("GPU {} of rank {}", own.id, own.rank);
+}
+
+std::string RangeText(std::string_view label) {
+  if (label == kNoRange) return "outside any named range";
+  if (IsDataLoader(label)) return fmt::format("in the data loader ({})", label);
+  if (StepEvidenceOf(label) >= StepEvidence::kNamedStep)
+    return fmt::format("in unnamed parts of \"{}\"", label);
+  return fmt::format("in \"{}\"", label);
+}
+
+}  // namespace penrose::analysis

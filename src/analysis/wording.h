@@ -1,0 +1,22 @@
+#pragma once
+
+#include "analysis/model.h"
+
+// Phrases for sentences and tables.
+namespace penrose::analysis {
+
+// Without parameters and the commonest namespaces.
+std::string ShortName(std::string_view kernel);
+
+// "1.25 ms".
+std::string TimeText(Wide nanoseconds);
+// "19.3 MB".
+std::string BytesText(double bytes);
+// "host-to-device" for "host_to_device".
+std::string DirectionText(std::string_view direction);
+// "GPU 1", or "GPU 1 of rank 3" if there are several ranks.
+std::string DeviceText(const Model& model, uint32_t device);
+// What the host was doing: "in the data loader (NAME)", "in \"NAME\"", "outside any named range".
+std::string RangeText(std::string_view label);
+
+}  // namespace penrose::analysis
