@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/error.h"
+
 namespace penrose {
 namespace {
 
@@ -83,6 +85,13 @@ std::optional<int64_t> ParseSeconds(std::string_view text) {
 std::string ToValidUtf8(std::string_view text) { return Mend(text, true); }
 
 std::string Printable(std::string_view text) { return Mend(text, false); }
+
+void RequireName(std::string_view owner, std::string_view name) {
+  constexpr size_t kMaxBytes = 200;
+  if (name.empty() || name.size() > kMaxBytes || Printable(name) != name || Trim(name) != name)
+    Fail("{}'s name must be 1 to {} bytes of printable text, with no space at its ends", owner,
+         kMaxBytes);
+}
 
 std::string Excerpt(std::string_view text, size_t size) {
   if (text.size() <= size) return Printable(text);

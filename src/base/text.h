@@ -50,6 +50,10 @@ std::string ToValidUtf8(std::string_view text);
 // line in a log.
 std::string Printable(std::string_view text);
 
+// Fails unless it is 1 to 200 bytes of printable text, with no space at its ends. `owner` is such
+// as "an application".
+void RequireName(std::string_view owner, std::string_view name);
+
 // Printable, and cut to about `size` bytes.
 std::string Excerpt(std::string_view text, size_t size = 60);
 

@@ -116,7 +116,7 @@ struct Demo {
     if (plan.task.guarantee) {
       results.note +=
           fmt::format(" A cohort of fewer than about {} reports joins \"other\", or is withheld.",
-                      plan.task.min_cohort + privacy::Calibrate(plan.task).margin);
+                      privacy::Calibrate(plan.task).threshold);
     } else if (const int64_t withheld = plan.gpus - results.fleet.reports; withheld > 0) {
       results.note += fmt::format(" The aggregator withheld {}, too few for a cohort of {}.",
                                   Count(withheld, "report"), plan.task.min_cohort);

@@ -61,11 +61,11 @@ struct Export {
         collector::PoolResults(options.task, store, ChosenPeriods(store.Periods()));
     if (results.periods.empty()) {
       const protocol::TaskParameters& parameters = options.task.parameters();
-      Warn(fmt::format(
-          "there are no results yet: they come when a period with {} {} has closed and "
-          "`penrose collector` has fetched it",
-          parameters.guarantee ? "about" : "at least",
-          Count(parameters.min_cohort + privacy::Calibrate(parameters).margin, "report")));
+      Warn(
+          fmt::format("there are no results yet: they come when a period with {} {} has closed and "
+                      "`penrose collector` has fetched it",
+                      parameters.guarantee ? "about" : "at least",
+                      Count(privacy::Calibrate(parameters).threshold, "report")));
     }
     for (const collector::Quarantined& sum : results.quarantined) {
       Warn(fmt::format("left out the sum for {} ({}) in period {}, because {}", sum.name, sum.gpu,

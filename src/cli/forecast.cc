@@ -1,7 +1,6 @@
 #include "cli/forecast.h"
 
 #include "base/text.h"
-#include "cli/output.h"
 #include "privacy/calibration.h"
 
 namespace penrose::cli {
@@ -9,7 +8,7 @@ namespace penrose::cli {
 Json Forecast(const protocol::TaskParameters& task, std::optional<int64_t> gpus) {
   const privacy::Noise noise = privacy::Calibrate(task);
   if (!noise.is_on()) return nullptr;
-  const int64_t threshold = task.min_cohort + noise.margin;
+  const int64_t threshold = noise.threshold;
   Json forecast = {{"sigma_reports", noise.SigmaInReports()},
                    {"count_sigma", noise.count_sigma},
                    {"threshold", threshold},

@@ -126,7 +126,7 @@ struct Init {
                           PublicAddress("--collector", collector),
                           PublicAddress("--issuer", issuer)};
     plan.first_quota = succeeds.empty() ? task.gpus.value_or(plan.first_quota) : 0;
-    const int64_t needed = plan.task.min_cohort + privacy::Calibrate(plan.task).margin;
+    const int64_t needed = privacy::Calibrate(plan.task).threshold;
     if (task.gpus && *task.gpus < needed) {
       Warn(
           fmt::format("a fleet of {} cannot fill a cohort of {}, so little or nothing will be "

@@ -10,8 +10,6 @@ namespace {
 using protocol::ApplicationId;
 using protocol::Period;
 
-constexpr size_t kMaxNameBytes = 200;
-
 constexpr auto kMigrations = std::to_array<std::string_view>({R"sql(
   CREATE TABLE owner (id BLOB NOT NULL) STRICT;
   CREATE TABLE applications (id BLOB PRIMARY KEY, name TEXT NOT NULL) STRICT;
@@ -50,11 +48,7 @@ profile::Profile DecodeSums(ByteView blob) {
 }  // namespace
 
 void ValidateName(std::string_view name) {
-  if (name.empty() || name.size() > kMaxNameBytes || Printable(name) != name ||
-      Trim(name) != name) {
-    Fail("an application's name must be 1 to {} bytes of printable text, with no space at its ends",
-         kMaxNameBytes);
-  }
+  RequireName("an application", name);
   if (protocol::IsDefaultName(name)) Fail("the name \"{}\" is reserved", name);
 }
 

@@ -7,8 +7,6 @@ namespace {
 
 using protocol::Period;
 
-constexpr size_t kMaxNameBytes = 200;
-
 constexpr auto kMigrations = std::to_array<std::string_view>({R"sql(
   CREATE TABLE owner (id BLOB NOT NULL) STRICT;
   CREATE TABLE enrolments (
@@ -45,11 +43,7 @@ Store::Store(const Path& path, const protocol::TaskId& task)
 }
 
 void Store::Enrol(const std::string& name, int64_t gpus, ByteView key) {
-  if (name.empty() || name.size() > kMaxNameBytes || Printable(name) != name ||
-      Trim(name) != name) {
-    Fail("an enrolment's name must be 1 to {} bytes of printable text, with no space at its ends",
-         kMaxNameBytes);
-  }
+  RequireName("an enrolment", name);
   if (database_.Execute("INSERT INTO enrolments VALUES (?1, ?2, 0, ?3) ON CONFLICT (name)"
                         " DO UPDATE SET gpus = ?2, revoked = 0, digest = ?3 WHERE revoked",
                         name, gpus, crypto::Sha256(key)) == 0)

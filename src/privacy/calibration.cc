@@ -66,7 +66,7 @@ double Noise::ErrorAt(double reports) const { return kZ95 * SigmaInReports() / r
 
 // Half of delta pays for the conversion from zCDP, and half for the thresholds.
 Noise Calibrate(const protocol::TaskParameters& task) {
-  if (!task.guarantee) return {};
+  if (!task.guarantee) return {.threshold = task.min_cohort};
   const double epsilon = task.guarantee->epsilon;
   const double half_delta = task.guarantee->delta / 2;
   const double rho =
@@ -78,6 +78,7 @@ Noise Calibrate(const protocol::TaskParameters& task) {
   const double counts_rho = RhoOf(kCountsChanged, noise.count_sigma);
   noise.slot_sigma = SigmaFor(squared_sensitivity, rho - counts_rho);
   noise.margin = UpperQuantile(noise.count_sigma, half_delta / kCountsChanged);
+  noise.threshold = task.min_cohort + noise.margin;
   noise.loss = {counts_rho + RhoOf(squared_sensitivity, noise.slot_sigma), half_delta};
   return noise;
 }

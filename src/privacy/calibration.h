@@ -16,7 +16,7 @@ struct Loss {
   protocol::Guarantee ToGuarantee(double extra_delta) const;
 };
 
-// All zero for a task without noise.
+// All but the threshold are zero for a task without noise.
 struct Noise {
   // Of each slot, in the slots' units.
   int64_t slot_sigma = 0;
@@ -24,6 +24,8 @@ struct Noise {
   int64_t count_sigma = 0;
   // By how much that noised number must pass k.
   int64_t margin = 0;
+  // k and the margin together.
+  int64_t threshold = 0;
   // Of one period.
   Loss loss;
 

@@ -21,7 +21,7 @@ Cohort CohortOf(const protocol::ApplicationId& application, profile::GpuModel gp
 
 std::optional<int64_t> ReleasePlanner::Test(int64_t reports) {
   const int64_t noised = reports + gaussian_.Draw(noise_.count_sigma);
-  if (reports < task_.min_cohort || noised < task_.min_cohort + noise_.margin) return std::nullopt;
+  if (reports < task_.min_cohort || noised < noise_.threshold) return std::nullopt;
   return noised;
 }
 
