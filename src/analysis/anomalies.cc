@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kListedAnomalies = 10;
 // What happens this often is a habit, and an anomaly must cost twice as much.
 constexpr size_t kHabitRank = 20;
+constexpr size_t kUsualGaps = 10;
 // Unremarkable bins that an episode may have inside it.
 constexpr size_t kLull = 2;
 
@@ -99,15 +100,25 @@ class AnomalyFinder {
     return MainLabel(analysis_->timeline.cut_gaps.at({gap.device, gap.start_ns}));
   }
 
-  // The longest gap that most eighths of the trace have too.
-  static int64_t UsualLongGap(const std::vector<const Bin*>& bins) {
+  // The longest gap that most eighths of the trace have too, and that comes in every other step or,
+  // without steps, ten times.
+  int64_t UsualLongGap(int64_t source, const std::vector<const Bin*>& bins) const {
+    const auto device = std::ranges::find(model_->devices, source, &Model::Device::source);
+    const size_t steps =
+        std::ranges::equal_range(analysis_->steps, device->process, {}, &Step::process).size();
+    const size_t times =
+        std::min(steps > 0 ? std::min(steps / 2, kHabitRank) : kUsualGaps, bins.size() / 16);
+    std::vector<int64_t> gaps;
+    gaps.reserve(bins.size());
+    for (const Bin* bin : bins) gaps.push_back(bin->longest_gap.length_ns);
+    std::ranges::sort(gaps, std::greater());
     std::vector<int64_t> longest(std::min<size_t>(bins.size(), 8));
     for (size_t i = 0; i < bins.size(); ++i) {
       int64_t& part = longest[i * longest.size() / bins.size()];
       part = std::max(part, bins[i]->longest_gap.length_ns);
     }
     std::erase(longest, 0);
-    return LowerMedian(longest);
+    return std::min(LowerMedian(longest), gaps[std::max<size_t>(times, 1) - 1]);
   }
 
   void FindEpisodes(int64_t number, const std::vector<const Bin*>& bins) {
@@ -115,9 +126,12 @@ class AnomalyFinder {
     std::vector<Wide> losses;
     losses.reserve(bins.size());
     for (const Bin* bin : bins) losses.push_back(bin->lost_ns());
+    // A bin stands out by losing thrice what most do, or a quarter of its length; and 2% of it
+    // more.
     const Wide usual_loss_ns =
         std::min<Wide>(3 * LowerMedian(losses), source.bin_ns / 4) + (source.bin_ns / 50);
-    const int64_t usual_gap_ns = UsualLongGap(bins);
+    const int64_t usual_gap_ns = UsualLongGap(number, bins);
+    // An anomaly costs a millisecond or, in a short trace, 1% of it.
     const int64_t least_ns = std::clamp<int64_t>(source.work.length_ns() / 100, 20'000, 1'000'000);
 
     std::vector<Episode> episodes;
@@ -237,8 +251,10 @@ class AnomalyFinder {
         idle != analysis_->timeline.step_idle.end()) {
       const uint32_t label = MainLabel(idle->second);
       if (label == model_->untraced) return;
-      cause += fmt::format("; the GPU was idle for {} while the host was {}",
-                           TimeText(idle->second.at(label)), RangeText(model_->labels[label].name));
+      if (3 * idle->second.at(label) >= lost_ns)
+        cause +=
+            fmt::format("; the GPU was idle for {} while the host was {}",
+                        TimeText(idle->second.at(label)), RangeText(model_->labels[label].name));
     }
     found_.push_back({device->source,
                       {step.start_ns, step.end_ns},

@@ -27,6 +27,9 @@ Extent AddSteps(MadeTrace& trace, int steps, Fault fault) {
       trace.Kernel("attention", factor * jittered(layer % 4 == 0 ? 2000 : 50));
       trace.Kernel("gemm", factor * jittered(300));
     }
+    trace.Add("user_annotation", "ProfilerStep#1", start, trace.now - start + 1);
+    // A GPU that is hardly used has longer gaps than any stall.
+    if (step % 5 == 0) trace.Add("kernel", "heartbeat", start, 1, R"("device": 1)");
     if (own != Fault::kNone) planted = {1000 * start, 1000 * trace.now};
   }
   return planted;
@@ -52,6 +55,21 @@ TEST(Anomalies, APlantedFaultComesFirstWithItsCauseAndHabitsAreNone) {
       EXPECT_LE(anomalies[0]["end_ns"], planted.last_ns);
     }
   }
+}
+
+TEST(Anomalies, WhatRecursIsStillReported) {
+  const auto report = [](int every, int64_t stall, int64_t upload) {
+    MadeTrace trace;
+    for (int i = 1; i <= 2000; ++i) {
+      trace.Upload(1000, i % every == 0 ? upload : 100);
+      if (i % every == 0) trace.now += stall;
+      trace.Kernel("k", 1000);
+    }
+    return trace.Report();
+  };
+  EXPECT_EQ(report(300, 50'000, 100)["anomalies"].size(), 6);
+  EXPECT_THAT(report(50, 0, 5100)["findings"].dump(),
+              testing::HasSubstr("Slow memory transfers (host-to-device) cost 200 ms"));
 }
 
 TEST(Anomalies, TheStragglerIsTheRankThatOthersWaitFor) {

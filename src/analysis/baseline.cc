@@ -7,8 +7,13 @@ namespace {
 
 // Older profilers count whole microseconds.
 constexpr int64_t kTimerSlackNs = 2000;
-// Pageable memory is this many times slower than pinned, and sizes alone do not tell them apart.
-constexpr int64_t kBorrowedSlack = 5;
+// Another size tells only roughly what a copy should take.
+constexpr int64_t kBorrowedSlack = 2;
+// A usual band has at least so many events, and one in so many of its group's.
+constexpr int64_t kFewestUsual = 3;
+constexpr int64_t kRarestUsual = 100;
+// A band this common need only come back in three separate stretches, as in a trace of three steps.
+constexpr int64_t kRarestReturning = 10;
 
 int64_t LimitFor(int64_t usual_ns) { return usual_ns + (usual_ns / 4) + kTimerSlackNs; }
 
@@ -19,10 +24,11 @@ struct Band {
 
 // `by_epoch` counts the whole group's events.
 bool Recurs(const Band& band, const std::array<int64_t, kEpochs>& by_epoch, int64_t total) {
-  if (band.events < 3 || band.events * 100 < total) return false;
+  if (band.events < kFewestUsual || band.events * kRarestUsual < total) return false;
   // A band with few events can only fill a few parts. Parts weigh by the group's events in them,
   // since a slow part takes more than its share of the time.
-  const auto part = std::clamp<size_t>(std::bit_floor(static_cast<size_t>(96 / band.events)), 1, 4);
+  const auto part = std::clamp<size_t>(
+      std::bit_floor(static_cast<size_t>(kFewestUsual * kEpochs / band.events)), 1, 4);
   const uint64_t epochs = band.epochs.to_ulong();
   int64_t in_its_parts = 0;
   int64_t in_its_span = 0;
@@ -31,9 +37,8 @@ bool Recurs(const Band& band, const std::array<int64_t, kEpochs>& by_epoch, int6
       in_its_parts += by_epoch.at(epoch);
     if ((epochs >> epoch) != 0 && (epochs << (63 - epoch)) != 0) in_its_span += by_epoch.at(epoch);
   }
-  // As in a trace of three steps.
   const bool comes_back =
-      (band.epochs & ~(band.epochs << 1)).count() >= 3 && band.events * 10 >= total;
+      (band.epochs & ~(band.epochs << 1)).count() >= 3 && band.events * kRarestReturning >= total;
   return 2 * (comes_back ? std::max(in_its_parts, in_its_span) : in_its_parts) > total;
 }
 
@@ -65,18 +70,17 @@ Baseline Borrow(const Model& model, size_t number, const std::vector<Baseline>& 
            model.groups[other].key->size_class > 0;
   };
   // Groups are in the order of direction and size. A larger copy's time is a bound as it is.
-  for (size_t larger = number + 1; larger < baselines.size(); ++larger) {
-    if (lends(larger) && model.groups[larger].key->size_class / 16 <= copy.key->size_class)
-      return {baselines[larger].usual_ns, kBorrowedSlack * LimitFor(baselines[larger].usual_ns)};
+  Wide usual = trace::kMaxDurationNs;
+  size_t larger = number;
+  while (larger < baselines.size() && !lends(larger)) ++larger;
+  if (larger < baselines.size()) usual = baselines[larger].usual_ns;
+  size_t smaller = number;
+  while (smaller > 0 && !lends(smaller)) --smaller;
+  if (lends(smaller)) {
+    usual = std::min(usual, Wide{baselines[smaller].usual_ns} * copy.key->size_class /
+                                model.groups[smaller].key->size_class);
   }
-  for (size_t smaller = number; smaller-- > 0 && model.groups[smaller].is_copy();) {
-    if (!lends(smaller)) continue;
-    const Wide scaled = Wide{baselines[smaller].usual_ns} * copy.key->size_class /
-                        model.groups[smaller].key->size_class;
-    const auto usual = static_cast<int64_t>(std::min<Wide>(scaled, trace::kMaxDurationNs));
-    return {usual, kBorrowedSlack * LimitFor(usual)};
-  }
-  return {};
+  return {Narrow(usual), kBorrowedSlack * LimitFor(Narrow(usual))};
 }
 
 }  // namespace

@@ -22,6 +22,18 @@ struct Change {
 };
 using Changes = std::map<std::string, Change>;
 
+// How many steps all of a trace's kernels amount to, going by those launched in its marked steps.
+// Empty if those hold under half of them.
+std::optional<double> StepsOfWork(const Json& report) {
+  const Json& steps = report.at("step_time");
+  const double kernels = NumberIn(report, "kernels");
+  if (steps.is_null() || steps.at("is_inferred") == true ||
+      2 * NumberIn(steps, "kernels") <= kernels)
+    return std::nullopt;
+  return NumberIn(steps, "count") / std::max(NumberIn(steps, "processes"), 1.0) * kernels /
+         NumberIn(steps, "kernels");
+}
+
 class Comparer {
  public:
   Comparer(const Json& before, const Json& after, double threshold)
@@ -30,10 +42,7 @@ class Comparer {
       return !before.at(key).is_null() && !after.at(key).is_null();
     };
     has_timelines_ = both_have("time");
-    // Inferred steps leave out the trace's ends, which its totals have.
-    is_per_step_ = has_timelines_ && both_have("step_time") &&
-                   before["step_time"]["is_inferred"] == false &&
-                   after["step_time"]["is_inferred"] == false;
+    is_per_step_ = has_timelines_ && StepsOfWork(before) && StepsOfWork(after);
     for (size_t side = 0; side < 2; ++side) Collect(side, *reports_.at(side));
   }
 
@@ -64,10 +73,10 @@ class Comparer {
       Fail("{} has no kernel times to compare", side == 0 ? "A" : "B");
     const Json& steps = report.at("step_time");
     // Sums over devices become those of one device, in one step.
-    const double devices = static_cast<double>(std::max<size_t>(report.at("devices").size(), 1));
-    const double units =
-        devices *
-        (is_per_step_ ? NumberIn(steps, "count") / std::max(NumberIn(steps, "processes"), 1.0) : 1);
+    const auto devices = std::ranges::count_if(
+        report.at("devices"), [](const Json& row) { return row.at("is_main") == true; });
+    const double units = static_cast<double>(std::max<ptrdiff_t>(devices, 1)) *
+                         (is_per_step_ ? StepsOfWork(report).value_or(1) : 1);
     const auto add = [&](Changes& changes, const std::string& key, const std::string& name,
                          double ns, double launches = 0) {
       Change& change = changes[key];
@@ -88,8 +97,11 @@ class Comparer {
     }
     if (!has_timelines_) return;
     const Json& time = report.at("time");
+    // A host that runs ahead ends its steps sooner than the GPU does.
     add(totals_, "elapsed", "elapsed",
-        units * (is_per_step_ ? NumberIn(steps, "mean_ns") : NumberIn(time, "elapsed_ns")));
+        is_per_step_ ? std::max(units * NumberIn(steps, "slowest_process_mean_ns"),
+                                NumberIn(time, "busy_ns"))
+                     : units * NumberIn(time, "elapsed_ns"));
     for (const std::string part : {"compute", "exposed_communication", "exposed_copy", "idle"})
       add(totals_, part, part, NumberIn(time, (part + "_ns").c_str()));
     for (const Json& row : report.at("idle")) {
@@ -180,6 +192,10 @@ class Comparer {
       findings.push_back("Also, " + causes[i].second + ".");
     if (has_timelines_ && IsSlower(totals_["kernels"]))
       findings.push_back(Moved("In all, kernel time", totals_["kernels"]) + ".");
+    if (const Json& stragglers = reports_[1]->at("stragglers");
+        !stragglers.empty() && reports_[0]->at("stragglers").empty())
+      findings.push_back(
+          fmt::format("In B, {} is a straggler.", stragglers[0].at("name").get<std::string>()));
     const double launches = NumberIn(*reports_[1], "kernels") / NumberIn(*reports_[0], "kernels");
     if (!is_per_step_ && (launches > 1.5 || launches < 1 / 1.5)) {
       findings.push_back(

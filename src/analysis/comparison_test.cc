@@ -5,15 +5,18 @@
 namespace penrose::analysis {
 namespace {
 
-Json StepsOf(int steps, int64_t loading, int64_t gemm) {
+// The first `unmarked` steps have no range, and a second GPU gets a stray copy if there are any.
+Json StepsOf(int steps, int64_t loading, int64_t gemm, int unmarked = 0) {
   MadeTrace trace;
+  if (unmarked > 0) trace.Add("gpu_memcpy", "Memcpy HtoD", 0, 1, R"("device": 1)");
   for (int step = 0; step < steps; ++step) {
     const int64_t start = trace.now;
     trace.Kernel("relu", 99);
     trace.Add("user_annotation", "enumerate(DataLoader)",
               std::exchange(trace.now, trace.now + loading), loading);
     trace.Kernel("gemm", gemm - 1);
-    trace.Add("user_annotation", fmt::format("ProfilerStep#{}", step), start, trace.now - start);
+    if (step >= unmarked)
+      trace.Add("user_annotation", fmt::format("ProfilerStep#{}", step), start, trace.now - start);
   }
   return trace.Report();
 }
@@ -21,6 +24,7 @@ Json StepsOf(int steps, int64_t loading, int64_t gemm) {
 TEST(Comparison, GoesByTheStepAndNamesWhatGrew) {
   const Json base = StepsOf(5, 100, 800);
   EXPECT_EQ(Compare(base, StepsOf(20, 100, 800), 0)["slower"], false);
+  EXPECT_EQ(Compare(base, StepsOf(20, 100, 800, 5), 0)["by_kernel"][0]["change_ns"], 0);
   const Json slower_kernel = Compare(base, StepsOf(8, 100, 1000), 0.05);
   EXPECT_EQ(slower_kernel["slower"], true);
   EXPECT_EQ(slower_kernel["by_kernel"][0]["change_ns"], 200'000);

@@ -9,32 +9,40 @@ int64_t Distribution::LeastIn(int bucket) {
   return int64_t{bucket - (shift << kBucketBits)} << shift;
 }
 
-void Distribution::Reach(int bucket) {
-  if (counts_.empty()) first_bucket_ = bucket;
-  if (bucket < first_bucket_) {
-    counts_.insert(counts_.begin(), first_bucket_ - bucket, 0);
-    first_bucket_ = bucket;
+void Distribution::Count(int number, int64_t count) {
+  const auto guess = static_cast<size_t>(number - (buckets_.empty() ? 0 : buckets_[0].number));
+  if (guess < buckets_.size() && buckets_[guess].number == number) {
+    buckets_[guess].count += count;
+    return;
   }
-  if (bucket >= end_bucket()) counts_.resize(bucket - first_bucket_ + 1);
+  auto place = std::ranges::lower_bound(buckets_, number, {}, &Bucket::number);
+  if (place == buckets_.end() || place->number != number)
+    place = buckets_.insert(place, {number, 0});
+  place->count += count;
+  if (moments_.count < kManyValues) return;
+  const int64_t first = buckets_.front().number;
+  std::vector<Bucket> all(buckets_.back().number - first + 1);
+  for (int64_t i = 0; i < std::ssize(all); ++i) all[i].number = first + i;
+  for (const Bucket& bucket : buckets_) all[bucket.number - first] = bucket;
+  buckets_ = std::move(all);
 }
 
 void Distribution::Merge(const Distribution& other) {
-  if (other.count() == 0) return;
   moments_.Merge(other.moments_);
   range_.Merge(other.range_);
-  Reach(other.first_bucket_);
-  Reach(other.end_bucket() - 1);
-  for (size_t i = 0; i < other.counts_.size(); ++i)
-    counts_[other.first_bucket_ - first_bucket_ + i] += other.counts_[i];
+  for (const Bucket& bucket : other.buckets_) {
+    if (bucket.count > 0) Count(static_cast<int>(bucket.number), bucket.count);
+  }
 }
 
 int64_t Distribution::Percentile(int percent) const {
   int64_t rank = ((count() * percent) + 99) / 100;
   if (rank <= 1) return least();
   if (rank == count()) return most();
-  int bucket = first_bucket_;
-  while (rank > counts_[bucket - first_bucket_]) rank -= counts_[bucket++ - first_bucket_];
-  return std::clamp((LeastIn(bucket) + LeastIn(bucket + 1)) / 2, least(), most());
+  auto bucket = buckets_.begin();
+  for (; rank > bucket->count; ++bucket) rank -= bucket->count;
+  const auto number = static_cast<int>(bucket->number);
+  return std::clamp((LeastIn(number) + LeastIn(number + 1)) / 2, least(), most());
 }
 
 double Distribution::variation() const {
@@ -43,8 +51,9 @@ double Distribution::variation() const {
 
 int64_t Distribution::CountIn(int from, int to) const {
   int64_t total = 0;
-  for (int bucket = std::max(from, first_bucket_); bucket < std::min(to, end_bucket()); ++bucket)
-    total += counts_[bucket - first_bucket_];
+  for (const Bucket& bucket : buckets_) {
+    if (bucket.number >= from && bucket.number < to) total += bucket.count;
+  }
   return total;
 }
 

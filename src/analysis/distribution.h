@@ -24,9 +24,7 @@ class Distribution {
   void Add(int64_t value) {
     moments_.Add(value);
     range_.Add(value, value);
-    const int bucket = BucketOf(value);
-    if (bucket < first_bucket_ || bucket >= end_bucket()) Reach(bucket);
-    ++counts_[bucket - first_bucket_];
+    Count(BucketOf(value), 1);
   }
   void Merge(const Distribution& other);
 
@@ -46,17 +44,22 @@ class Distribution {
 
   template <typename Archive>
   void serialize(Archive& archive) {
-    archive(moments_, range_, first_bucket_, counts_);
+    archive(moments_, range_, buckets_);
   }
 
  private:
-  int end_bucket() const { return first_bucket_ + static_cast<int>(counts_.size()); }
-  void Reach(int bucket);
+  struct Bucket {
+    int64_t number;
+    int64_t count;
+  };
+  static constexpr int64_t kManyValues = 1000;
+
+  void Count(int number, int64_t count);
 
   Moments moments_;
   Extent range_;
-  int first_bucket_ = 0;
-  std::vector<int64_t> counts_;
+  // In order. Only those in use until there are many values, and then all between, for speed.
+  std::vector<Bucket> buckets_;
 };
 
 }  // namespace penrose::analysis

@@ -26,12 +26,7 @@ class FindingsWriter {
   explicit FindingsWriter(const Json& report) : report_(&report), time_(&report.at("time")) {}
 
   std::vector<std::string> Run() {
-    if (NumberIn(*report_, "kernels") == 0) {
-      said_.emplace_back(Rows("counters").empty() ? "There are no GPU kernels in this trace; was "
-                                                    "it recorded with CUDA or HIP activity on?"
-                                                  : "This trace has counters but no kernel times, "
-                                                    "which Kineto does not record together.");
-    }
+    if (NumberIn(*report_, "kernels") == 0) said_.emplace_back(WhyNoKernels());
     WeighIdleTime();
     WeighCommunication();
     WeighTransfers();
@@ -62,6 +57,14 @@ class FindingsWriter {
     if (share >= kWorthSaying) costs_.emplace_back(share, std::move(sentence));
   }
   const char* GpusAre() const { return Rows("devices").size() > 1 ? "The GPUs are" : "The GPU is"; }
+
+  const char* WhyNoKernels() const {
+    if (!Rows("counters").empty())
+      return "This trace has counters but no kernel times, which Kineto does not record together.";
+    if (NumberIn(*report_, "skipped") > 0)
+      return "No GPU kernel could be read; the warnings say what was skipped.";
+    return "There are no GPU kernels in this trace; was it recorded with CUDA or HIP activity on?";
+  }
 
   void WeighIdleTime() {
     if (Rows("idle").empty()) return;
@@ -118,6 +121,10 @@ class FindingsWriter {
             FormatShare(r * r), r);
       }
       Weigh(share, sentence + ".");
+      Weigh(Share(NumberIn(row, "beyond_median_ns")),
+            fmt::format("Slow memory transfers ({}) cost {} beyond the median of their size; the "
+                        "longest took {}.",
+                        direction, TimeIn(row, "beyond_median_ns"), TimeIn(row, "max_ns")));
     }
   }
 
@@ -173,6 +180,9 @@ class FindingsWriter {
     sentence += has_calls ? fmt::format(", and the median kernel is queued for {}.",
                                         TimeIn(launches["queuing"], "p50_ns"))
                           : " (the trace has no launch calls to confirm this).";
+    if (launches["verdict"] == "gpu_bound" &&
+        NumberIn(*time_, "exposed_copy_ns") > NumberIn(*time_, "kernel_busy_ns"))
+      sentence += " It is copies, more than kernels, that keep the GPU busy.";
     said_.push_back(std::move(sentence));
   }
 
@@ -201,8 +211,11 @@ class FindingsWriter {
   }
 
   void SayCounters() {
-    if (Rows("counters").empty()) return;
-    const Json& top = Rows("counters")[0];
+    // That is Kineto's word for a kernel whose name it lost.
+    const auto named = std::ranges::find_if(
+        Rows("counters"), [](const Json& row) { return row["name"] != "__missing__"; });
+    if (named == Rows("counters").end()) return;
+    const Json& top = *named;
     std::string facts;
     const auto add = [&](const char* key, const std::string& fact) {
       if (!top[key].is_null()) facts += (facts.empty() ? "" : ", ") + fact;

@@ -16,7 +16,7 @@ LaunchIndex::LaunchIndex(const Model& model, std::vector<Record>& launches)
   std::vector<size_t> ends(model.processes.size() + 1);
   for (const Record& launch : launches) ++ends[model.lanes[launch.lane].process + 1];
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  thread_local std::vector<Record> unsorted;
+  static thread_local std::vector<Record> unsorted;
   unsorted.swap(launches);
   launches.resize(unsorted.size());
   for (const Record& launch : unsorted) launches[ends[model.lanes[launch.lane].process]++] = launch;

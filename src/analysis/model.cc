@@ -10,14 +10,13 @@ namespace {
 // All sources share these.
 constexpr int64_t kMostBins = 32768;
 constexpr int64_t kMostColumns = 16384;
-constexpr int64_t kMostSteps = 100'000;
-
 }  // namespace
 
 Model::Model(const Totals& totals, size_t files) : sources(files) {
   AddGroups(totals);
   AddLanes(totals);
   NameDevices(totals);
+  FindMainDevices();
   AddLabels(totals);
   CutSources();
 }
@@ -83,7 +82,7 @@ void Model::NameDevices(const Totals& totals) {
     for (const auto& [id, name] : facts.device_names) names.Add(id, name);
     device.name = names.NameOf(device.id);
     if (!merged_sources.contains(device.source))
-      device.rank = facts.rank.value_or(positions[device.source]);
+      device.rank = facts.ranks.empty() ? positions[device.source] : *facts.ranks.begin();
   }
 }
 
@@ -94,16 +93,28 @@ void Model::AddLabels(const Totals& totals) {
     labels.push_back({name, IsDataLoader(name)});
     if (name == kWindowLabel) window_label = number;
     const std::pair evidence(StepEvidenceOf(name), ranges.sum);
-    if (evidence.first != StepEvidence::kNone && ranges.count <= kMostSteps && evidence > best) {
+    if (evidence.first != StepEvidence::kNone && evidence > best) {
       best = evidence;
+      has_too_many_steps = ranges.count > kMostSteps;
       step_label = number;
     }
   }
   step_evidence = best.first;
+  if (has_too_many_steps) step_label.reset();
   no_range = static_cast<uint32_t>(labels.size());
   untraced = no_range + 1;
   labels.push_back({kNoRange});
   labels.push_back({kUntraced});
+}
+
+void Model::FindMainDevices() {
+  const auto work_of = [](const Device& device) {
+    return device.totals.kernel_ns + device.totals.copy_ns;
+  };
+  std::map<int64_t, Wide> most;
+  for (const Device& device : devices)
+    most[device.source] = std::max(most[device.source], work_of(device));
+  for (Device& device : devices) device.is_main = 10 * work_of(device) >= most[device.source];
 }
 
 void Model::CutSources() {

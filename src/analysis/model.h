@@ -20,7 +20,7 @@ struct Model {
     // A memset moves nothing.
     bool is_transfer() const { return is_copy() && key->direction != trace::CopyKind::kMemset; }
     // Whether there are enough of it to tell what is usual.
-    bool is_comparable() const { return totals->durations.count() >= 4; }
+    bool is_comparable() const { return totals->durations.count() >= (is_copy() ? 3 : 4); }
 
     const GroupKey* key;
     const GroupTotals* totals;
@@ -46,6 +46,9 @@ struct Model {
     LaneTotals totals;
     // The one that gave it the most work.
     uint32_t process;
+    // Whether it has at least a tenth of the work of its source's busiest. Only then do its gaps
+    // matter.
+    bool is_main = true;
   };
   struct Process {
     // Whether it was traced only in windows.
@@ -63,6 +66,8 @@ struct Model {
     int64_t column_ns = 1;
   };
 
+  static constexpr int64_t kMostSteps = 100'000;
+
   // The totals must outlast it.
   Model(const Totals& totals, size_t files);
 
@@ -77,12 +82,14 @@ struct Model {
   std::optional<uint32_t> window_label;
   std::optional<uint32_t> step_label;
   StepEvidence step_evidence = StepEvidence::kNone;
+  bool has_too_many_steps = false;
 
  private:
   void AddGroups(const Totals& totals);
   void AddLanes(const Totals& totals);
   void NameDevices(const Totals& totals);
   void AddLabels(const Totals& totals);
+  void FindMainDevices();
   void CutSources();
 };
 

@@ -19,6 +19,11 @@ void ReportFiles(const Analysis& analysis, Json& report) {
       own.emplace_back(
           "its work spans over 30 days, so a timestamp is probably corrupt, and the idle time "
           "wrong");
+    if (const auto facts = gathered.totals.sources.find(static_cast<int64_t>(source));
+        facts != gathered.totals.sources.end() && facts->second.ranks.size() > 1)
+      own.emplace_back(
+          "it holds several ranks' traces end to end, which count as one rank; give each in a file "
+          "of its own");
     for (const std::string& warning : own) warnings.push_back(fmt::format("{}: {}", path, warning));
     skipped += outcome.skipped_total();
     is_partial = is_partial || outcome.partial();
@@ -27,6 +32,15 @@ void ReportFiles(const Analysis& analysis, Json& report) {
                      {"skipped", outcome.skipped_total()},
                      {"partial", outcome.partial()}});
   }
+  if (analysis.model.has_too_many_steps)
+    warnings.push_back(fmt::format("there are over {} steps, too many to time", Model::kMostSteps));
+  if (gathered.totals.labels.contains(std::string(kOtherRanges)))
+    warnings.push_back(
+        fmt::format("host ranges have too many names, so some count as {}", kOtherRanges));
+  if (KernelGroupsByTime(analysis.model).size() > kMostShapes)
+    warnings.push_back(fmt::format(
+        "the tables by launch shape have only the {} with the most time; all count in the totals",
+        kMostShapes));
   report["skipped"] = skipped;
   report["partial"] = is_partial;
   report["warnings"] = warnings;

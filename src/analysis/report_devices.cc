@@ -66,36 +66,49 @@ Json PlaceRow(const Analysis& analysis, const Model::Device& device) {
           {"device", device.id}};
 }
 
-Wide MedianOfOthers(const std::vector<UseSum>& sums, size_t own, Wide (*value)(const UseSum&)) {
-  std::vector<Wide> others;
-  for (size_t i = 0; i < sums.size(); ++i) {
-    if (i != own && sums[i].span_ns() > 0) others.push_back(value(sums[i]));
+// The median of one figure over all devices but one.
+class Peers {
+ public:
+  Peers(const std::vector<UseSum>& sums, Wide (*figure)(const UseSum&)) : figure_(figure) {
+    for (const UseSum& sum : sums) {
+      if (sum.span_ns() > 0) sorted_.push_back(figure(sum));
+    }
+    std::ranges::sort(sorted_);
   }
-  if (others.empty()) return 0;
-  const auto middle = others.begin() + (std::ssize(others) / 2);
-  std::ranges::nth_element(others, middle);
-  return *middle;
-}
+
+  // `own` has a span.
+  Wide Without(const UseSum& own) const {
+    if (sorted_.size() < 2) return 0;
+    const size_t middle = (sorted_.size() - 1) / 2;
+    return sorted_[figure_(own) <= sorted_[middle] ? middle + 1 : middle];
+  }
+
+ private:
+  Wide (*figure_)(const UseSum&);
+  std::vector<Wide> sorted_;
+};
 
 // A collective ends for all when the last arrives, so the straggler is the one that waits least in
 // them. Without collectives it is one that takes longer over the same number of kernels.
 Json StragglerRows(const Analysis& analysis, const std::vector<UseSum>& sums) {
   Json rows = Json::array();
+  const Peers spans(sums, [](const UseSum& sum) { return sum.span_ns(); });
+  const Peers waits(sums, [](const UseSum& sum) { return sum.communication_ns; });
+  const Peers compute(sums, [](const UseSum& sum) { return sum.busy[kComputing]; });
+  const Peers collectives(sums,
+                          [](const UseSum& sum) -> Wide { return sum.communication_kernels; });
+  const Peers kernels(sums, [](const UseSum& sum) -> Wide { return sum.work.kernels; });
+  const auto is_like = [](Wide count, Wide usual) {
+    return count > 0 && 5 * count >= 4 * usual && 4 * count <= 5 * usual;
+  };
   for (uint32_t i = 0; i < sums.size(); ++i) {
     const UseSum& own = sums[i];
-    const auto others = [&](Wide (*value)(const UseSum&)) {
-      return MedianOfOthers(sums, i, value);
-    };
-    const auto is_like = [](Wide count, Wide usual) {
-      return count > 0 && 5 * count >= 4 * usual && 4 * count <= 5 * usual;
-    };
-    const Wide span_ns = others([](const UseSum& sum) { return sum.span_ns(); });
-    const Wide waits_ns = others([](const UseSum& sum) { return sum.communication_ns; });
-    const Wide compute_ns = others([](const UseSum& sum) { return sum.busy[kComputing]; });
+    if (own.span_ns() == 0) continue;
+    const Wide span_ns = spans.Without(own);
+    const Wide waits_ns = waits.Without(own);
+    const Wide compute_ns = compute.Without(own);
     const Wide more_compute_ns = own.busy[kComputing] - compute_ns;
-    const bool shares_collectives =
-        is_like(own.communication_kernels,
-                others([](const UseSum& sum) -> Wide { return sum.communication_kernels; }));
+    const bool shares_collectives = is_like(own.communication_kernels, collectives.Without(own));
     Wide delay_ns = 0;
     std::string evidence;
     if (shares_collectives && 5 * own.communication_ns < 4 * waits_ns) {
@@ -107,8 +120,7 @@ Json StragglerRows(const Analysis& analysis, const std::vector<UseSum>& sums) {
                       ? fmt::format("it computes for {} longer", TimeText(more_compute_ns))
                       : "its kernels are not the reason, so look at its host";
     } else if (10 * more_compute_ns > compute_ns &&
-               is_like(own.work.kernels,
-                       others([](const UseSum& sum) -> Wide { return sum.work.kernels; }))) {
+               is_like(own.work.kernels, kernels.Without(own))) {
       delay_ns = more_compute_ns;
       evidence = fmt::format("it computes for {} where the others need {} for as many kernels",
                              TimeText(own.busy[kComputing]), TimeText(compute_ns));
@@ -150,6 +162,7 @@ void ReportDevices(const Analysis& analysis, Json& report) {
     by_rank[device.rank].Merge(sum);
     Json& row = devices.emplace_back(PlaceRow(analysis, device));
     row["name"] = device.name.empty() ? Json() : Json(device.name);
+    row["is_main"] = device.is_main;
     AddWork(sum.work, row);
     AddUse(sum, row);
   }

@@ -70,15 +70,17 @@ void ReportSteps(const Analysis& analysis, Json& report) {
   const Model& model = analysis.model;
   std::map<uint32_t, int64_t> ranks;
   for (const Model::Device& device : model.devices) ranks.try_emplace(device.process, device.rank);
-  std::map<uint32_t, int64_t> counts;
+  std::map<uint32_t, Moments> by_process;
   Distribution durations;
   Json rows = Json::array();
   for (size_t i = 0; i < analysis.steps.size(); ++i) {
     const Step& step = analysis.steps[i];
-    durations.Add(std::min(step.end_ns - step.start_ns, trace::kMaxDurationNs));
+    const int64_t duration_ns = std::min(step.end_ns - step.start_ns, trace::kMaxDurationNs);
+    durations.Add(duration_ns);
+    by_process[step.process].Add(duration_ns);
     AddStepIdle(analysis, i,
                 rows.emplace_back(Json{{"rank", ranks[step.process]},
-                                       {"step", counts[step.process]++},
+                                       {"step", by_process[step.process].count - 1},
                                        {"start_ns", step.start_ns},
                                        {"duration_ns", step.end_ns - step.start_ns}}));
   }
@@ -86,7 +88,11 @@ void ReportSteps(const Analysis& analysis, Json& report) {
   if (!summary.is_null()) {
     summary["range"] = model.labels[model.step_label.value_or(0)].name;
     summary["is_inferred"] = model.step_evidence < StepEvidence::kNamedStep;
-    summary["processes"] = counts.size();
+    summary["processes"] = by_process.size();
+    double slowest_ns = 0;
+    for (const auto& [process, own] : by_process) slowest_ns = std::max(slowest_ns, own.mean());
+    summary["slowest_process_mean_ns"] = std::llround(slowest_ns);
+    summary["kernels"] = analysis.timeline.kernels_in_steps;
   }
   report["step_time"] = std::move(summary);
   report["steps"] = std::move(rows);

@@ -78,19 +78,24 @@ Json CounterRow(const Model::Group& group) {
   return row;
 }
 
-void ReportCounters(const Analysis& analysis, Json& report) {
+void ReportCounters(const Analysis& analysis, std::vector<uint32_t> numbers, Json& report) {
+  const std::vector<Model::Group>& groups = analysis.model.groups;
+  for (uint32_t i = 0; i < groups.size(); ++i) {
+    if (groups[i].key->kind == GroupKey::kCounterRange) numbers.push_back(i);
+  }
   Json counters = Json::array();
-  for (const Model::Group& group : analysis.model.groups) {
-    if (!group.totals->counters.empty()) counters.push_back(CounterRow(group));
+  for (const uint32_t number : numbers) {
+    if (!groups[number].totals->counters.empty() && counters.size() < kMostShapes)
+      counters.push_back(CounterRow(groups[number]));
   }
   report["counters"] = SortedByMost(SortedByMost(std::move(counters), "flops"), "kernel_ns");
   Json series = Json::array();
   for (const auto& [name, totals] : analysis.gathered->totals.series) {
     series.push_back({{"name", name},
                       {"samples", totals.values.count},
-                      {"min", Rounded(Ratio(totals.range.first_ns, 1000))},
+                      {"min", Rounded(Ratio(totals.least, 1000))},
                       {"mean", Rounded(MeanOf(totals.values, 1000))},
-                      {"max", Rounded(Ratio(totals.range.last_ns, 1000))}});
+                      {"max", Rounded(Ratio(totals.most, 1000))}});
   }
   report["series"] = std::move(series);
 }
@@ -134,7 +139,7 @@ void ReportKernels(const Analysis& analysis, Json& report) {
     AddSpread(sum.durations, row);
   }
   Json shapes = Json::array();
-  for (const uint32_t number : numbers) {
+  for (const uint32_t number : std::span(numbers).first(std::min(numbers.size(), kMostShapes))) {
     const Model::Group& group = analysis.model.groups[number];
     const Distribution& durations = group.totals->durations;
     Json& row = shapes.emplace_back(ShapeRow(group));
@@ -145,7 +150,7 @@ void ReportKernels(const Analysis& analysis, Json& report) {
   report["classes"] = SortedByMost(SortedByMost(std::move(classes), "kernels"), "kernel_ns");
   report["by_kernel"] = SortedByMost(SortedByMost(std::move(kernels), "kernels"), "kernel_ns");
   report["shapes"] = std::move(shapes);
-  ReportCounters(analysis, report);
+  ReportCounters(analysis, numbers, report);
 }
 
 }  // namespace penrose::analysis

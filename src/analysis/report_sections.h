@@ -4,6 +4,9 @@
 
 namespace penrose::analysis {
 
+// A row takes some kilobytes, and programs with dynamic shapes can have any number.
+constexpr size_t kMostShapes = 20'000;
+
 // Each adds its members to the report.
 void ReportKernels(const Analysis& analysis, Json& report);
 void ReportDevices(const Analysis& analysis, Json& report);

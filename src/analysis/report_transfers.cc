@@ -28,13 +28,17 @@ void ReportTransfers(const Analysis& analysis, Json& report) {
   const Timeline& timeline = analysis.timeline;
   std::map<size_t, GroupTotals> by_direction;
   std::array<Wide, kDirections> sized_ns{};
+  std::array<Wide, kDirections> beyond_median_ns{};
   int64_t copies = 0;
   int64_t memsets = 0;
   for (const Model::Group& group : analysis.model.groups) {
     if (!group.is_copy()) continue;
     by_direction[group.activity - kFirstCopy].Merge(*group.totals);
-    if (group.totals->bytes.count > 0)
-      sized_ns.at(group.activity - kFirstCopy) += group.totals->durations.sum();
+    if (const Distribution& durations = group.totals->durations; group.totals->bytes.count > 0) {
+      sized_ns.at(group.activity - kFirstCopy) += durations.sum();
+      beyond_median_ns.at(group.activity - kFirstCopy) +=
+          durations.sum() - (Wide{durations.count()} * group.median_ns);
+    }
     (group.is_transfer() ? copies : memsets) += group.totals->events;
   }
   Json rows = Json::array();
@@ -54,6 +58,7 @@ void ReportTransfers(const Analysis& analysis, Json& report) {
         {"copy_ns", Narrow(totals.durations.sum())},
         {"bytes_per_s",
          has_sizes ? ShareOf(totals.bytes.sum * 1'000'000'000, sized_ns.at(direction)) : Json()},
+        {"beyond_median_ns", Narrow(std::max<Wide>(beyond_median_ns.at(direction), 0))},
         {"exposed_ns", Narrow(exposed_ns)},
         {"overlap_share", ShareOf(copying_ns - exposed_ns, copying_ns)}});
     AddSpread(totals.durations, row);

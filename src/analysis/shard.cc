@@ -144,8 +144,8 @@ void Shard::OnCopy(const trace::Copy& copy) {
 
 uint32_t Shard::NumberLabel(std::string label) {
   if (labels_.size() >= kMaxLabels && !label_numbers_.contains(label) && label != kWindowLabel &&
-      !IsDataLoader(label) && StepEvidenceOf(label) != StepEvidence::kProfilerStep)
-    label = "(other ranges)";
+      StepEvidenceOf(label) == StepEvidence::kNone)
+    label = kOtherRanges;
   const auto [entry, is_new] =
       label_numbers_.try_emplace(label, static_cast<uint32_t>(labels_.size()));
   if (is_new) labels_.emplace_back(std::move(label), Moments{});
@@ -193,7 +193,7 @@ void Shard::OnDevice(int64_t device, std::string_view name) {
   rest_.sources[source_].device_names[device] = name;
 }
 
-void Shard::OnRank(int64_t rank) { rest_.sources[source_].rank = rank; }
+void Shard::OnRank(int64_t rank) { rest_.sources[source_].ranks.insert(rank); }
 
 void Shard::OnReading(const trace::Reading& reading) {
   VisitNumbers(reading, [&](std::string_view name, const std::optional<double>& value) {
@@ -204,10 +204,9 @@ void Shard::OnReading(const trace::Reading& reading) {
 void Shard::OnSample(std::string_view series, double value) {
   std::string name(series);
   if (rest_.series.size() >= kMaxSeries && !rest_.series.contains(name)) name = "(other series)";
-  SeriesTotals& totals = rest_.series[name];
-  const int64_t thousandths = Thousandths(value);
-  totals.values.Add(thousandths);
-  totals.range.Add(thousandths, thousandths);
+  SeriesTotals sample{.least = Thousandths(value), .most = Thousandths(value)};
+  sample.values.Add(sample.least);
+  rest_.series[name].Merge(sample);
 }
 
 void Shard::Add(Record::Kind kind, const Record& record) {

@@ -52,10 +52,15 @@ std::optional<Window> NeedOf(std::span<const Slice> slices, const Run& run) {
   return run.MayReach(window) ? std::optional(window) : std::nullopt;
 }
 
+struct Greatest {
+  void Merge(const Greatest& other) { value = std::max(value, other.value); }
+  int64_t value;
+};
+
 struct Parcel {
   template <typename Archive>
   void serialize(Archive& archive) {
-    size_t size = records.size();
+    size_t size = records.size();  // NOLINT(misc-const-correctness): loading sets it.
     archive(source, kind, size);
     records.resize(size);
     archive(cereal::binary_data(records.data(), size * sizeof(Record)));
@@ -101,7 +106,7 @@ void DeliverShares(std::span<const Slice> slices, Spool& spool, Team& team) {
       if (const auto need = NeedOf(ShareOf(slices, to, team.size()), run))
         due.emplace_back(&run, *need);
     }
-    const int64_t rounds = MergeAll(team, Extent{0, std::ssize(due)}).last_ns;
+    const int64_t rounds = MergeAll(team, Greatest{std::ssize(due)}).value;
     for (int64_t round = 0; round < rounds; ++round) {
       Parcel parcel;
       if (round < std::ssize(due)) {

@@ -60,7 +60,7 @@ struct Moments {
   // Of the values themselves, not an estimate for a larger population.
   double variance() const;
 
-  static constexpr Wide kMostSquares = ((Wide{1} << 126) - 1) * 2 + 1;
+  static constexpr Wide kMostSquares = (((Wide{1} << 126) - 1) * 2) + 1;
   int64_t count = 0;
   Wide sum = 0;
   Wide squares = 0;

@@ -11,7 +11,7 @@ namespace {
 TEST(Distribution, PercentilesAreWithinOnePercentInAnyOrderOfMerging) {
   SeededRandom random(1);
   for (int round = 0; round < 100; ++round) {
-    std::vector<int64_t> values(1 + (random.Draw64() % 300));
+    std::vector<int64_t> values(1 + (random.Draw64() % (round % 10 == 0 ? 6000 : 300)));
     std::array<Distribution, 3> parts;
     for (int64_t& value : values) {
       value = static_cast<int64_t>(random.Draw64() >> (13 + (random.Draw64() % 51)));
@@ -25,7 +25,7 @@ TEST(Distribution, PercentilesAreWithinOnePercentInAnyOrderOfMerging) {
     }
     std::ranges::sort(values);
     for (int percent = 1; percent <= 100; ++percent) {
-      const auto truth = static_cast<double>(values[((values.size() * percent) + 99) / 100 - 1]);
+      const auto truth = static_cast<double>(values[(((values.size() * percent) + 99) / 100) - 1]);
       ASSERT_NEAR(static_cast<double>(forwards.Percentile(percent)), truth, truth / 125);
       ASSERT_EQ(forwards.Percentile(percent), backwards.Percentile(percent));
     }

@@ -100,11 +100,20 @@ void Survey::FindSteps(std::vector<Record> ranges) {
             model_->step_evidence == StepEvidence::kOpensStep ? &Record::start_ns : &Record::end_ns;
         step = {process, own[i - 1].*mark, own[i].*mark};
       }
-      if (step.start_ns < free_from_ns || step.end_ns <= step.start_ns) continue;
+      // Rounding makes neighbours overlap. A step inside another is none.
+      step.start_ns = std::max(step.start_ns, free_from_ns);
+      if (step.end_ns <= step.start_ns) continue;
       steps_.push_back(step);
       free_from_ns = step.end_ns;
     }
   }
+}
+
+bool Survey::IsInStep(uint32_t process, int64_t time_ns) const {
+  const auto step =
+      std::ranges::upper_bound(steps_, std::pair(process, time_ns), {},
+                               [](const Step& own) { return std::pair(own.process, own.end_ns); });
+  return step != steps_.end() && step->process == process && step->start_ns <= time_ns;
 }
 
 std::vector<Record> Survey::WorkBefore(size_t slice) const {

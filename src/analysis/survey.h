@@ -21,6 +21,7 @@ class Survey {
   const std::vector<Baseline>& baselines() const { return baselines_; }
   // By process and time. Those of one process do not overlap.
   const std::vector<Step>& steps() const { return steps_; }
+  bool IsInStep(uint32_t process, int64_t time_ns) const;
 
   // Of the work that started before the slice, at least the last to end on each stream of each
   // activity.

@@ -107,7 +107,7 @@ class Sweep {
     device.clock->AdvanceTo(work.start_ns);
     const Gap gap = device.clock->GapBefore(work.start_ns, bin.longest_gap.length_ns);
     if (gap.length_ns > 0) {
-      bin.longest_gap = std::max(bin.longest_gap, gap);
+      if (model_->devices[gap.device].is_main) bin.longest_gap = std::max(bin.longest_gap, gap);
       if (launch != nullptr)
         device.clock->time().queued_idle_ns +=
             std::min(Plausible(work.start_ns - launch->end_ns), gap.length_ns);
@@ -152,15 +152,11 @@ class Sweep {
   void TakeKernel(const Record& kernel, const Record* launch, bool is_beside_transfer,
                   int64_t lost_ns) {
     const Model::Group& group = model_->groups[kernel.subject];
-    LaunchSample sample{Lot(kernel),
-                        kernel.start_ns,
-                        kernel.duration_ns(),
-                        kernel.subject,
-                        model_->lanes[kernel.lane].device,
-                        -1,
-                        -1,
-                        -1,
-                        -1};
+    LaunchSample sample{Lot(kernel), kernel.start_ns, kernel.duration_ns(), kernel.subject,
+                        model_->lanes[kernel.lane].device};
+    if (survey_->IsInStep(model_->lanes[kernel.lane].process,
+                          (launch != nullptr ? *launch : kernel).start_ns))
+      ++timeline_.kernels_in_steps;
     if (launch != nullptr) {
       sample.queue_ns = Plausible(kernel.start_ns - launch->end_ns);
       timeline_.queue_times.Add(sample.queue_ns);
@@ -226,7 +222,7 @@ Timeline SweepSlice(const Model& model, const Survey& survey, const Spool& spool
                     std::span<const Slice> slices, size_t slice) {
   const Slice& own = slices[slice];
   // Fresh memory for each slice would cost as much as the sweep.
-  thread_local std::array<std::vector<Record>, Record::kKinds> records;
+  static thread_local std::array<std::vector<Record>, Record::kKinds> records;
   for (const Record::Kind kind : {Record::kWork, Record::kLaunch, Record::kRange}) {
     spool.Load(own.source, kind, own.WindowOf(kind), records.at(kind));
     if (kind != Record::kLaunch) SortRecords(records.at(kind));

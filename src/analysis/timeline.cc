@@ -63,6 +63,7 @@ std::vector<LaunchSample> LaunchSamples::Kept() const {
 void Timeline::Merge(const Timeline& other) {
   MergeInto(devices, other.devices);
   MergeInto(step_idle, other.step_idle);
+  kernels_in_steps += other.kernels_in_steps;
   MergeInto(cut_gaps, other.cut_gaps);
   MergeInto(bins, other.bins);
   launch_delays.Merge(other.launch_delays);

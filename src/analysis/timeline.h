@@ -105,10 +105,10 @@ struct LaunchSample {
   int64_t duration_ns;
   uint32_t group;
   uint32_t device;
-  int64_t queue_ns;
-  int64_t wait_ns;
-  int64_t transfer_bytes;
-  int64_t transfer_ns;
+  int64_t queue_ns = -1;
+  int64_t wait_ns = -1;
+  int64_t transfer_bytes = -1;
+  int64_t transfer_ns = -1;
 };
 
 // The first few by their order, whatever the order of adding.
@@ -136,13 +136,16 @@ struct Timeline {
   void Merge(const Timeline& other);
   template <typename Archive>
   void serialize(Archive& archive) {
-    archive(devices, step_idle, cut_gaps, bins, launch_delays, queue_times, effects,
-            slowdown_beside_transfer, slowdown_otherwise, random_launches, slowest_launches);
+    archive(devices, step_idle, kernels_in_steps, cut_gaps, bins, launch_delays, queue_times,
+            effects, slowdown_beside_transfer, slowdown_otherwise, random_launches,
+            slowest_launches);
   }
 
   std::map<uint32_t, DeviceTime> devices;
   // By the step's position, summed over its process's devices.
   std::map<size_t, TimeByLabel> step_idle;
+  // By the time of their launch, where that is known.
+  int64_t kernels_in_steps = 0;
   // By device and start.
   std::map<std::pair<uint32_t, int64_t>, TimeByLabel> cut_gaps;
   // By source and position; only those in which work starts.

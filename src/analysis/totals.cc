@@ -27,16 +27,17 @@ void LaneTotals::Merge(const LaneTotals& other) {
   windows += other.windows;
 }
 
-// Of statements that disagree the greatest stands, whichever came first.
+// Of names that disagree the greatest stands, whichever came first.
 void SourceFacts::Merge(const SourceFacts& other) {
-  rank = std::max(rank, other.rank);
+  ranks.insert(other.ranks.begin(), other.ranks.end());
   for (const auto& [device, name] : other.device_names)
     device_names[device] = std::max(device_names[device], name);
 }
 
 void SeriesTotals::Merge(const SeriesTotals& other) {
   values.Merge(other.values);
-  range.Merge(other.range);
+  least = std::min(least, other.least);
+  most = std::max(most, other.most);
 }
 
 void Totals::Merge(const Totals& other) {

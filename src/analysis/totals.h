@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "analysis/distribution.h"
@@ -92,10 +93,10 @@ struct SourceFacts {
   void Merge(const SourceFacts& other);
   template <typename Archive>
   void serialize(Archive& archive) {
-    archive(rank, device_names);
+    archive(ranks, device_names);
   }
 
-  std::optional<int64_t> rank;
+  std::set<int64_t> ranks;
   std::map<int64_t, std::string> device_names;
 };
 
@@ -104,12 +105,14 @@ struct SeriesTotals {
   void Merge(const SeriesTotals& other);
 
   Moments values;
-  Extent range;
+  int64_t least = INT64_MAX;
+  int64_t most = INT64_MIN;
 };
 
 // Labels that no range has.
 constexpr std::string_view kNoRange = "(no host range)";
 constexpr std::string_view kUntraced = "(not traced)";
+constexpr std::string_view kOtherRanges = "(other ranges)";
 constexpr std::string_view kWindowLabel = "(tracing window)";
 
 struct Totals {

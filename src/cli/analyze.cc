@@ -38,12 +38,17 @@ struct Analyze {
       Fail<UsageError>("--json and --csv - cannot share standard output");
     if (std::ranges::count(traces, "-") > 1)
       Fail<UsageError>("standard input can be read only once");
-    for (const std::string& trace : traces) {
-      std::error_code ignored;
-      if (std::filesystem::equivalent(trace, html_file, ignored) ||
-          std::filesystem::equivalent(trace, csv_file, ignored))
-        Fail<UsageError>("the output would overwrite the trace {}", trace);
-    }
+    if (csv_file.empty() && table != analysis::kReportTables[0])
+      Fail<UsageError>("--table needs --csv");
+    if (!csv_file.empty() && csv_file == html_file)
+      Fail<UsageError>("--csv and --html name the same file");
+  }
+
+  void RefuseToOverwrite(const std::string& trace) const {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(trace, html_file, ignored) ||
+        std::filesystem::equivalent(trace, csv_file, ignored))
+      Fail<UsageError>("the output would overwrite the trace {}", trace);
   }
 
   void Run() {
@@ -53,6 +58,7 @@ struct Analyze {
         team == nullptr ? std::nullopt : analysis::Analyze(traces, setup.ToOptions(), *team);
     if (!result) return;
     const Json report = MakeReport(*result);
+    for (const Json& file : report["files"]) RefuseToOverwrite(file["file"]);
     WarnOfAll(report["warnings"]);
     if (!html_file.empty()) WriteFile(html_file, RenderPage(*result, report));
     if (csv_file == "-") {

@@ -51,6 +51,13 @@ void Command::Option(const std::string& name, const std::string& placeholder, st
       ->type_name(placeholder);
 }
 
+void Command::Option(const std::string& name, const std::string& placeholder,
+                     std::optional<std::string>& value, const std::string& help) const {
+  app_->add_option_function<std::string>(
+          name, [&value](const std::string& text) { value = text; }, help)
+      ->type_name(placeholder);
+}
+
 void Command::Option(const std::string& name, std::optional<int64_t>& value, int64_t least,
                      int64_t most, const std::string& help) const {
   const auto store = [=, &value](const std::string& text) {

@@ -38,6 +38,9 @@ class Command {
   // `placeholder` stands for the value in the help, which also shows a default that is not empty.
   void Option(const std::string& name, const std::string& placeholder, std::string& value,
               const std::string& help) const;
+  // Tells an empty value from none.
+  void Option(const std::string& name, const std::string& placeholder,
+              std::optional<std::string>& value, const std::string& help) const;
   // Takes decimal integers from `least` to `most`.
   void Option(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
               const std::string& help) const;

@@ -18,7 +18,10 @@ std::optional<Json> ReadSavedReport(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::string text(100, '\0');
   file.read(text.data(), std::ssize(text));
-  if (!Contains(text, fmt::format("\"{}\"", analysis::kReportFormat))) return std::nullopt;
+  // With its keys sorted, it starts with the anomalies.
+  if (!Contains(text, fmt::format("\"{}\"", analysis::kReportFormat)) &&
+      !Contains(text, "\"anomalies\":"))
+    return std::nullopt;
   text.append(std::istreambuf_iterator<char>(file), {});
   return About(
       path, [&] { return ParseDocument(text, analysis::kReportFormat, analysis::kReportVersion); });
@@ -28,7 +31,7 @@ struct Diff {
   AnalysisSetup setup;
   std::string before;
   std::string after;
-  std::string threshold;
+  std::optional<std::string> threshold;
   std::optional<int64_t> top = 8;
   bool json = false;
 
@@ -44,13 +47,13 @@ struct Diff {
   }
 
   double Percent() const {
-    if (threshold.empty()) return kDefaultPercent;
+    if (!threshold) return kDefaultPercent;
+    const std::string_view text = *threshold;
     const double percent =
-        ParseNumber(threshold.substr(0, threshold.size() - (threshold.ends_with('%') ? 1 : 0)))
-            .value_or(-1);
+        ParseNumber(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0))).value_or(-1);
     if (percent < 0)
       Fail<UsageError>("--threshold takes a percentage such as 5 or 2.5%, not \"{}\"",
-                       Excerpt(threshold));
+                       Excerpt(text));
     return percent;
   }
 
@@ -75,11 +78,13 @@ struct Diff {
     if (!team->is_root()) return;
     const Json comparison = analysis::Compare(first, second, percent / 100);
     Write(json ? ToText(comparison) : ComparisonToText(comparison, top.value_or(1)));
-    if (threshold.empty()) return;
+    if (!threshold) return;
     if (comparison["slower"] == true)
       Fail("B's elapsed or kernel time exceeds A's by more than {}%", percent);
     // What is missing from a trace would pass for time saved.
     if (comparison["partial"] == true) Fail("B is partial, so it cannot pass the threshold");
+    if (second["files"].size() < first["files"].size())
+      Fail("B has fewer traces than A, so it cannot pass the threshold");
   }
 };
 

@@ -18,7 +18,7 @@ void Check(ondemand::value value, size_t depth) {  // NOLINT(misc-no-recursion):
   if (type != ondemand::json_type::object && type != ondemand::json_type::array) return;
   if (depth == kMaxJsonDepth) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
   if (type == ondemand::json_type::array) {
-    for (ondemand::value element : value.get_array()) Check(element, depth + 1);
+    for (const ondemand::value element : value.get_array()) Check(element, depth + 1);
   } else {
     for (ondemand::field field : value.get_object()) Check(field.value(), depth + 1);
   }
@@ -43,7 +43,7 @@ Axes ParseAxes(ondemand::value list) {
   }
   Axes axes = {1, 1, 1};
   size_t axis = 0;
-  for (ondemand::value extent : list.get_array()) {
+  for (const ondemand::value extent : list.get_array()) {
     const int64_t size = ParseSize(Scalar(extent, 3)).value_or(0);
     if (axis < axes.size()) axes.at(axis++) = size;
   }
@@ -133,7 +133,7 @@ struct ChromeParser::State {
     padded.assign("[").append(text).append("]").append(simdjson::SIMDJSON_PADDING, ' ');
     try {
       ondemand::document list = parser.iterate(padded.data(), text.size() + 2, padded.size());
-      for (ondemand::value value : list.get_array()) visit(value);
+      for (const ondemand::value value : list.get_array()) visit(value);
       return list.current_location().error() == simdjson::OUT_OF_BOUNDS;
     } catch (const simdjson::simdjson_error&) {
       return false;
@@ -153,7 +153,7 @@ bool ChromeParser::ParseEvents(std::string_view text) {
   events.clear();
   const bool is_well_formed = state_->ForEach(text, [&](ondemand::value value) {
     ChromeEvent& event = events.emplace_back();
-    event.text = {value.raw_json_token().data(), state_->padded.data() + state_->padded.size()};
+    event.text = {value.raw_json_token().begin(), std::string_view(state_->padded).end()};
     ParseEvent(value.get_object(), event);
     if (event.phase == "s" || event.phase == "f" || event.phase == "i") events.pop_back();
   });

@@ -103,6 +103,15 @@ TEST(Kineto, AFileCutAnywhereKeepsItsWholeEventsAndIsPartial) {
   }
 }
 
+TEST(Kineto, ATraceThatStartsAgainKeepsBothParts) {
+  const std::string whole = Between(Launch("middle"));
+  for (const char* end : {R"("name": "mid)", R"(middle", "ts": )"}) {
+    const ReadEvents read(whole.substr(0, whole.find(end) + std::strlen(end)) + whole);
+    EXPECT_EQ(read.lines.size(), 4) << end;
+    EXPECT_THAT(read.outcome.breaks, ElementsAre(HasSubstr("starts again"))) << end;
+  }
+}
+
 TEST(Kineto, EventsMayStraddleTheReadersBlocks) {
   const std::string event = Launch(R"(a "quoted" name)", R"("a": 1,5)");
   for (size_t shift = 0; shift < event.size() + 8; ++shift) {
@@ -149,8 +158,9 @@ TEST(Xla, WorkIsOnAGpusStreamsWhereverTheirNamesStand) {
     {"ph": "X", "pid": 1, "tid": 14, "ts": 1, "dur": 2, "name": "fusion"},
     {"ph": "X", "pid": 1, "tid": 13, "ts": 4, "dur": 2, "name": "MemcpyD2H", "args": {"memcpy_details": "size:64 dest:0"}},
     {"ph": "X", "pid": 5, "tid": 13, "ts": 0, "dur": 1, "name": "fusion", "args": {"correlation_id": "3"}})json";
-  for (const std::string& events : {names + "," + spans, spans + "," + names}) {
-    const ReadEvents read("[" + events + "]", /*with_host=*/true);
+  for (const std::string& events :
+       {fmt::format("[{},{}]", names, spans), fmt::format("[{},{}]", spans, names)}) {
+    const ReadEvents read(events, /*with_host=*/true);
     EXPECT_EQ(read.outcome.format, "xla");
     ASSERT_THAT(read.lines, ElementsAre("fusion 1000+2000"));
     const Kernel& kernel = read.kernels[0];

@@ -74,6 +74,23 @@ TEST(CsvTable, LossesAreCounted) {
   }
 }
 
+TEST(CsvTable, AQuoteLeftOpenCostsOneRow) {
+  for (const std::string_view name : {"k", "\"k\""}) {
+    for (const int rows : {3, 300'000}) {
+      std::string content = "Start (ns),Duration (ns),GrdX,Name\n1,2,1,\"open\n";
+      for (int row = 0; row < rows; ++row) content.append("1,2,1,").append(name).append("\n");
+      const ReadEvents read(content);
+      EXPECT_EQ(std::ranges::count(read.lines, "k 1+2"), rows);
+      EXPECT_THAT(read.outcome.Warnings(),
+                  ElementsAre("skipped 1 record: a quote in the row is not closed"));
+    }
+  }
+  EXPECT_ERROR(
+      ReadEvents(
+          "Start (ns),Duration (ns),GrdX,Name\n1,2,1,k\nStart (us),Duration (us),GrdX,Name\n"),
+      "line 3: another table starts");
+}
+
 TEST(CsvTable, RowsMayStraddleTheReadersBlocks) {
   std::string content = "Start (ns),Duration (ns),GrdX,Name\r\n";
   for (int row = 0; row < 60000; ++row) content += "1,2,1,\"a\"\"\nb, c\"\r\n==\r\n";

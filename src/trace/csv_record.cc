@@ -29,39 +29,41 @@ size_t EndOfCell(std::string_view text, size_t at, char delimiter) {
 
 }  // namespace
 
+size_t CsvRecord::ParseCell(std::string_view text, size_t at, char delimiter) {
+  while (at < text.size() && text[at] == ' ') ++at;
+  if (at == text.size() || text[at] != '"') {
+    const size_t end = EndOfCell(text, at, delimiter);
+    cells.push_back(text.substr(at, end - at));
+    return end;
+  }
+  bool has_doubled = false;
+  const size_t quote = ClosingQuote(text, at + 1, has_doubled);
+  if (quote == kNowhere) {
+    has_open_quote = true;
+    cells.emplace_back();
+    return text.size();
+  }
+  const size_t end = EndOfCell(text, quote + 1, delimiter);
+  const std::string_view content = text.substr(at + 1, quote - at - 1);
+  const std::string_view stray = Trim(text.substr(quote + 1, end - quote - 1));
+  has_stray_text = has_stray_text || !stray.empty();
+  cells.push_back(has_doubled || !stray.empty()
+                      ? unescaped.emplace_back(Undouble(content).append(stray))
+                      : content);
+  return end;
+}
+
 void CsvRecord::Parse(std::string_view text, char delimiter) {
   cells.clear();
   unescaped.clear();
-  size = text.size();
-  ends_with_line_break = has_open_quote = false;
-  for (size_t at = 0; at <= text.size(); ++at) {
+  has_open_quote = has_stray_text = false;
+  size_t end = ParseCell(text, 0, delimiter);
+  while (end < text.size() && text[end] == delimiter) {
     if (cells.size() == kMaxColumns) Fail("a row has more than {} cells", kMaxColumns);
-    while (at < text.size() && text[at] == ' ') ++at;
-    std::string_view quoted;
-    bool has_doubled = false;
-    if (at < text.size() && text[at] == '"') {
-      const size_t quote = ClosingQuote(text, at + 1, has_doubled);
-      has_open_quote = quote == kNowhere;
-      if (has_open_quote) {
-        cells.emplace_back();
-        return;
-      }
-      quoted = text.substr(at + 1, quote - at - 1);
-      at = quote + 1;
-    }
-    const size_t start = std::exchange(at, EndOfCell(text, at, delimiter));
-    const std::string_view plain = text.substr(start, at - start);
-    if (has_doubled || (!quoted.empty() && !plain.empty())) {
-      cells.emplace_back(unescaped.emplace_back(Undouble(quoted).append(plain)));
-    } else {
-      cells.push_back(quoted.empty() ? plain : quoted);
-    }
-    if (at < text.size() && text[at] != delimiter) {
-      size = at + (text.substr(at).starts_with("\r\n") ? 2 : 1);
-      ends_with_line_break = true;
-      return;
-    }
+    end = ParseCell(text, end + 1, delimiter);
   }
+  ends_with_line_break = end < text.size();
+  size = std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
 }
 
 }  // namespace penrose::trace

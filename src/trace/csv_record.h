@@ -19,7 +19,13 @@ struct CsvRecord {
   size_t size = 0;
   bool ends_with_line_break = false;
   bool has_open_quote = false;
+  // Between a closing quote and the next delimiter.
+  bool has_stray_text = false;
   std::deque<std::string> unescaped;
+
+ private:
+  // Returns where the cell ends.
+  size_t ParseCell(std::string_view text, size_t at, char delimiter);
 };
 
 }  // namespace penrose::trace

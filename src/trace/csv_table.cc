@@ -144,8 +144,22 @@ bool CsvTable::ReadRow() {
   }
   if (input_->window().empty()) return false;
   row_.Parse(input_->window(), delimiter_);
-  while (row_.size == input_->window().size() && input_->Extend())
+  const auto first_line = [&] {
+    return input_->window().substr(0, row_.size).find_first_of("\r\n");
+  };
+  const auto runs_on = [&] {
+    return row_.has_open_quote && row_.size > 2 * kMaxNameBytes && first_line() != kNowhere;
+  };
+  while (row_.size == input_->window().size() && !runs_on() && input_->Extend())
     row_.Parse(input_->window(), delimiter_);
+  is_misquoted_ = row_.has_stray_text && row_.cells.size() != header_.names().size();
+  // A quote that was never closed must not take the rows below with it.
+  if (row_.has_open_quote || row_.has_stray_text) {
+    if (const size_t end = first_line(); end != kNowhere && end + 2 < row_.size) {
+      is_misquoted_ = true;
+      row_.size = end + 1;
+    }
+  }
   row_offset_ = input_->offset();
   row_line_ = next_line_++;
   const std::string_view inside = input_->window().substr(0, row_.size - 1);
@@ -168,13 +182,20 @@ bool CsvTable::NextRow() {
       intake_->seam().next = row_offset_;
       return false;
     }
+    if (is_misquoted_ && (row_.has_open_quote || HoldsData())) {
+      intake_->Skip("a quote in the row is not closed");
+      continue;
+    }
     const bool is_short = row_.cells.size() < rules_.cells;
     if (row_.has_open_quote ||
         (is_short && !row_.ends_with_line_break && (HoldsData() || Number(0)))) {
       intake_->Break(fmt::format("the table breaks off in {}", Where()));
       return false;
     }
-    if (!HoldsData()) continue;
+    if (!HoldsData()) {
+      if (IsHeaderAgain()) RequireSameHeader();
+      continue;
+    }
     if (IsUnitsRow()) {
       TakeUnits();
     } else if (is_short) {
@@ -195,9 +216,28 @@ void CsvTable::TakeUnits() {
 // Not blank, nor a title or a line of the program's own output, nor the header again.
 bool CsvTable::HoldsData() const {
   const auto is_filled = [](std::string_view cell) { return !Trim(cell).empty(); };
-  return std::any_of(row_.cells.begin() + 1, row_.cells.end(), is_filled) &&
-         !(EqualsIgnoringCase(Text(0), header_.names()[0]) &&
-           EqualsIgnoringCase(Text(1), header_.names().at(1)));
+  return std::any_of(row_.cells.begin() + 1, row_.cells.end(), is_filled) && !IsHeaderAgain();
+}
+
+// Its units may differ.
+bool CsvTable::IsHeaderAgain() const {
+  const auto is_name = [&](size_t column) {
+    const std::string_view name = header_.names().at(column);
+    const std::string_view stem = name.substr(0, name.find('('));
+    return EqualsIgnoringCase(stem == name ? Text(column) : Text(column).substr(0, stem.size()),
+                              stem);
+  };
+  return is_name(0) && is_name(1) && !(Text(0).empty() && Text(1).empty());
+}
+
+void CsvTable::RequireSameHeader() const {
+  for (size_t column = 0; column < header_.names().size(); ++column) {
+    if (EqualsIgnoringCase(Text(column), header_.names()[column])) continue;
+    Fail(
+        "{}: another table starts, with \"{}\" where the first has \"{}\"; give each in a file of "
+        "its own",
+        Where(), Excerpt(Text(column)), Excerpt(header_.names()[column]));
+  }
 }
 
 // A piece does not know the lines above it.

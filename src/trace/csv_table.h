@@ -85,6 +85,8 @@ class CsvTable {
   bool ReadRow();
   bool IsAtSeam();
   bool HoldsData() const;
+  bool IsHeaderAgain() const;
+  void RequireSameHeader() const;
   bool IsUnitsRow() const { return rules_.is_units_row && rules_.is_units_row(); }
   void TakeUnits();
   std::string Where() const;
@@ -98,6 +100,7 @@ class CsvTable {
   char decimal_mark_ = 0;
   std::vector<std::string> units_;
   CsvRecord row_;
+  bool is_misquoted_ = false;
   int64_t row_offset_ = 0;
   int64_t row_line_ = 0;
   int64_t next_line_;

@@ -26,6 +26,13 @@ std::string_view UpToLastObject(std::string_view text) {
   return {};
 }
 
+// An event that was cut off after a colon takes all that follows for its value.
+bool HoldsSeveralEvents(std::string_view text) {
+  size_t at = 0;
+  for (int phases = 0; phases < 3 && at != kNowhere; ++phases) at = text.find(R"("ph")", at + 1);
+  return at != kNowhere;
+}
+
 bool StartsLikeEvent(std::string_view text) {
   const std::string_view inside = Trim(text.substr(1, kLookAheadBytes));
   return std::ranges::any_of(
@@ -83,19 +90,25 @@ class Splitter {
   }
 
   // Valid until the next Peek(). Empty unless the value is complete.
-  std::optional<std::string_view> PeekValue() {
+  std::optional<std::string_view> PeekValue(bool is_event) {
     Peek();
     JsonExtent extent = ScanJsonValue(input_->window(), input_->at_end());
-    while (extent.status == JsonExtent::kNeedsMoreText && input_->Extend()) {
-      extent = ScanJsonValue(input_->window(), input_->at_end());
+    while (extent.status == JsonExtent::kNeedsMoreText) {
+      if (is_event && HoldsSeveralEvents(input_->window())) {
+        extent.status = JsonExtent::kDamaged;
+      } else if (input_->Extend()) {
+        extent = ScanJsonValue(input_->window(), input_->at_end());
+      } else {
+        break;
+      }
     }
     is_cut_ = extent.status == JsonExtent::kNeedsMoreText;
     if (extent.status != JsonExtent::kComplete) return std::nullopt;
     return input_->window().substr(0, extent.size);
   }
 
-  std::optional<std::string_view> TakeValue() {
-    const std::optional<std::string_view> value = PeekValue();
+  std::optional<std::string_view> TakeValue(bool is_event = false) {
+    const std::optional<std::string_view> value = PeekValue(is_event);
     if (value) input_->Consume(value->size());
     return value;
   }
@@ -104,7 +117,7 @@ class Splitter {
   bool IsAtSeam() {
     if (Peek() != '{' || !Trim(LookAhead().substr(1, kLookAheadBytes - 1)).starts_with('"'))
       return false;
-    const std::optional<std::string_view> value = PeekValue();
+    const std::optional<std::string_view> value = PeekValue(/*is_event=*/true);
     is_cut_ = false;
     return value && Contains(*value, R"("ph")");
   }
@@ -165,7 +178,7 @@ class Splitter {
       is_cut_ = false;
       if (LookAhead().starts_with("null")) {
         input_->Consume(4);
-      } else if (const auto event = Peek() == '{' ? TakeValue() : std::nullopt) {
+      } else if (const auto event = Peek() == '{' ? TakeValue(/*is_event=*/true) : std::nullopt) {
         handlers_->on_event(*event);
       } else if (is_cut_) {
         return false;
@@ -182,6 +195,9 @@ class Splitter {
     int previous = ':';
     for (int next = Peek(); next != kEndOfFile; next = Peek()) {
       if (next == '{' && previous != ':' && StartsLikeEvent(LookAhead())) return true;
+      if (next == '"' && LookAhead().starts_with(R"("traceEvents")"))
+        intake_->Break(
+            fmt::format("the trace breaks off, and starts again at byte {}", input_->offset()));
       previous = next;
       input_->Consume(1);
     }

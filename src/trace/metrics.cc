@@ -91,7 +91,7 @@ class MetricTable {
 };
 
 std::optional<int64_t> AsCount(std::optional<double> value) {
-  if (!value || !(*value >= 0 && *value < 0x1p62)) return std::nullopt;
+  if (!value || *value < 0 || *value >= 0x1p62) return std::nullopt;
   return static_cast<int64_t>(*value);
 }
 
