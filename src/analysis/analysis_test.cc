@@ -215,6 +215,24 @@ TEST(Analysis, AScratchFolderThatFailsIsNotBlamedOnTheTrace) {
       testing::ThrowsMessage<std::system_error>(HasSubstr("scratch file in /no/such/folder")));
 }
 
+TEST(Analysis, TimesAtTheLimitsGiveAWarningOrAnError) {
+  const auto report = [](int devices) {
+    constexpr int64_t kFar = trace::kMaxStartNs / 1000;
+    MadeTrace trace;
+    for (const int64_t start : {-kFar, 1 - kFar, 2 - kFar, 3 - kFar, kFar - 1, kFar}) {
+      trace.Add("user_annotation", "Optimizer.step", start, 0);
+      trace.Add("cuda_runtime", "cudaLaunchKernel", -start, 1, R"("correlation": 1)");
+      for (int device = 0; device < devices; ++device) {
+        trace.Add("kernel", "k", start, start == kFar ? trace::kMaxDurationNs / 1000 : 0,
+                  fmt::format(R"("device": {}, "correlation": 1)", device));
+      }
+    }
+    return trace.Report();
+  };
+  EXPECT_THAT(report(1)["warnings"].dump(), HasSubstr("a timestamp is probably corrupt"));
+  EXPECT_ERROR(report(3), "more than 292 years");
+}
+
 TEST(Analysis, TextStaysTextInCsv) {
   EXPECT_EQ(RowsToCsv(Json::parse(
                 R"json([{"name": "=a(\"b\")", "grid": [1, 2, 3], "cv": null, "n": -4}])json")),

@@ -25,7 +25,7 @@ Number LowerMedian(std::vector<Number> values) {
 
 // Neighbouring bins that lost time.
 struct Episode {
-  void AddGap(const Gap& gap, int64_t lost_ns) {
+  void AddGap(const Gap& gap, Wide lost_ns) {
     // Devices that stand still together lose that time once.
     if (gap.start_ns >= idle_until_ns) {
       idle_lost_ns += lost_ns;
@@ -40,7 +40,7 @@ struct Episode {
   Wide lost_ns() const { return sum.lost_ns() + idle_lost_ns; }
 
   Bin sum;
-  int64_t idle_lost_ns = 0;
+  Wide idle_lost_ns = 0;
   int64_t idle_until_ns = INT64_MIN;
 };
 
@@ -165,7 +165,7 @@ class AnomalyFinder {
     const auto devices =
         std::ranges::count(model_->devices, anomaly.source, &Model::Device::source);
     const Wide waiting_ns = communication.lost_ns / std::max<ptrdiff_t>(devices - 1, 1);
-    if (2 * work.lost_ns >= std::max<Wide>(waiting_ns, episode.idle_lost_ns) && work.events > 0) {
+    if (2 * work.lost_ns >= std::max(waiting_ns, episode.idle_lost_ns) && work.events > 0) {
       anomaly.kind = is_transfer ? "slow_transfer" : "slow_kernels";
       anomaly.cause = is_transfer ? SlowTransfers(work) : SlowKernels(work, "kernel");
       anomaly.device = work.worst.device;

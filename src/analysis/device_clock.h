@@ -51,7 +51,7 @@ class DeviceClock {
   // Those of its process that are not over yet.
   std::span<const Step> steps_;
   // The map entries that were last added to.
-  std::pair<uint32_t, int64_t*> idle_entry_{0, nullptr};
+  std::pair<uint32_t, Wide*> idle_entry_{0, nullptr};
   std::pair<int64_t, TimeByUse*> column_end_and_entry_{INT64_MIN, nullptr};
 };
 

@@ -63,7 +63,7 @@ void AddStepIdle(const Analysis& analysis, size_t step, Json& row) {
   for (const auto& [label, idle_ns] : idle) all_ns += idle_ns;
   row["idle_ns"] = Narrow(all_ns);
   row["main_range"] = idle.empty() ? Json() : Json(analysis.model.labels[MainLabel(idle)].name);
-  row["main_range_idle_ns"] = idle.empty() ? 0 : idle[MainLabel(idle)];
+  row["main_range_idle_ns"] = idle.empty() ? 0 : Narrow(idle[MainLabel(idle)]);
 }
 
 void ReportSteps(const Analysis& analysis, Json& report) {

@@ -23,6 +23,12 @@ void serialize(Archive& archive, Plain& plain) {
   archive(binary_data(&plain, sizeof plain));
 }
 
+// In standard C++ a 128-bit integer is not among the arithmetic types that cereal knows.
+template <typename Archive>
+void serialize(Archive& archive, penrose::analysis::Wide& number) {
+  archive(binary_data(&number, sizeof number));
+}
+
 }  // namespace cereal
 
 // Passes summaries between the ranks of a team.

@@ -63,12 +63,12 @@ Run Spool::Store(int64_t source, Record::Kind kind, std::span<Record> records,
 
   std::unique_lock lock(mutex_);
   bytes_ += records.size_bytes();
-  if (bytes_ <= options_->unspilled_bytes) {
+  if (bytes_ <= options_.unspilled_bytes) {
     lock.unlock();
     run.in_memory_.assign(records.begin(), records.end());
     return run;
   }
-  if (free_files_.empty()) free_files_.push_back(&files_.emplace_back(options_->scratch));
+  if (free_files_.empty()) free_files_.push_back(&files_.emplace_back(options_.scratch));
   ScratchFile* file = free_files_.back();
   free_files_.pop_back();
   lock.unlock();

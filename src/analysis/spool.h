@@ -65,7 +65,7 @@ class Run {
 // One rank's part of the timeline.
 class Spool {
  public:
-  explicit Spool(const Options& options) : options_(&options) {}
+  explicit Spool(Options options) : options_(std::move(options)) {}
 
   // Sorts the records, and stores a copy. Thread-safe, as is Keep().
   Run Store(int64_t source, Record::Kind kind, std::span<Record> records,
@@ -78,7 +78,7 @@ class Spool {
             std::vector<Record>& records) const;
 
  private:
-  const Options* options_;
+  Options options_;
   std::mutex mutex_;
   std::deque<Run> runs_;
   size_t bytes_ = 0;

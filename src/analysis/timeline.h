@@ -6,7 +6,7 @@
 namespace penrose::analysis {
 
 // Nanoseconds by label.
-using TimeByLabel = std::map<uint32_t, int64_t>;
+using TimeByLabel = std::map<uint32_t, Wide>;
 // The label that has the most; `times` is not empty.
 uint32_t MainLabel(const TimeByLabel& times);
 
