@@ -1,6 +1,6 @@
 """Times `penrose analyze` beside its baselines: analyze.py [speed] [scaling]
 
-Inputs are made once, in $PENROSE_BENCH_DATA or build/bench-data: 2.3 GB for `speed`, and 15 GB
+Inputs are made once, in $PENROSE_BENCH_DATA or build/bench-data: 2.3 GB for `speed`, and 14 GB
 more for `scaling`. The baseline for SQLite needs `nsys` in PATH.
 """
 
