@@ -34,6 +34,8 @@ LIBRARY_HOMES: dict[str, str] = {
     "boost/beast": "net",
     "curl/": "net",
     "sqlite3.h": "db",
+    "libpq-fe.h": "db",
+    "prometheus/": "net",
     "pk11pub.h": "crypto",
     "CLI/": "cli",
     "mpi.h": "mpi",

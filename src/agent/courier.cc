@@ -3,16 +3,13 @@
 #include <cmath>
 
 #include "agent/job_cap.h"
+#include "agent/timetable.h"
 #include "protocol/refusal.h"
 
 namespace penrose::agent {
 namespace {
 
-// Parts of a period. Its start is left for clocks that differ, and its end for retries.
-constexpr double kEarliest = 0.02;
-constexpr double kLatest = 0.9;
-constexpr double kFirstRetryNs = 10.0 * kSecondNs;
-constexpr double kLongestRetryNs = 3600.0 * kSecondNs;
+constexpr double kLongestStockingWaitNs = 3600.0 * kSecondNs;
 
 }  // namespace
 
@@ -29,20 +26,7 @@ Courier::Courier(const Options& options, Spool& spool, const Path& wallet, const
       log_(std::move(log)) {}
 
 int64_t Courier::DrawTime(protocol::Period period) {
-  const int64_t opens_ns = task_.StartOf(period + 1) * kSecondNs;
-  const auto length = static_cast<double>(task_.parameters().period_seconds * kSecondNs);
-  const double from = std::max(kEarliest, static_cast<double>(clock_->NowNs() - opens_ns) / length);
-  if (from >= 1) return clock_->NowNs();
-  const double to = std::max(kLatest, (from + 1) / 2);
-  return opens_ns + std::llround(std::lerp(from, to, random_->DrawFraction()) * length);
-}
-
-int64_t Courier::DrawRetryTime(const SpooledReport& report) {
-  const int64_t now = clock_->NowNs();
-  const auto left = static_cast<double>((task_.CloseOf(report.period) * kSecondNs) - now);
-  const double backoff = kFirstRetryNs * std::exp2(static_cast<double>(report.attempts - 1));
-  const double longest = std::max(std::min({backoff, kLongestRetryNs, left / 2}), 1e8);
-  return now + std::llround(longest * random_->DrawFraction());
+  return DrawSendTime(task_.parameters(), period, clock_->NowNs(), *random_);
 }
 
 void Courier::ScheduleDrafts(protocol::Period current) {
@@ -72,7 +56,7 @@ void Courier::StockUp(std::span<const live::Gpu> gpus) {
   // It is further off only if the clock was set back.
   if (now < next_stocking_ns_ && next_stocking_ns_ < task_.StartOf(current + 2) * kSecondNs) return;
   next_stocking_ns_ =
-      now + std::llround(std::min(length / 20, kLongestRetryNs) * random_->DrawFraction());
+      now + std::llround(std::min(length / 20, kLongestStockingWaitNs) * random_->DrawFraction());
   wallet_.EraseBefore(current - 1);
   for (const protocol::Period period : {current, current + 1}) {
     for (const live::Gpu& gpu : gpus) wallet_.TokenFor(gpu.uuid, period);
@@ -104,7 +88,7 @@ void Courier::ApplyPolicy(SpooledReport& report) const {
 }
 
 // Returns the report's new state.
-std::string_view Courier::Attempt(SpooledReport& report) {
+std::string_view Courier::Attempt(SpooledReport& report, int64_t& retry_after_seconds) {
   if (clock_->Now() >= task_.CloseOf(report.period)) return SpooledReport::kExpired;
   ++report.attempts;
   ApplyPolicy(report);
@@ -127,6 +111,9 @@ std::string_view Courier::Attempt(SpooledReport& report) {
     // The issuer may relent, as when a quota is raised.
     if (refusal.status() != protocol::kPeriodNotOpen && !report.sealed.empty())
       return SpooledReport::kRefused;
+  } catch (const net::Unreachable& error) {
+    report.problem = error.what();
+    retry_after_seconds = error.retry_after_seconds();
   } catch (const Error& error) {
     report.problem = error.what();
   }
@@ -134,10 +121,14 @@ std::string_view Courier::Attempt(SpooledReport& report) {
 }
 
 void Courier::Deliver(SpooledReport& report) {
-  report.state = Attempt(report);
+  int64_t retry_after_seconds = 0;
+  report.state = Attempt(report, retry_after_seconds);
   const bool is_waiting = report.state == SpooledReport::kWaiting;
-  report.time_ns = is_waiting ? DrawRetryTime(report) : clock_->NowNs();
-  if (!is_waiting) {
+  report.time_ns = clock_->NowNs();
+  if (is_waiting) {
+    report.time_ns = DrawRetryTime(task_.parameters(), report.period, report.attempts,
+                                   retry_after_seconds, report.time_ns, *random_);
+  } else {
     report.sealed.clear();
     report.draft.identity = {Excerpt(report.draft.identity.command, 200)};
   }

@@ -32,9 +32,8 @@ class Courier {
 
  private:
   int64_t DrawTime(protocol::Period period);
-  int64_t DrawRetryTime(const SpooledReport& report);
   void ApplyPolicy(SpooledReport& report) const;
-  std::string_view Attempt(SpooledReport& report);
+  std::string_view Attempt(SpooledReport& report, int64_t& retry_after_seconds);
 
   protocol::Task task_;
   Policy policy_;

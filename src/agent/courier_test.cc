@@ -59,6 +59,19 @@ TEST_F(CourierTest, EachReportGetsItsOwnTimeAndAnOutageDoesNotBunchThem) {
   expect_spread(1060, 1090);
 }
 
+TEST_F(CourierTest, RetriesWaitAsLongAsAskedAndThenSpreadOut) {
+  script.assign(20, 429);
+  for (int gpu = 0; gpu < 20; ++gpu) {
+    SpooledReport report = DraftFor(gpu);
+    courier.Deliver(report);
+  }
+  const std::set<int64_t> times = WaitingTimes();
+  ASSERT_EQ(times.size(), 20);
+  EXPECT_GE(*times.begin(), 1015 * kSecondNs);
+  EXPECT_LE(*times.rbegin(), 1025 * kSecondNs);
+  EXPECT_GT(*times.rbegin() - *times.begin(), 3 * kSecondNs);
+}
+
 TEST_F(CourierTest, ARetryAfterARestartIsTheSameReportAndThePeriodGetsNoSecond) {
   script = {502, 200};
   spool.Save(DraftFor(0));

@@ -9,6 +9,7 @@
 #include "agent/local_run.h"
 #include "agent/options.h"
 #include "agent/status.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "live/pm_sampling.h"
 #include "live/probe_server.h"
@@ -130,7 +131,7 @@ Finding CheckInjection() {
                            : fmt::format("$CUDA_INJECTION64_PATH is {}", injected.string()),
           fmt::format("for the agent to trace them, set CUDA_INJECTION64_PATH={}; `penrose run` "
                       "does so itself",
-                      live::HelperPath(live::kProbeFile).string())};
+                      HelperFile(live::kProbeFile).string())};
 }
 
 Finding CheckAgent(const Path& socket) try {

@@ -6,6 +6,7 @@
 
 #include "agent/supervisor.h"
 #include "base/error.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "live/meter.h"
 #include "live/probe_server.h"
@@ -40,7 +41,7 @@ live::Plan PlanFor(const RunRequest& request, bool are_all_hopper) {
 
 // Leaves a variable that another tool has set, and says so.
 void Inject(const char* variable, std::string_view file, Invocation& program, RunResult& result) {
-  const Path library = live::HelperPath(file);
+  const Path library = HelperFile(file);
   if (!exists(library)) Fail("{} is missing; `./dev build` makes it", library.string());
   const char* taken = std::getenv(variable);
   if (taken == nullptr || *taken == '\0' || Path(taken).filename() == file) {

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kAttempts = 4;
 constexpr int64_t kMaxClockSkewSeconds = 60;
+constexpr int64_t kLongestAskedWaitSeconds = 30;
 
 // The period to try after a refusal that a period's end or a small clock skew explains; else the
 // refused one.
@@ -70,6 +71,8 @@ auto Reporter::WithRetries(const Step& step) {
       return step();
     } catch (const net::Unreachable& error) {
       if (attempt == kAttempts) Fail("{} (tried {} times)", error.what(), kAttempts);
+      std::this_thread::sleep_for(
+          std::chrono::seconds(std::min(error.retry_after_seconds(), kLongestAskedWaitSeconds)));
     }
     std::this_thread::sleep_for(options_.retry_wait * (1 << (attempt - 1)) *
                                 random_->DrawFraction());
@@ -85,7 +88,18 @@ void Reporter::SubmitFor(const profile::Observation& observation, protocol::Peri
     token = WithRetries([&] { return ObtainToken(period, pending); }).Encode();
   }
   const Bytes report = Seal(observation, period, std::move(token)).Encode();
-  WithRetries([&] { Send(report); });
+  int attempts = 0;
+  try {
+    WithRetries([&] {
+      ++attempts;
+      Send(report);
+    });
+  } catch (const protocol::Refusal& refusal) {
+    // As a plain Error it is not made anew for the next period, where it would count again.
+    if (attempts > 1 && refusal.status() == protocol::kPeriodClosed)
+      Fail("{}; an earlier attempt got no answer, and may have been counted", refusal.what());
+    throw;
+  }
 }
 
 protocol::Period Reporter::Submit(const profile::Observation& observation) {
@@ -153,14 +167,20 @@ std::string Reporter::AskGateway(ohttp::BinaryRequest request) {
   if (!outer.ok()) {
     const std::string problem =
         fmt::format("{} did not deliver the report: {}", route_.url(), net::DescribeProblem(outer));
-    if (outer.status >= 500) throw net::Unreachable(problem);
+    // A proxy's limit on the rate is a 429.
+    if (outer.status >= 500 || outer.status == 429)
+      throw net::Unreachable(problem, outer.retry_after_seconds);
     throw Error(problem);
   }
   ohttp::BinaryResponse inner =
       ohttp::DecodeResponse(exchange.response_key.Open(AsBytes(outer.body)));
   net::Response answer{.status = inner.status, .body = std::move(inner.content)};
   if (answer.ok()) return std::move(answer.body);
-  if (answer.status == protocol::kUnavailable) throw net::Unreachable(net::DescribeProblem(answer));
+  if (answer.status == protocol::kUnavailable) {
+    throw net::Unreachable(
+        net::DescribeProblem(answer),
+        ParseInteger(ohttp::FieldValue(inner.fields, "retry-after")).value_or(0));
+  }
   throw protocol::Refusal(static_cast<protocol::Status>(answer.status),
                           "the aggregator refused the report: " + net::DescribeProblem(answer));
 }

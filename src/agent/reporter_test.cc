@@ -40,6 +40,12 @@ TEST_F(ReporterTest, AReportOvertakenByItsPeriodsEndIsMadeAnew) {
   EXPECT_NE(reports.at(0).profile, reports.at(1).profile);
 }
 
+TEST_F(ReporterTest, AReportThatMayHaveCountedIsNotMadeAnew) {
+  script = {502, protocol::kPeriodClosed};
+  EXPECT_ERROR(Submit(), "may have been counted");
+  EXPECT_EQ(reports.size(), 2);
+}
+
 TEST_F(ReporterTest, ASmallClockSkewEitherWayLosesNothing) {
   script = {protocol::kPeriodClosed, 200, protocol::kPeriodNotOpen, 200};
   EXPECT_EQ(Submit(), 10);

@@ -22,6 +22,7 @@ class ScriptedRelayTest : public testing::Test {
         protocol::Report::Decode(AsBytes(ohttp::DecodeRequest(exchange.request).content)));
     const int status = script.at(bodies.size() - 1);
     clock.Advance(seconds_per_request);
+    if (status == 429) return {.status = status, .retry_after_seconds = 15};
     if (status == 502) return net::Problem(status, "the relay is alone");
     const Bytes inner =
         ohttp::Encode(ohttp::BinaryResponse{status, {}, net::Problem(status, "scripted").body});

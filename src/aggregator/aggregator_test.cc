@@ -1,107 +1,99 @@
-#include "aggregator/aggregator.h"
-
+#include "aggregator/fixture_test.h"
 #include "base/parallel.h"
-#include "base/text.h"
-#include "support/fixtures.h"
-#include "support/keys.h"
 
 namespace penrose::aggregator {
 namespace {
 
 using profile::kHistogramMass;
-using protocol::Refusal;
 using protocol::Report;
 using test::FingerprintOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
 using testing::StartsWith;
-using Cohorts = std::map<std::string, int64_t>;
 
-constexpr std::string_view kFirst = "app-010000000000";
-
-class AggregatorTest : public testing::Test {
+class AggregatorTest : public EitherDatabase {
  protected:
-  void SetUp() override {
-    Restart();
-    aggregator->ReplaceNamedCatalog(
-        std::vector<protocol::CatalogEntry>{{{1}, FingerprintOf(1)}, {{2}, FingerprintOf(2)}});
+  std::vector<Verdict> AddAtOnce(const std::vector<Arrival>& batch) {
+    std::vector<const Arrival*> arrivals;
+    for (const Arrival& arrival : batch) arrivals.push_back(&arrival);
+    Moment now;
+    return instance->periods.Add(arrivals, now);
   }
-
-  void Restart() {
-    aggregator.reset();
-    aggregator =
-        std::make_unique<Aggregator>(task, database, clock, random, Log::Quiet("test"),
-                                     Retention{500, 1000}, [this](protocol::Period period) {
-                                       if (is_issuer_down) Fail("down");
-                                       return test::TokenKeyFor(task, period);
-                                     });
-  }
-
-  Report NewReport(uint64_t application, size_t duration_bin = 0) {
-    return {.task = task.id(),
-            .period = task.OpenPeriod(clock.Now()),
-            .id = random.DrawArray<16>(),
-            .fingerprint = FingerprintOf(application),
-            .profile = test::Encrypt(test::ProfileWith(duration_bin))};
-  }
-
-  void Send(uint64_t application, int reports) {
-    for (int i = 0; i < reports; ++i) aggregator->Accept(NewReport(application).Encode());
-  }
-
-  std::string RefusalOf(const Report& report) {
-    try {
-      aggregator->Accept(report.Encode());
-    } catch (const Refusal& refusal) {
-      return fmt::format("{} {}", static_cast<int>(refusal.status()), refusal.what());
-    }
-    return "accepted";
-  }
-
-  // Ends the open period, and checks that each sum holds as many reports as it claims.
-  Cohorts Close() {
-    const protocol::Period period = task.OpenPeriod(clock.Now());
-    clock.Advance(100);
-    const std::optional<Bytes> release = aggregator->ReleaseAfter(period - 1);
-    Cohorts cohorts;
-    if (!release) return cohorts;
-    for (const protocol::ReleasedSum& sum : protocol::Release::Decode(task, *release).sums) {
-      last_sum = test::PaillierKey().Decrypt(sum.profile, task.layout().slots());
-      EXPECT_EQ(last_sum[0], sum.reports * kHistogramMass);
-      cohorts[protocol::DefaultName(sum.cohort.application)] += sum.reports;
-    }
-    return cohorts;
-  }
-
-  bool IsOnDisk(ByteView bytes) const {
-    return std::ranges::any_of(std::filesystem::directory_iterator(folder.path()),
-                               [&](const auto& entry) {
-                                 return Contains(ReadFile(entry.path()), AsText(bytes.first(16)));
-                               });
-  }
-
-  TemporaryFolder folder;
-  Path database = folder.path() / "db";
-  protocol::Task task = test::NewTask();
-  ManualClock clock{100'050};
-  SystemRandom random;
-  std::unique_ptr<Aggregator> aggregator;
-  profile::Profile last_sum;
-  bool is_issuer_down = false;
 };
+RUN_ON_BOTH_DATABASES(AggregatorTest);
 
-TEST_F(AggregatorTest, ConcurrentReportsAndRetriesCountOnceEach) {
-  std::vector<Bytes> messages;
-  for (size_t bin = 0; bin < 12; ++bin) messages.push_back(NewReport(1, bin).Encode());
-  ParallelFor(48, [&](size_t i) { aggregator->Accept(messages[i % 12]); }, 4);
+TEST_P(AggregatorTest, ConcurrentReportsAndRetriesAtTwoAggregatorsCountOnceEach) {
+  std::vector<Report> reports;
+  for (size_t i = 0; i < 60; ++i) reports.push_back(NewReport(1, i % 12));
+  Instance second(*this);
+  ParallelFor(
+      240,
+      [&](size_t i) {
+        EXPECT_EQ((i % 2 == 0 ? *instance : second).Answer(reports[i / 4]), "accepted");
+      },
+      16);
   Restart();
-  aggregator->Accept(messages[0]);
-  EXPECT_THAT(Close(), ElementsAre(Pair(kFirst, 12)));
-  EXPECT_THAT(task.layout().Named("kernel_duration").In(last_sum), testing::Each(kHistogramMass));
+  EXPECT_EQ(Answer(reports[0]), "accepted");
+  EXPECT_THAT(Close(), ElementsAre(Pair(kFirst, 60)));
+  EXPECT_THAT(task.layout().Named("kernel_duration").In(last_sum),
+              testing::Each(5 * kHistogramMass));
 }
 
-TEST_F(AggregatorTest, SmallCohortsJoinOtherOrAreWithheld) {
+TEST_P(AggregatorTest, EachReportOfABatchHasItsOwnVerdict) {
+  using enum Verdict;
+  protocol::TaskParameters parameters = test::SmallParameters();
+  parameters.needs_tokens = true;
+  parameters.max_reports = 5;
+  StartAnew(parameters);
+  const Arrival first{NewReport(1), {1}};
+  Arrival thief{NewReport(1), {1}};
+  Arrival early{NewReport(1), {2}};
+  ++early.report.period;
+  EXPECT_THAT(AddAtOnce({first, early, thief, first, thief, {NewReport(1), {3}}}),
+              ElementsAre(kCounted, kNotOpen, kTokenSpent, kRepeated, kTokenSpent, kCounted));
+  thief.nonce = {4};
+  EXPECT_THAT(
+      AddAtOnce({thief, {NewReport(1), {5}}, {NewReport(1), {6}}, {NewReport(1), {7}}, first}),
+      ElementsAre(kCounted, kCounted, kCounted, kPeriodFull, kRepeated));
+  EXPECT_THAT(Close(), ElementsAre(Pair(kFirst, 5)));
+}
+
+TEST_P(AggregatorTest, APeriodTakesReportsUntilItsGraceTimeIsOver) {
+  storage.grace_seconds = 5;
+  Restart();
+  Send(1, 2);
+  const Report late = NewReport(1);
+  Pass(54);
+  EXPECT_EQ(ReleaseAfter(-1), std::nullopt);
+  EXPECT_THAT(Answer(NewReport(1)), StartsWith("425"));
+  EXPECT_EQ(Answer(late), "accepted");
+  Pass(1);
+  EXPECT_THAT(CohortsAfter(-1), ElementsAre(Pair(kFirst, 3)));
+}
+
+TEST_P(AggregatorTest, OnlyTheDatabasesClockClosesAPeriod) {
+  Send(1, 3);
+  clock.Advance(1000);
+  // A file's clock is the process's.
+  EXPECT_EQ(ReleaseAfter(-1).has_value(), !IsPostgres());
+}
+
+TEST_P(AggregatorTest, BeyondTheLimitsTheSmallestCohortsAndClustersStayInOther) {
+  storage.max_cohorts = 1;
+  storage.max_discovered = 1;
+  Restart();
+  Send(2, 3);
+  Send(1, 4);
+  Send(7, 3);
+  Send(8, 4);
+  EXPECT_THAT(Close(), ElementsAre(Pair(kFirst, 4), Pair("other", 10)));
+  Send(7, 5);
+  Send(8, 3);
+  EXPECT_THAT(Close(), ElementsAre(Pair(StartsWith("app-"), 3), Pair("other", 5)));
+}
+
+TEST_P(AggregatorTest, SmallCohortsJoinOtherOrAreWithheld) {
   Send(1, 3);
   Send(2, 2);
   EXPECT_THAT(Close(), ElementsAre(Pair(kFirst, 3)));
@@ -113,30 +105,30 @@ TEST_F(AggregatorTest, SmallCohortsJoinOtherOrAreWithheld) {
   EXPECT_THAT(Close(), ElementsAre());
 }
 
-TEST_F(AggregatorTest, EachGpuModelMustReachKAlone) {
+TEST_P(AggregatorTest, EachGpuModelMustReachKAlone) {
   Send(1, 2);
   Report report = NewReport(1);
   report.gpu = profile::GpuModel::FromDeviceName("H100");
-  aggregator->Accept(report.Encode());
+  EXPECT_EQ(Answer(report), "accepted");
   EXPECT_THAT(Close(), ElementsAre(Pair("other", 3)));
 }
 
-TEST_F(AggregatorTest, AReleaseComesOnlyAtTheCloseAndNeverChanges) {
+TEST_P(AggregatorTest, AReleaseComesOnlyAtTheCloseAndNeverChanges) {
   Send(1, 3);
   const Report late = NewReport(1);
-  clock.Advance(49);
-  EXPECT_EQ(aggregator->ReleaseAfter(-1), std::nullopt);
-  clock.Advance(1);
-  const std::optional<Bytes> release = aggregator->ReleaseAfter(-1);
+  Pass(49);
+  EXPECT_EQ(ReleaseAfter(-1), std::nullopt);
+  Pass(1);
+  const std::optional<Bytes> release = ReleaseAfter(-1);
   ASSERT_NE(release, std::nullopt);
-  EXPECT_THAT(RefusalOf(late), StartsWith("410 period 999 is closed"));
-  clock.Advance(-50);
+  EXPECT_THAT(Answer(late), StartsWith("410 period 999 is closed"));
+  Pass(-50);
   Restart();
-  EXPECT_THAT(RefusalOf(late), StartsWith("410"));
-  EXPECT_EQ(aggregator->ReleaseAfter(-1), release);
+  EXPECT_THAT(Answer(late), StartsWith("410"));
+  EXPECT_EQ(ReleaseAfter(-1), release);
 }
 
-TEST_F(AggregatorTest, UnknownApplicationsAreDiscoveredForTheNextPeriod) {
+TEST_P(AggregatorTest, UnknownApplicationsAreDiscoveredForTheNextPeriod) {
   Send(7, 3);
   Send(8, 2);
   EXPECT_THAT(Close(), ElementsAre(Pair("other", 5)));
@@ -145,15 +137,15 @@ TEST_F(AggregatorTest, UnknownApplicationsAreDiscoveredForTheNextPeriod) {
   const Cohorts second = Close();
   ASSERT_THAT(second, ElementsAre(Pair(StartsWith("app-"), 4), Pair("other", 3)));
   // The collector's own entries come and go without touching it.
-  aggregator->ReplaceNamedCatalog({});
+  Name({});
   Restart();
   Send(7, 3);
   EXPECT_THAT(Close(), ElementsAre(Pair(second.begin()->first, 3)));
 }
 
-TEST_F(AggregatorTest, APeriodKeepsTheCatalogThatItOpenedWith) {
+TEST_P(AggregatorTest, APeriodKeepsTheCatalogThatItOpenedWith) {
   Send(1, 2);
-  aggregator->ReplaceNamedCatalog(std::vector<protocol::CatalogEntry>{{{5}, FingerprintOf(1)}});
+  Name({{{5}, FingerprintOf(1)}});
   Restart();
   Send(1, 2);
   EXPECT_THAT(Close(), ElementsAre(Pair(kFirst, 4)));
@@ -161,13 +153,13 @@ TEST_F(AggregatorTest, APeriodKeepsTheCatalogThatItOpenedWith) {
   EXPECT_THAT(Close(), ElementsAre(Pair("app-050000000000", 3)));
 }
 
-TEST_F(AggregatorTest, ARefusalNamesItsCauseAndLeavesNoTrace) {
+TEST_P(AggregatorTest, ARefusalNamesItsCauseAndLeavesNoTrace) {
   Send(1, 2);
   const Report good = NewReport(1);
   const auto refusal_after = [&](const auto& change) {
     Report report = good;
     change(report);
-    return RefusalOf(report);
+    return Answer(report);
   };
   EXPECT_THAT(refusal_after([](Report& r) { r.task[0] ^= 1; }),
               StartsWith("403 the report is for another task"));
@@ -180,103 +172,100 @@ TEST_F(AggregatorTest, ARefusalNamesItsCauseAndLeavesNoTrace) {
   EXPECT_THAT(refusal_after([](Report& r) { r.token = {1}; }), HasSubstr("has a token"));
   EXPECT_THAT(refusal_after([](Report& r) { r.gpu = profile::GpuModel::Any(); }),
               HasSubstr("no single GPU model"));
-  EXPECT_EQ(RefusalOf(good), "accepted");
+  EXPECT_EQ(Answer(good), "accepted");
   EXPECT_THAT(Close(), ElementsAre(Pair(kFirst, 3)));
 }
 
-TEST_F(AggregatorTest, TheLimitOnReportsIsEnforcedAndTheDatabaseKeepsToOneTask) {
+TEST_P(AggregatorTest, TheLimitOnReportsIsEnforcedAndTheDatabaseKeepsToOneTask) {
   protocol::TaskParameters parameters = test::SmallParameters();
   parameters.max_reports = 3;
+  instance.reset();
   task = test::NewTask(parameters);
   EXPECT_ERROR(Restart(), "another task");
-  database = folder.path() / "second";
-  Restart();
+  StartAnew(parameters);
   Send(1, 3);
-  EXPECT_THAT(RefusalOf(NewReport(2)), StartsWith("429"));
+  EXPECT_THAT(Answer(NewReport(2)), StartsWith("429"));
 }
 
-TEST_F(AggregatorTest, AJunkCiphertextSpoilsOnlyItsOwnCohort) {
+TEST_P(AggregatorTest, AJunkCiphertextSpoilsOnlyItsOwnCohort) {
   Send(1, 3);
   for (int i = 0; i < 3; ++i) {
     Report junk = NewReport(2);
     junk.profile = task.key().n().ToBytes(crypto::kCiphertextBytes);  // Its square is zero.
-    aggregator->Accept(junk.Encode());
+    EXPECT_EQ(Answer(junk), "accepted");
   }
-  clock.Advance(100);
-  const auto sums =
-      protocol::Release::Decode(task, aggregator->ReleaseAfter(-1).value_or(Bytes())).sums;
+  Pass(100);
+  const auto sums = protocol::Release::Decode(task, ReleaseAfter(-1).value_or(Bytes())).sums;
   ASSERT_EQ(sums.size(), 2);
   EXPECT_EQ(test::PaillierKey().Decrypt(sums[0].profile, task.layout().slots())[0],
             3 * kHistogramMass);
 }
 
-TEST_F(AggregatorTest, EarlierSumsIdsAndUnmatchedFingerprintsLeaveTheDisk) {
+TEST_P(AggregatorTest, EarlierSumsIdsAndUnmatchedFingerprintsAreNotKept) {
   const Report report = NewReport(7);
-  aggregator->Accept(report.Encode());
+  EXPECT_EQ(Answer(report), "accepted");
   crypto::EncryptedSum alone(task.key(), 1);
   alone.Add(report.profile);
   const Bytes saved = alone.Save();
   const ByteView single = std::span(saved).last(100);
-  EXPECT_TRUE(IsOnDisk(single));
+  EXPECT_TRUE(IsKept(single));
   Send(8, 1);
-  aggregator->Maintain();
-  EXPECT_FALSE(IsOnDisk(single));
+  Maintain();
+  EXPECT_FALSE(IsKept(single));
 
-  EXPECT_TRUE(IsOnDisk(report.id) && IsOnDisk(report.fingerprint.Encode()));
-  clock.Advance(100);
-  aggregator->Maintain();
-  EXPECT_FALSE(IsOnDisk(report.id) || IsOnDisk(report.fingerprint.Encode()));
+  EXPECT_TRUE(IsKept(report.id) && IsKept(report.fingerprint.Encode()));
+  Pass(100);
+  Maintain();
+  EXPECT_FALSE(IsKept(report.id) || IsKept(report.fingerprint.Encode()));
 }
 
-TEST_F(AggregatorTest, ATokenAdmitsOneReportAndIsForgottenAtTheClose) {
+TEST_P(AggregatorTest, ATokenAdmitsOneReportAndIsForgottenAtTheClose) {
   protocol::TaskParameters parameters = test::SmallParameters();
   parameters.needs_tokens = true;
-  task = test::NewTask(parameters);
-  database = folder.path() / "second";
-  Restart();
+  StartAnew(parameters);
   Report report = NewReport(1);
-  EXPECT_THAT(RefusalOf(report), StartsWith("401 the report has no token"));
+  EXPECT_THAT(Answer(report), StartsWith("401 the report has no token"));
   const protocol::Token token = test::NewToken(task, report.period);
   report.token = token.Encode();
   is_issuer_down = true;
-  EXPECT_THAT(RefusalOf(report), StartsWith("503"));
+  EXPECT_THAT(Answer(report), StartsWith("503"));
   is_issuer_down = false;
-  EXPECT_EQ(RefusalOf(report), "accepted");
-  EXPECT_EQ(RefusalOf(report), "accepted");
+  EXPECT_EQ(Answer(report), "accepted");
+  EXPECT_EQ(Answer(report), "accepted");
   report.id[0] ^= 1;
-  EXPECT_THAT(RefusalOf(report), StartsWith("409"));
-  EXPECT_TRUE(IsOnDisk(token.nonce));
-  clock.Advance(100);
-  aggregator->Maintain();
-  EXPECT_FALSE(IsOnDisk(token.nonce));
+  EXPECT_THAT(Answer(report), StartsWith("409"));
+  EXPECT_TRUE(IsKept(token.nonce));
+  Pass(100);
+  Maintain();
+  EXPECT_FALSE(IsKept(token.nonce));
   ++report.period;
-  EXPECT_THAT(RefusalOf(report), StartsWith("401 the token is for another task or period"));
+  EXPECT_THAT(Answer(report), StartsWith("401 the token is for another task or period"));
 }
 
-TEST_F(AggregatorTest, ReleasesAndFingerprintsGoWhenTheirRetentionHasPassed) {
+TEST_P(AggregatorTest, ReleasesAndFingerprintsGoWhenTheirRetentionHasPassed) {
   const Report late = NewReport(7);
   Send(7, 3);
   Send(8, 3);
   Close();
   const auto pass = [&](int64_t seconds) {
-    clock.Advance(seconds);
-    aggregator->Maintain();
+    Pass(seconds);
+    Maintain();
   };
   pass(400);
-  EXPECT_NE(aggregator->ReleaseAfter(-1), std::nullopt);
+  EXPECT_NE(ReleaseAfter(-1), std::nullopt);
   pass(100);
-  EXPECT_EQ(aggregator->ReleaseAfter(-1), std::nullopt);
+  EXPECT_EQ(ReleaseAfter(-1), std::nullopt);
   Send(8, 1);
-  aggregator->ReplaceNamedCatalog({});
+  Name({});
   pass(400);
-  EXPECT_TRUE(IsOnDisk(FingerprintOf(7).Encode()));
+  EXPECT_TRUE(IsKept(FingerprintOf(7).Encode()));
   pass(100);
-  EXPECT_FALSE(IsOnDisk(FingerprintOf(7).Encode()) || IsOnDisk(FingerprintOf(1).Encode()));
+  EXPECT_FALSE(IsKept(FingerprintOf(7).Encode()) || IsKept(FingerprintOf(1).Encode()));
   Send(7, 3);
   Send(8, 3);
   EXPECT_THAT(Close(), ElementsAre(Pair(StartsWith("app-"), 3), Pair("other", 3)));
-  clock.Advance(100'050 - clock.Now());
-  EXPECT_THAT(RefusalOf(late), StartsWith("410"));
+  Pass(100'050 - clock.Now());
+  EXPECT_THAT(Answer(late), StartsWith("410"));
 }
 
 }  // namespace

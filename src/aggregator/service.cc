@@ -1,80 +1,93 @@
 #include "aggregator/service.h"
 
 #include "base/text.h"
-#include "protocol/directory.h"
+#include "ohttp/binary_http.h"
 
 namespace penrose::aggregator {
 namespace {
 
 // Keeps a refusal within the acknowledgement's size, even if every byte needs escaping.
 constexpr size_t kMaxDetailBytes = 180;
-constexpr int64_t kMostDays = 10'000;
+// Less than the time for which a client bears silence.
+constexpr int64_t kReleasePatienceNs = 20 * kSecondNs;
+
+constexpr net::Metric kOpenPeriodMetric = {"penrose_open_period",
+                                           "The period that is open by the database's clock."};
+constexpr net::Metric kReleasedPeriodMetric = {"penrose_last_closed_period",
+                                               "The last period that is closed; -1 if none is."};
 
 Bytes Acknowledgement(net::Response answer) {
   ohttp::BinaryResponse response{.status = answer.status, .content = std::move(answer.body)};
   if (!answer.content_type.empty())
     response.fields.push_back({"content-type", answer.content_type});
+  if (answer.retry_after_seconds > 0)
+    response.fields.push_back({"retry-after", std::to_string(answer.retry_after_seconds)});
   return ohttp::Encode(response, protocol::kAcknowledgementBytes);
 }
 
-net::Response Refuse(int status, std::string_view detail) {
-  return net::Problem(status, Excerpt(detail, kMaxDetailBytes));
+net::Response Refuse(const protocol::Refusal& refusal) {
+  const std::string detail = Excerpt(refusal.what(), kMaxDetailBytes);
+  return refusal.status() == protocol::kUnavailable ? net::Unavailable(detail)
+                                                    : net::Problem(refusal.status(), detail);
 }
 
-// Checked at the start, since a wrong key would otherwise show only in the agents' errors.
-ohttp::Gateway LoadGateway(const Settings& settings, const ohttp::KeyConfig& published) {
-  const Path key_file = settings.File("gateway_key");
-  ohttp::Gateway gateway(published.key_id, ReadSecretKey(key_file, crypto::kHpkeKeyBytes));
-  if (gateway.config().public_key != published.public_key) {
-    Fail("{}: this is the wrong gateway key: the key directory gives agents another",
-         key_file.string());
-  }
-  return gateway;
+bool IsReport(const ohttp::BinaryRequest& request) {
+  return request.method == "POST" && request.path == protocol::kReportsPath &&
+         net::IsMediaType(ohttp::FieldValue(request.fields, "content-type"),
+                          protocol::kReportMediaType);
 }
 
 }  // namespace
 
-Options Options::Load(const Path& location) {
-  const Settings settings =
-      Settings::Load(location, "aggregator",
-                     {"listen", "tls_certificate", "tls_key", "task", "directory", "database",
-                      "gateway_key", "collector_token_sha256", "issuer_url", "issuer_certificate",
-                      "release_days", "discovery_days"});
-  protocol::Task task = protocol::LoadTask(settings.File("task"));
-  const protocol::Directory directory = protocol::LoadDirectory(task, settings.File("directory"));
-  ohttp::Gateway gateway = LoadGateway(settings, directory.gateway);
-  const std::string digest = settings.Text("collector_token_sha256");
-  Options options{net::ServerOptions::From(settings), std::move(task), settings.File("database"),
-                  std::move(gateway), About("collector_token_sha256", [&] {
-                    return ToArray<sizeof(crypto::Digest)>(FromHex(digest), "the digest");
-                  })};
-  if (const auto days = settings.OptionalInteger("release_days", 1, kMostDays))
-    options.retention.release_seconds = *days * protocol::kDaySeconds;
-  if (const auto days = settings.OptionalInteger("discovery_days", 1, kMostDays))
-    options.retention.discovery_seconds = *days * protocol::kDaySeconds;
-  options.issuer_key = directory.issuer;
-  if (directory.issuer) options.issuer = net::Peer::From(settings, "issuer");
-  return options;
-}
-
-Service::Service(const Options& options, const Clock& clock, Random& random, const Log& log)
-    : gateway_(options.gateway),
+Service::Service(const Options& options, const Clock& clock, Random& random, const Log& log,
+                 const std::function<bool()>& is_stopping)
+    : task_(options.task),
+      gateway_(options.gateway),
       collector_token_digest_(options.collector_token_digest),
       random_(&random),
-      log_(log),
-      clock_(&clock),
+      is_stopping_(is_stopping),
       issuer_(options.issuer_key ? std::make_unique<tokens::IssuerClient>(
                                        options.task, *options.issuer_key, options.issuer)
                                  : nullptr),
-      aggregator_(options.task, options.database, clock, random, log, options.retention,
-                  [this](protocol::Period period) { return issuer_->KeyOf(period); }),
-      server_(options.server, Routes(), log) {}
+      lacks_token_key_(issuer_ != nullptr),
+      periods_(task_, options.storage, clock, random, log, is_stopping),
+      aggregator_(
+          task_, periods_, [this](protocol::Period period) { return issuer_->KeyOf(period); },
+          metrics_, log),
+      server_(options.server, Routes(), log,
+              {&metrics_, std::bind_front(&Service::Obstacle, this)}) {}
 
 void Service::Maintain() {
-  aggregator_.Maintain();
-  if (!issuer_) return;
-  const protocol::Period open = aggregator_.task().OpenPeriod(clock_->Now());
-  for (const protocol::Period period : {open, open + 1}) issuer_->KeyOf(period);
+  try {
+    if (!closing_.valid()) closing_ = std::async(std::launch::async, &Service::CloseDue, this);
+    if (closing_.wait_for(std::chrono::milliseconds(100)) == std::future_status::ready)
+      closing_.get();
+    periods_.Erase();
+    metrics_.Set(kOpenPeriodMetric, static_cast<double>(periods_.LastSeenOpen()));
+    metrics_.Set(kReleasedPeriodMetric, static_cast<double>(periods_.LastReleased()));
+    is_store_failing_ = false;
+  } catch (const Error&) {
+    is_store_failing_ = true;
+    throw;
+  }
+  if (issuer_) FetchTokenKeys();
+}
+
+void Service::FetchTokenKeys() {
+  const protocol::Period open = periods_.LastSeenOpen();
+  try {
+    issuer_->KeyOf(open);
+  } catch (const Error&) {
+    lacks_token_key_ = true;
+    throw;
+  }
+  lacks_token_key_ = false;
+  issuer_->KeyOf(open + 1);
+}
+
+std::string Service::Obstacle() const {
+  if (is_store_failing_ || aggregator_.IsFailing()) return "the aggregator cannot use its database";
+  return lacks_token_key_ ? "the aggregator lacks the open period's token key" : "";
 }
 
 std::vector<net::Route> Service::Routes() {
@@ -83,7 +96,7 @@ std::vector<net::Route> Service::Routes() {
            .path = std::string(protocol::kGatewayPath),
            .content_type = std::string(ohttp::kRequestMediaType),
            .max_body_bytes = protocol::kMaxEncapsulatedBytes,
-           .handle = std::bind_front(&Service::HandleEncapsulated, this)},
+           .handle_later = std::bind_front(&Service::HandleEncapsulated, this)},
           {.method = "PUT",
            .path = std::string(protocol::kCatalogPath),
            .content_type = std::string(protocol::kCatalogMediaType),
@@ -97,49 +110,45 @@ std::vector<net::Route> Service::Routes() {
 }
 
 // Once the request is open, every answer is encapsulated (RFC 9458, section 5.2).
-net::Response Service::HandleEncapsulated(const net::Request& request) {
-  std::optional<ohttp::Exchange> exchange;
+void Service::HandleEncapsulated(const net::Request& request, const net::Reply& reply) {
+  std::shared_ptr<const ohttp::Exchange> exchange;
   try {
-    exchange.emplace(gateway_.Open(AsBytes(request.body)));
-  } catch (const ohttp::KeyError& error) {
-    return net::Problem(400, error.what(), ohttp::kKeyProblemType);
+    exchange = std::make_shared<ohttp::Exchange>(gateway_.Open(AsBytes(request.body)));
   } catch (const Error& error) {
-    return net::Problem(400, error.what());
+    const bool is_about_key = dynamic_cast<const ohttp::KeyError*>(&error) != nullptr;
+    const net::Response refusal = is_about_key
+                                      ? net::Problem(400, error.what(), ohttp::kKeyProblemType)
+                                      : net::Problem(400, error.what());
+    reply(net::Ready(refusal));
+    return;
   }
-  const Bytes sealed =
-      exchange->response_key.Seal(Acknowledgement(HandleInner(exchange->request)), *random_);
-  return {.content_type = std::string(ohttp::kResponseMediaType),
-          .body = std::string(AsText(sealed))};
+  HandleInner(exchange->request, [this, exchange, reply](net::Response answer) {
+    reply([this, exchange, answer = std::move(answer)] {
+      const Bytes sealed = exchange->response_key.Seal(Acknowledgement(answer), *random_);
+      return net::Response{.content_type = std::string(ohttp::kResponseMediaType),
+                           .body = std::string(AsText(sealed))};
+    });
+  });
 }
 
-net::Response Service::Dispatch(const ohttp::BinaryRequest& request) {
-  if (request.method == "GET" && request.path.starts_with(protocol::kTokenKeysPath)) {
-    return {.body = std::string(
-                AsText(aggregator_.TokenKeyOf(protocol::PeriodAtEnd(request.path)).id()))};
-  }
-  if (request.method != "POST" || request.path != protocol::kReportsPath ||
-      !net::IsMediaType(ohttp::FieldValue(request.fields, "content-type"),
-                        protocol::kReportMediaType)) {
-    return Refuse(
+void Service::HandleInner(ByteView message, const std::function<void(net::Response)>& answer) try {
+  const ohttp::BinaryRequest request =
+      protocol::RefuseWith(protocol::kMalformed, [&] { return ohttp::DecodeRequest(message); });
+  if (IsReport(request)) {
+    aggregator_.Accept(AsBytes(request.content), [answer](const auto& refusal) {
+      answer(refusal ? Refuse(*refusal) : net::Response{.status = protocol::kAccepted});
+    });
+  } else if (request.method == "GET" && request.path.starts_with(protocol::kTokenKeysPath)) {
+    const protocol::TokenKey key = aggregator_.TokenKeyOf(protocol::PeriodAtEnd(request.path));
+    answer({.body = std::string(AsText(key.id()))});
+  } else {
+    throw protocol::Refusal(
         protocol::kMalformed,
         fmt::format("the gateway takes only a POST of {} to {}, or a GET of {}PERIOD",
                     protocol::kReportMediaType, protocol::kReportsPath, protocol::kTokenKeysPath));
   }
-  aggregator_.Accept(AsBytes(request.content));
-  return {.status = protocol::kAccepted};
-}
-
-net::Response Service::HandleInner(ByteView message) {
-  try {
-    return Dispatch(
-        protocol::RefuseWith(protocol::kMalformed, [&] { return ohttp::DecodeRequest(message); }));
-  } catch (const protocol::Refusal& refusal) {
-    return Refuse(refusal.status(), refusal.what());
-  } catch (const Error& error) {
-    log_.Warn(fmt::format("cannot store reports: {}", error.what()));
-    return Refuse(protocol::kUnavailable,
-                  "the aggregator cannot store reports; its log has the cause");
-  }
+} catch (const protocol::Refusal& refusal) {
+  answer(Refuse(refusal));
 }
 
 std::optional<net::Response> Service::RequireCollector(const net::Request& head) const {
@@ -155,11 +164,11 @@ std::optional<net::Response> Service::RequireCollector(const net::Request& head)
 net::Response Service::PutCatalog(const net::Request& request) {
   std::vector<protocol::CatalogEntry> entries;
   try {
-    entries = protocol::DecodeCatalog(aggregator_.task(), AsBytes(request.body));
+    entries = protocol::DecodeCatalog(task_, AsBytes(request.body));
   } catch (const Error& error) {
     return net::Problem(400, error.what());
   }
-  aggregator_.ReplaceNamedCatalog(entries);
+  periods_.ReplaceNamedCatalog(entries);
   return {.status = 204};
 }
 
@@ -167,8 +176,15 @@ net::Response Service::GetRelease(const net::Request& request) {
   const std::optional<int64_t> period =
       ParseInteger(request.path.substr(protocol::kReleaseAfterPath.size()));
   if (!period) return net::Problem(400, "the path must end in a period's number");
-  const std::optional<Bytes> release = aggregator_.ReleaseAfter(*period);
-  if (!release) return {.status = 204};
+  const int64_t deadline_ns = MonotonicNs() + kReleasePatienceNs;
+  std::optional<Bytes> release = periods_.ReleaseAfter(*period);
+  for (bool is_all_released = false; !release; release = periods_.ReleaseAfter(*period)) {
+    if (is_all_released) return {.status = 204};
+    if (MonotonicNs() > deadline_ns || (is_stopping_ && is_stopping_()))
+      return net::Unavailable("a period has ended, and its release is still being made");
+    is_all_released = periods_.CloseDue();
+    if (!is_all_released) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
   return {.content_type = std::string(protocol::kReleaseMediaType),
           .body = std::string(AsText(*release))};
 }

@@ -1,210 +1,277 @@
 #include "aggregator/store.h"
 
+#include <set>
+
 namespace penrose::aggregator {
 namespace {
 
+using db::Row;
+using db::Values;
 using profile::Fingerprint;
+using protocol::CatalogEntry;
 using protocol::Period;
 
-// WITHOUT ROWID orders rows by their content, which hides the order of arrival.
-constexpr auto kMigrations = std::to_array<std::string_view>({R"sql(
-  CREATE TABLE owner (id BLOB NOT NULL) STRICT;
-  CREATE TABLE catalog (
-    fingerprint BLOB NOT NULL, application BLOB NOT NULL, discovered INTEGER NOT NULL,
-    added INTEGER NOT NULL, removed INTEGER) STRICT;
-  CREATE INDEX catalog_by_application ON catalog (application);
-  CREATE TABLE periods (
-    period INTEGER PRIMARY KEY, catalog INTEGER NOT NULL, reports INTEGER NOT NULL,
-    release BLOB) STRICT;
-  CREATE INDEX open_periods ON periods (period) WHERE release IS NULL;
-  CREATE TABLE report_ids (
-    period INTEGER, id BLOB, PRIMARY KEY (period, id)) STRICT, WITHOUT ROWID;
-  CREATE TABLE unmatched (
-    period INTEGER, fingerprint BLOB, reports INTEGER NOT NULL,
-    PRIMARY KEY (period, fingerprint)) STRICT, WITHOUT ROWID;
-  CREATE TABLE sums (
-    period INTEGER, application BLOB, gpu INTEGER, reports INTEGER NOT NULL, sum BLOB NOT NULL,
-    PRIMARY KEY (period, application, gpu)) STRICT, WITHOUT ROWID;
-)sql",
-                                                              R"sql(
-  CREATE TABLE spent_tokens (
-    period INTEGER, nonce BLOB, PRIMARY KEY (period, nonce)) STRICT, WITHOUT ROWID;
-  ALTER TABLE catalog ADD COLUMN last_seen INTEGER NOT NULL DEFAULT 0;
-  UPDATE catalog SET last_seen = (SELECT coalesce(max(period), 0) FROM periods);
-)sql"});
+int64_t AsColumn(Origin origin) { return origin == Origin::kDiscovered ? 1 : 0; }
 
-// "PNRA"
-constexpr db::Schema kSchema = {"aggregator", 0x504E5241, kMigrations};
-
-std::optional<Bytes> FirstBlob(db::Rows rows) {
-  if (!rows.Next()) return std::nullopt;
-  return ToBytes(rows.Blob(0));
+Values KeyOf(Period period, int64_t lane, const protocol::Cohort& cohort) {
+  return {period, cohort.application, cohort.gpu.id(), lane};
 }
 
 }  // namespace
 
-Store::Store(const Path& path, const protocol::TaskId& task)
-    : database_(db::Database::Open(path, kSchema)) {
-  if (!db::ClaimFor(database_, task)) Fail("{} holds the reports of another task", path.string());
+Store::Store(const db::Location& location, const protocol::TaskId& task, const Clock& clock,
+             const db::Schemas& schemas)
+    : database_(db::Connect(location, schemas, clock)) {
+  if (database_->QueryInteger("SELECT count(*) FROM owner") == 0) {
+    db::Work work = Begin(db::Access::kExclusive);
+    database_->Execute("INSERT INTO owner SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM owner)",
+                       {task});
+    work.Commit();
+  }
+  if (database_->QueryInteger("SELECT count(*) FROM owner WHERE id = ?1", {task}) == 0)
+    Fail("{} holds the reports of another task", location.Name());
 }
 
 Revision Store::LatestRevision() {
-  return database_.QueryInteger("SELECT max(coalesce(removed, added)) FROM catalog").value_or(0);
+  return database_->QueryInteger("SELECT max(coalesce(removed, added)) FROM catalog").value_or(0);
 }
 
-std::vector<protocol::CatalogEntry> Store::Catalog(Origin origin, Revision revision) {
-  db::Rows rows = database_.Query(
+std::vector<CatalogEntry> Store::Catalog(Origin origin, Revision revision) {
+  std::vector<CatalogEntry> entries;
+  database_->Query(
       "SELECT application, fingerprint FROM catalog"
       " WHERE discovered = ?1 AND added <= ?2 AND (removed IS NULL OR removed > ?2)",
-      origin == Origin::kDiscovered, revision);
-  std::vector<protocol::CatalogEntry> entries;
-  while (rows.Next())
-    entries.push_back({protocol::ToApplicationId(rows.Blob(0)), Fingerprint::Decode(rows.Blob(1))});
+      {AsColumn(origin), revision}, [&](const Row& row) {
+        entries.push_back(
+            {protocol::ToApplicationId(row.Blob(0)), Fingerprint::Decode(row.Blob(1))});
+      });
   return entries;
 }
 
-void Store::AddToCatalog(const protocol::CatalogEntry& entry, Origin origin, Revision revision,
+void Store::AddToCatalog(std::span<const CatalogEntry> entries, Origin origin, Revision revision,
                          Period last_seen) {
-  database_.Execute("INSERT INTO catalog VALUES (?, ?, ?, ?, NULL, ?)", entry.fingerprint.Encode(),
-                    entry.application, origin == Origin::kDiscovered, revision, last_seen);
+  std::vector<Bytes> fingerprints;
+  std::vector<Values> rows;
+  for (const CatalogEntry& entry : entries) {
+    rows.push_back({fingerprints.emplace_back(entry.fingerprint.Encode()), entry.application,
+                    AsColumn(origin), revision, last_seen});
+  }
+  database_->RunEach("INSERT INTO catalog VALUES (?1, ?2, ?3, ?4, NULL, ?5)", rows, {});
 }
 
-void Store::RemoveFromCatalog(const protocol::CatalogEntry& entry, Revision revision) {
-  database_.Execute(
-      "UPDATE catalog SET removed = ?"
-      " WHERE application = ? AND fingerprint = ? AND NOT discovered AND removed IS NULL",
-      revision, entry.application, entry.fingerprint.Encode());
+void Store::RemoveFromCatalog(std::span<const CatalogEntry> entries, Revision revision) {
+  std::vector<Bytes> fingerprints;
+  std::vector<Values> rows;
+  for (const CatalogEntry& entry : entries)
+    rows.push_back(
+        {revision, entry.application, fingerprints.emplace_back(entry.fingerprint.Encode())});
+  database_->RunEach(
+      "UPDATE catalog SET removed = ?1"
+      " WHERE application = ?2 AND fingerprint = ?3 AND discovered = 0 AND removed IS NULL",
+      rows, {});
+}
+
+int64_t Store::CountDiscovered() {
+  return database_
+      ->QueryInteger("SELECT count(*) FROM catalog WHERE discovered = 1 AND removed IS NULL")
+      .value_or(0);
 }
 
 int64_t Store::InheritDiscovered(Store& predecessor, Period now) {
-  db::Transaction transaction(database_);
-  const Revision revision = LatestRevision() + 1;
-  int64_t added = 0;
-  for (const protocol::CatalogEntry& entry :
-       predecessor.Catalog(Origin::kDiscovered, predecessor.LatestRevision())) {
-    if (database_.QueryInteger("SELECT 1 FROM catalog WHERE application = ? AND discovered",
-                               entry.application))
-      continue;
-    AddToCatalog(entry, Origin::kDiscovered, revision, now);
-    ++added;
-  }
-  transaction.Commit();
-  return added;
+  std::vector<CatalogEntry> entries =
+      predecessor.Catalog(Origin::kDiscovered, predecessor.LatestRevision());
+  db::Work work = Begin(db::Access::kExclusive);
+  std::set<Bytes> known;
+  database_->Query("SELECT application FROM catalog WHERE discovered = 1", {},
+                   [&](const Row& row) { known.insert(ToBytes(row.Blob(0))); });
+  std::erase_if(entries,
+                [&](const auto& entry) { return known.contains(ToBytes(entry.application)); });
+  AddToCatalog(entries, Origin::kDiscovered, LatestRevision() + 1, now);
+  work.Commit();
+  return std::ssize(entries);
 }
 
 int64_t Store::RetireDiscoveredBefore(Period period) {
-  return database_.Execute(
-      "UPDATE catalog SET removed = ? WHERE discovered AND removed IS NULL AND last_seen < ?"
-      " AND application NOT IN (SELECT application FROM sums)",
-      LatestRevision() + 1, period);
+  return database_->Execute(
+      "UPDATE catalog SET removed = ?1 WHERE discovered = 1 AND removed IS NULL AND last_seen < ?2"
+      " AND application NOT IN (SELECT DISTINCT application FROM partial_sums)",
+      {LatestRevision() + 1, period});
 }
 
 // The rows stay, since the latest revision is read from them.
 void Store::EraseUnusedEntries() {
-  database_.Execute(
-      "UPDATE catalog SET fingerprint = x'', application = x'' WHERE fingerprint != x''"
-      " AND removed <= (SELECT coalesce(min(catalog), ?) FROM periods WHERE release IS NULL)",
-      LatestRevision());
+  database_->Execute(
+      "UPDATE catalog SET fingerprint = ?1, application = ?1 WHERE fingerprint != ?1"
+      " AND removed <= (SELECT coalesce(min(catalog), ?2) FROM periods WHERE sealed = 0)",
+      {ByteView(), LatestRevision()});
 }
 
-OpenPeriod Store::Open(Period period) {
-  if (db::Rows rows =
-          database_.Query("SELECT catalog, reports FROM periods WHERE period = ?", period);
-      rows.Next()) {
-    return {rows.Integer(0), rows.Integer(1)};
+void Store::Open(Period period) {
+  database_->Execute("INSERT INTO periods VALUES (?1, ?2, 0, NULL, 0) ON CONFLICT DO NOTHING",
+                     {period, LatestRevision()});
+}
+
+std::optional<PeriodState> Store::StateOf(Period period) {
+  std::optional<PeriodState> state;
+  database_->Query(
+      "SELECT catalog, reports, sealed FROM periods WHERE period = ?1", {period},
+      [&](const Row& row) { state = {row.Integer(0), row.Integer(1), row.Integer(2) != 0}; });
+  return state;
+}
+
+// Says for each key whether the statement gave a row.
+std::vector<bool> Store::RunForKeys(std::string_view sql, Period period,
+                                    std::span<const ByteView> keys) {
+  std::vector<Values> rows;
+  for (const ByteView key : keys) rows.push_back({period, key});
+  std::vector<bool> gave_row(keys.size());
+  database_->RunEach(sql, rows, [&](size_t key, const Row&) { gave_row[key] = true; });
+  return gave_row;
+}
+
+std::vector<bool> Store::AddReportIds(Period period, std::span<const ByteView> ids) {
+  return RunForKeys("INSERT INTO report_ids VALUES (?1, ?2) ON CONFLICT DO NOTHING RETURNING 1",
+                    period, ids);
+}
+
+std::vector<bool> Store::Spend(Period period, std::span<const ByteView> nonces) {
+  return RunForKeys("INSERT INTO spent_tokens VALUES (?1, ?2) ON CONFLICT DO NOTHING RETURNING 1",
+                    period, nonces);
+}
+
+void Store::RemoveReportIds(Period period, std::span<const ByteView> ids) {
+  RunForKeys("DELETE FROM report_ids WHERE period = ?1 AND id = ?2", period, ids);
+}
+
+void Store::CountUnmatched(Period period, const privacy::UnmatchedCounts& counts) {
+  std::vector<Bytes> fingerprints;
+  std::vector<Values> rows;
+  for (const auto& [fingerprint, reports] : counts)
+    rows.push_back({period, fingerprints.emplace_back(fingerprint.Encode()), reports});
+  database_->RunEach(
+      "INSERT INTO unmatched VALUES (?1, ?2, ?3) ON CONFLICT (period, fingerprint)"
+      " DO UPDATE SET reports = unmatched.reports + ?3",
+      rows, {});
+}
+
+void Store::LoadSums(Period period, int64_t lane, std::span<PartialSum> sums) {
+  std::vector<Values> keys;
+  for (const PartialSum& sum : sums) keys.push_back(KeyOf(period, lane, sum.cohort));
+  database_->RunEach(
+      "SELECT reports, sum FROM partial_sums"
+      " WHERE period = ?1 AND application = ?2 AND gpu = ?3 AND lane = ?4",
+      keys, [&](size_t i, const Row& row) {
+        sums[i].reports = row.Integer(0);
+        sums[i].saved = ToBytes(row.Blob(1));
+      });
+}
+
+void Store::SaveSums(Period period, int64_t lane, std::span<const PartialSum> sums) {
+  std::vector<Values> rows;
+  for (const PartialSum& sum : sums) {
+    Values& row = rows.emplace_back(KeyOf(period, lane, sum.cohort));
+    row.insert(row.end(), {sum.reports, sum.saved});
   }
-  const Revision revision = LatestRevision();
-  database_.Execute("INSERT INTO periods VALUES (?, ?, 0, NULL)", period, revision);
-  return {revision, 0};
+  database_->RunEach(
+      "INSERT INTO partial_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+      " ON CONFLICT (period, application, gpu, lane) DO UPDATE SET reports = ?5, sum = ?6",
+      rows, {});
 }
 
-bool Store::HasReport(Period period, const protocol::ReportId& id) {
-  return database_.QueryInteger("SELECT 1 FROM report_ids WHERE period = ? AND id = ?", period, id)
-      .has_value();
-}
-
-bool Store::Spend(Period period, const protocol::TokenNonce& nonce) {
-  return database_.Execute("INSERT OR IGNORE INTO spent_tokens VALUES (?, ?)", period, nonce) == 1;
-}
-
-void Store::CountReport(Period period, const protocol::ReportId& id) {
-  database_.Execute("INSERT INTO report_ids VALUES (?, ?)", period, id);
-  database_.Execute("UPDATE periods SET reports = reports + 1 WHERE period = ?", period);
-}
-
-void Store::CountUnmatched(Period period, const Fingerprint& fingerprint) {
-  database_.Execute(
-      "INSERT INTO unmatched VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET reports = reports + 1",
-      period, fingerprint.Encode());
-}
-
-std::optional<Bytes> Store::Sum(Period period, const protocol::Cohort& cohort) {
-  return FirstBlob(
-      database_.Query("SELECT sum FROM sums WHERE period = ? AND application = ? AND gpu = ?",
-                      period, cohort.application, cohort.gpu.id()));
-}
-
-void Store::AdvanceSum(Period period, const protocol::Cohort& cohort, ByteView sum) {
-  database_.Execute(
-      "INSERT INTO sums VALUES (?, ?, ?, 1, ?)"
-      " ON CONFLICT DO UPDATE SET reports = reports + 1, sum = excluded.sum",
-      period, cohort.application, cohort.gpu.id(), sum);
+int64_t Store::CountReports(Period period, int64_t reports) {
+  return database_
+      ->QueryInteger(
+          "UPDATE periods SET reports = reports + ?2 WHERE period = ?1 RETURNING reports",
+          {period, reports})
+      .value_or(0);
 }
 
 std::optional<Period> Store::OldestOpenPeriod() {
-  return database_.QueryInteger("SELECT min(period) FROM periods WHERE release IS NULL");
+  return database_->QueryInteger("SELECT min(period) FROM periods WHERE sealed = 0");
 }
 
-std::optional<Period> Store::LastClosedPeriod() {
-  return database_.QueryInteger(
-      "SELECT period FROM periods WHERE typeof(release) = 'blob' ORDER BY period DESC LIMIT 1");
-}
-
-std::map<protocol::Cohort, int64_t> Store::ReportsByCohort(Period period) {
-  db::Rows rows =
-      database_.Query("SELECT application, gpu, reports FROM sums WHERE period = ?", period);
-  std::map<protocol::Cohort, int64_t> reports;
-  while (rows.Next()) {
-    const auto gpu = profile::GpuModel::FromId(static_cast<uint16_t>(rows.Integer(1)));
-    reports[{protocol::ToApplicationId(rows.Blob(0)), gpu}] = rows.Integer(2);
-  }
-  return reports;
+std::optional<Period> Store::LastSealedPeriod() {
+  return database_->QueryInteger("SELECT max(period) FROM periods WHERE sealed = 1");
 }
 
 privacy::UnmatchedCounts Store::Unmatched(Period period) {
-  db::Rows rows =
-      database_.Query("SELECT fingerprint, reports FROM unmatched WHERE period = ?", period);
   privacy::UnmatchedCounts counts;
-  while (rows.Next()) counts[Fingerprint::Decode(rows.Blob(0))] = rows.Integer(1);
+  database_->Query(
+      "SELECT fingerprint, reports FROM unmatched WHERE period = ?1", {period},
+      [&](const Row& row) { counts[Fingerprint::Decode(row.Blob(0))] = row.Integer(1); });
   return counts;
 }
 
-void Store::Close(Period period, ByteView release) {
-  database_.Execute("UPDATE periods SET release = ? WHERE period = ?", release, period);
-  database_.Execute(
-      "UPDATE catalog SET last_seen = ?1 WHERE discovered"
-      " AND application IN (SELECT application FROM sums WHERE period = ?1)",
-      period);
-  database_.Execute("DELETE FROM spent_tokens WHERE period = ?", period);
-  database_.Execute("DELETE FROM report_ids WHERE period = ?", period);
-  database_.Execute("DELETE FROM unmatched WHERE period = ?", period);
-  database_.Execute("DELETE FROM sums WHERE period = ?", period);
+void Store::Seal(Period period) {
+  database_->Execute("UPDATE periods SET sealed = 1 WHERE period = ?1", {period});
+  database_->Execute(
+      "UPDATE catalog SET last_seen = ?1 WHERE discovered = 1"
+      " AND application IN (SELECT application FROM partial_sums WHERE period = ?1)",
+      {period});
+  for (const std::string_view table : {"spent_tokens", "report_ids", "unmatched"})
+    database_->Execute(fmt::format("DELETE FROM {} WHERE period = ?1", table), {period});
+}
+
+std::optional<Period> Store::OldestUnreleasedPeriod() {
+  return database_->QueryInteger("SELECT min(period) FROM periods WHERE release IS NULL");
+}
+
+// Periods are released in their order.
+std::optional<Period> Store::LastReleasedPeriod() {
+  return database_->QueryInteger(
+      "SELECT max(period) FROM periods WHERE sealed = 1"
+      " AND period NOT IN (SELECT period FROM periods WHERE release IS NULL)");
+}
+
+std::vector<PartialSum> Store::Sums(Period period) {
+  std::vector<PartialSum> sums;
+  database_->Query(
+      "SELECT application, gpu, reports, sum FROM partial_sums WHERE period = ?1", {period},
+      [&](const Row& row) {
+        const auto gpu = profile::GpuModel::FromId(static_cast<uint16_t>(row.Integer(1)));
+        sums.push_back(
+            {{protocol::ToApplicationId(row.Blob(0)), gpu}, row.Integer(2), ToBytes(row.Blob(3))});
+      });
+  return sums;
+}
+
+bool Store::Release(Period period, ByteView release) {
+  if (database_->Execute(
+          "UPDATE periods SET release = ?2 WHERE period = ?1 AND sealed = 1 AND release IS NULL",
+          {period, release}) == 0)
+    return false;
+  database_->Execute("DELETE FROM partial_sums WHERE period = ?1", {period});
+  return true;
+}
+
+int64_t Store::AbandonThrough(Period period) {
+  Open(period);
+  int64_t reports = 0;
+  while (true) {
+    const Period oldest = OldestUnreleasedPeriod().value_or(period + 1);
+    if (oldest > period) return reports;
+    reports += StateOf(oldest).value_or(PeriodState()).reports;
+    Seal(oldest);
+    Release(oldest, {});
+  }
+}
+
+std::optional<std::pair<Period, Bytes>> Store::ReleaseAfter(Period period) {
+  std::optional<std::pair<Period, Bytes>> found;
+  database_->Query(
+      "SELECT period, release FROM periods WHERE period > ?1 AND length(release) > 0"
+      " ORDER BY period LIMIT 1",
+      {period}, [&](const Row& row) { found = {row.Integer(0), ToBytes(row.Blob(1))}; });
+  return found;
 }
 
 int64_t Store::EraseReleasesBefore(Period period) {
-  const int64_t releases = database_.Execute(
-      "UPDATE periods SET release = x'', reports = 0 WHERE period < ? AND length(release) > 0",
-      period);
-  database_.Execute("DELETE FROM periods WHERE period < min(?, ?) AND release IS NOT NULL", period,
-                    LastClosedPeriod().value_or(0));
+  const int64_t releases = database_->Execute(
+      "UPDATE periods SET release = ?2, reports = 0 WHERE period < ?1 AND length(release) > 0",
+      {period, ByteView()});
+  database_->Execute("DELETE FROM periods WHERE period < ?1 AND release IS NOT NULL",
+                     {std::min(period, LastReleasedPeriod().value_or(0))});
   return releases;
-}
-
-std::optional<Bytes> Store::ReleaseAfter(Period period) {
-  return FirstBlob(
-      database_.Query("SELECT release FROM periods WHERE period > ? AND length(release) > 0 ORDER "
-                      "BY period LIMIT 1",
-                      period));
 }
 
 }  // namespace penrose::aggregator

@@ -100,6 +100,8 @@ SecretBytes ReadSecretKey(const Path& path, size_t size) {
   });
 }
 
+void SyncToDisk(const Path& path) { OpenFile(path, O_RDONLY, 0, path).WriteDurably(""); }
+
 void CreateFolder(const Path& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);

@@ -24,6 +24,9 @@ void WriteSecretFile(const Path& path, std::string_view content);
 void WriteSecretKey(const Path& path, ByteView key);
 SecretBytes ReadSecretKey(const Path& path, size_t size);
 
+// Of a file, or of a folder's list of names.
+void SyncToDisk(const Path& path);
+
 // With its parents. It may exist already.
 void CreateFolder(const Path& path);
 

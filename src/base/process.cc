@@ -92,4 +92,8 @@ Completion RunToEnd(Invocation invocation, int64_t timeout_ns) {
 
 Path OwnProgram() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
+Path HelperFile(std::string_view name) {
+  return OwnProgram().parent_path().parent_path() / "lib/penrose" / name;
+}
+
 }  // namespace penrose

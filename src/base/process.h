@@ -43,5 +43,7 @@ Completion RunToEnd(Invocation invocation, int64_t timeout_ns);
 
 // This program's file.
 Path OwnProgram();
+// A file that comes with it in lib/penrose, built or installed.
+Path HelperFile(std::string_view name);
 
 }  // namespace penrose

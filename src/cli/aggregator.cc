@@ -13,7 +13,7 @@ struct Aggregator : ServerArguments {
     const Log log("aggregator");
     const SystemClock clock;
     SystemRandom random;
-    aggregator::Service service(options, clock, random, log);
+    aggregator::Service service(options, clock, random, log, [&] { return stop.HasCome(); });
     log.Info(fmt::format("listening on {} for task {}", service.address().Url(),
                          protocol::ShortId(options.task.id())));
     stop.RepeatUntilStopped(1, log, [&] { service.Maintain(); });

@@ -41,7 +41,7 @@ void AnalysisSetup::Declare(Command command) {
 analysis::Team* AnalysisSetup::JoinTeam() {
   if (team_ != nullptr) return team_;
   if (no_mpi_ || FromLauncher("OMPI_COMM_WORLD_SIZE").value_or(1) < 2) return &alone_;
-  const Path program = OwnProgram().parent_path().parent_path() / "lib/penrose/penrose-mpi";
+  const Path program = HelperFile("penrose-mpi");
   if (exists(program)) HandOver(program);
   if (FromLauncher("OMPI_COMM_WORLD_RANK") != 0) return nullptr;
   Warn("this Penrose was built without MPI, so rank 0 does all the work");

@@ -7,6 +7,7 @@ namespace penrose::cli {
 
 void AddAgent(Command root);
 void AddAggregator(Command root);
+void AddBackup(Command root);
 void AddCatalog(Command root);
 void AddCollector(Command root);
 void AddDemo(Command root);

@@ -46,16 +46,6 @@ std::string FormatPeriod(int64_t seconds) {
   return fmt::format("{}s", seconds);
 }
 
-std::string ShellWord(std::string_view text) {
-  const auto is_plain = [](char c) {
-    return IsLetter(c) || IsDigit(c) || Contains("_-./", std::string_view(&c, 1));
-  };
-  if (std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string word = "'";
-  for (const char c : Printable(text)) word += c == '\'' ? "'\\''" : std::string(1, c);
-  return word + "'";
-}
-
 net::Address PublicAddress(std::string_view option, const std::string& text) {
   return ParseOption(option, [&] {
     net::Address address = net::Address::Parse(text);
@@ -169,7 +159,8 @@ struct Init {
     }
     if (plan.task.needs_tokens)
       Print(kFirstEnrolmentNote, Count(plan.first_quota, "GPU"), deployment::kFirstEnrolment);
-    Print(kNextSteps, ShellWord(dir), plan.task.needs_tokens ? "\n  penrose issuer &" : "", length);
+    Print(kNextSteps, ShellWord(Printable(dir)),
+          plan.task.needs_tokens ? "\n  penrose issuer &" : "", length);
   }
 };
 

@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
     AddDiff(root, nullptr);
     for (const auto add : {AddInspect, AddIdentify, AddInit, AddPreview, AddSubmit, AddRun,
                            AddAgent, AddDoctor, AddIssuer, AddEnrolment, AddRelay, AddAggregator,
-                           AddCollector, AddCatalog, AddExport, AddInherit}) {
+                           AddCollector, AddCatalog, AddExport, AddInherit, AddBackup}) {
       add(root);
     }
   });

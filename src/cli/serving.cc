@@ -1,5 +1,6 @@
 #include "cli/serving.h"
 
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include <ctime>
@@ -17,6 +18,15 @@ void ServerArguments::Declare(Command command) {
 void ServerArguments::ApplyTo(net::ServerOptions& options) const {
   if (!listen.empty())
     options.listen = ParseOption("--listen", [&] { return net::Address::Parse(listen); });
+  // For databases, and for connections to peers.
+  constexpr int64_t kSpareFiles = 256;
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  const auto most = static_cast<int64_t>(std::min<rlim_t>(files.rlim_max, INT32_MAX));
+  options.max_connections =
+      std::min(options.max_connections, std::max(most - kSpareFiles, most / 2));
 }
 
 StopSignal::StopSignal() {
@@ -31,7 +41,14 @@ StopSignal::StopSignal() {
 void StopSignal::Wait(const Log& log) const {
   int signal = 0;
   sigwait(&signals_, &signal);
+  was_taken_ = true;
   log.Info("stopping");
+}
+
+bool StopSignal::HasCome() const {
+  sigset_t pending{};
+  sigpending(&pending);
+  return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1 || was_taken_;
 }
 
 Descriptor StopSignal::OpenDescriptor() const {
@@ -50,9 +67,10 @@ void StopSignal::RepeatUntilStopped(int64_t seconds, const Log& log,
       if (std::exchange(is_failing, false)) log.Info("working again");
     } catch (const Error& error) {
       if (!std::exchange(is_failing, true))
-        log.Warn(fmt::format("{}; will keep trying", error.what()));
+        log.Warn(fmt::format("{}{}", error.what(), HasCome() ? "" : "; will keep trying"));
     }
   }
+  was_taken_ = true;
   log.Info("stopping");
 }
 

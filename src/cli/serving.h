@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <csignal>
 
 #include "base/descriptor.h"
@@ -14,6 +15,7 @@ struct ServerArguments {
   std::string listen;
 
   void Declare(Command command);
+  // Also lets the process have as many files as its connections need.
   void ApplyTo(net::ServerOptions& options) const;
 };
 
@@ -23,6 +25,8 @@ class StopSignal {
   StopSignal();
 
   void Wait(const Log& log) const;
+  // Thread-safe.
+  bool HasCome() const;
   // One that can be read once a signal has come.
   Descriptor OpenDescriptor() const;
   // Calls `work` now and then every `seconds`, until a signal comes. A failure is logged, once
@@ -31,6 +35,7 @@ class StopSignal {
 
  private:
   sigset_t signals_{};
+  mutable std::atomic<bool> was_taken_ = false;
 };
 
 }  // namespace penrose::cli

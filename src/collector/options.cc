@@ -3,11 +3,11 @@
 namespace penrose::collector {
 
 Options Options::Load(const Path& location) {
-  const Settings settings =
-      Settings::Load(location, "collector",
-                     {"listen", "tls_certificate", "tls_key", "task", "database", "private_key",
-                      "password", "aggregator_url", "aggregator_certificate", "aggregator_token",
-                      "poll_seconds", "result_days"});
+  const Settings settings = Settings::Load(
+      location, "collector",
+      net::ServerOptions::KeysAnd({"task", "database", "private_key", "password", "aggregator_url",
+                                   "aggregator_certificate", "aggregator_token", "poll_seconds",
+                                   "result_days"}));
   return {.server = net::ServerOptions::From(settings),
           .task = protocol::LoadTask(settings.File("task")),
           .database = settings.File("database"),

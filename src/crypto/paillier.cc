@@ -16,19 +16,26 @@ PaillierPublicKey::PaillierPublicKey(ByteView n, ByteView hs) : n_(n), hs_(hs) {
     Fail("the Paillier key's base is not usable");
   }
   montgomery_ = NewMontgomery(n_squared_);
+  n_squared_bytes_ = n_squared_.ToBytes(kCiphertextBytes);
+}
+
+// Big-endian numbers of one length compare as their bytes do.
+void PaillierPublicKey::RequireCiphertexts(ByteView message, size_t count) const {
+  RequireSize(message, count * kCiphertextBytes, "the encrypted profile");
+  for (size_t i = 0; i < count; ++i) {
+    const ByteView c = message.subspan(i * kCiphertextBytes, kCiphertextBytes);
+    if (std::ranges::all_of(c, std::logical_not()) ||
+        !std::ranges::lexicographical_compare(c, n_squared_bytes_))
+      Fail("ciphertext {} is out of range for the task's key", i);
+  }
 }
 
 std::vector<BigNum> PaillierPublicKey::ParseCiphertexts(ByteView message, size_t count) const {
-  RequireSize(message, count * kCiphertextBytes, "the encrypted profile");
+  RequireCiphertexts(message, count);
   std::vector<BigNum> ciphertexts;
   ciphertexts.reserve(count);
-  for (size_t i = 0; i < count; ++i) {
-    const BigNum& c =
-        ciphertexts.emplace_back(message.subspan(i * kCiphertextBytes, kCiphertextBytes));
-    if (BN_is_zero(c) != 0 || BN_cmp(c, n_squared_) >= 0) {
-      Fail("ciphertext {} is out of range for the task's key", i);
-    }
-  }
+  for (size_t i = 0; i < count; ++i)
+    ciphertexts.emplace_back(message.subspan(i * kCiphertextBytes, kCiphertextBytes));
   return ciphertexts;
 }
 

@@ -31,11 +31,13 @@ class PaillierPublicKey {
   BN_MONT_CTX* montgomery() const { return montgomery_.get(); }
 
   // Fails unless `message` is `count` ciphertexts, each in the range from 1 to n^2 - 1.
+  void RequireCiphertexts(ByteView message, size_t count) const;
   std::vector<BigNum> ParseCiphertexts(ByteView message, size_t count) const;
 
  private:
   BigNum n_;
   BigNum n_squared_;
+  Bytes n_squared_bytes_;
   BigNum hs_;
   std::shared_ptr<BN_MONT_CTX> montgomery_;
 };

@@ -3,3 +3,9 @@ penrose_room(db
   USES base
   PRIVATE SQLite::SQLite3
   TESTS page_scan_test.cc sqlite_test.cc)
+
+# Apart, so that only the programs with an aggregator need libpq.
+penrose_room(connection
+  SOURCES connection.cc postgres_connection.cc sqlite_connection.cc
+  USES db
+  PRIVATE PkgConfig::PQ)

@@ -8,6 +8,7 @@ namespace penrose::db {
 namespace {
 
 constexpr int kBusyTimeoutMs = 10000;
+constexpr int kCheckpointPatienceMs = 50;
 
 void Check(sqlite3* connection, int result) {
   if (result != SQLITE_OK) Fail<DatabaseError>("SQLite: {}", sqlite3_errmsg(connection));
@@ -36,6 +37,16 @@ Rows::Rows(sqlite3* database, std::string_view sql) {
                                      nullptr));
   statement_.reset(statement);
 }
+
+size_t Rows::columns() const { return sqlite3_column_count(statement_.get()); }
+
+void Rows::Rewind() {
+  sqlite3_reset(statement_.get());
+  sqlite3_clear_bindings(statement_.get());
+  bound_ = 0;
+}
+
+void Rows::Bind(std::monostate /*null*/) { ++bound_; }
 
 void Rows::Bind(int64_t value) {
   Check(sqlite3_db_handle(statement_.get()), sqlite3_bind_int64(statement_.get(), ++bound_, value));
@@ -77,6 +88,14 @@ ByteView Rows::Blob(int column) const {
   return {data, static_cast<size_t>(sqlite3_column_bytes(statement_.get(), column))};
 }
 
+std::span<const std::string_view> Schema::After(int64_t version) const {
+  if (version < 0 || version > std::ssize(migrations)) {
+    Fail("the database has schema version {}; this program reads up to version {}", version,
+         migrations.size());
+  }
+  return migrations.subspan(version);
+}
+
 void Database::Close::operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
 
 Database::Database(const std::string& name, int flags) {
@@ -95,6 +114,10 @@ Database Database::OpenForReading(const Path& path) {
   database.Script("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON");
   if (!has_log) database.whole_file_ = path;
   return database;
+}
+
+Database Database::OpenBesideWriters(const Path& path) {
+  return {ToUri(path), SQLITE_OPEN_READWRITE};
 }
 
 Database Database::Open(const Path& path, const Schema& schema) {
@@ -121,15 +144,9 @@ void Database::Migrate(const Schema& schema) {
   if (!is_new && QueryInteger("PRAGMA application_id") != schema.application_id) {
     Fail("this is not the database of a Penrose {}", schema.name);
   }
-  const auto version = static_cast<size_t>(QueryInteger("PRAGMA user_version").value_or(0));
-  if (version > schema.migrations.size()) {
-    Fail("the database has schema version {}; this program reads up to version {}", version,
-         schema.migrations.size());
-  }
-  if (version == schema.migrations.size()) return;
-  for (const std::string_view migration : schema.migrations.subspan(version)) {
-    Script(std::string(migration));
-  }
+  const auto pending = schema.After(QueryInteger("PRAGMA user_version").value_or(0));
+  if (pending.empty()) return;
+  for (const std::string_view migration : pending) Script(std::string(migration));
   Script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", schema.application_id,
                      schema.migrations.size()));
   transaction.Commit();
@@ -167,7 +184,23 @@ void Database::ScanIntegers(std::string_view table, const std::vector<std::strin
   }
 }
 
-void Database::EraseHistory() { Script("PRAGMA wal_checkpoint(TRUNCATE)"); }
+// It holds up writers while it waits, and a backup may read for minutes.
+void Database::EraseHistory() {
+  sqlite3_busy_timeout(connection_.get(), kCheckpointPatienceMs);
+  const int result = sqlite3_wal_checkpoint_v2(connection_.get(), nullptr,
+                                               SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(connection_.get(), kBusyTimeoutMs);
+  if (result != SQLITE_BUSY) Check(connection_.get(), result);
+}
+
+void Database::CopyTo(const Path& file) {
+  WriteSecretFile(file, "");
+  Execute("VACUUM INTO ?", std::string_view(ToUri(file)));
+}
+
+void Database::RollBack() noexcept {
+  sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
 
 void Database::Script(const std::string& sql) {
   Check(connection_.get(), sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
@@ -180,9 +213,7 @@ Transaction::Transaction(Database& database) : database_(&database) {
 }
 
 Transaction::~Transaction() {
-  if (database_ != nullptr) {
-    sqlite3_exec(database_->connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
-  }
+  if (database_ != nullptr) database_->RollBack();
 }
 
 void Transaction::Commit() {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <variant>
 
 #include "base/bytes.h"
 #include "base/error.h"
@@ -14,7 +15,7 @@ struct sqlite3_stmt;
 
 namespace penrose::db {
 
-// SQLite itself refused.
+// The database itself refused.
 class DatabaseError : public Error {
  public:
   using Error::Error;
@@ -42,6 +43,14 @@ class Rows {
   bool IsNull(int column) const;
   std::string_view Text(int column) const { return AsText(Blob(column)); }
   ByteView Blob(int column) const;
+  size_t columns() const;
+
+  // To run the query again: back to its start, and then each value in order.
+  void Rewind();
+  void Bind(std::monostate null);
+  void Bind(int64_t value);
+  void Bind(std::string_view text);
+  void Bind(ByteView blob);
 
  private:
   friend class Database;
@@ -50,9 +59,6 @@ class Rows {
   };
 
   Rows(sqlite3* database, std::string_view sql);
-  void Bind(int64_t value);
-  void Bind(std::string_view text);
-  void Bind(ByteView blob);
 
   std::unique_ptr<sqlite3_stmt, Finalize> statement_;
   int bound_ = 0;
@@ -64,6 +70,9 @@ struct Schema {
   std::string_view name;
   int32_t application_id;
   std::span<const std::string_view> migrations;
+
+  // Those that a database of this version lacks. Fails on a later version than the last.
+  std::span<const std::string_view> After(int64_t version) const;
 };
 
 // One SQLite connection. Not thread-safe.
@@ -72,6 +81,9 @@ class Database {
   // For other programs' files: writes nothing, beside them either, and runs none of their SQL
   // functions.
   static Database OpenForReading(const Path& path);
+
+  // For reading a role's database while it runs, whatever its version.
+  static Database OpenBesideWriters(const Path& path);
 
   // Creates the file (mode 0600) or migrates it. Commits are durable, and deleted rows are
   // overwritten. Fails, changing nothing, on another program's or a later version's database.
@@ -103,8 +115,15 @@ class Database {
     return Changes();
   }
 
-  // Empties the write-ahead log, which holds earlier versions of rows.
+  // Of the last statement.
+  int64_t Changes() const;
+  // Does nothing outside a transaction.
+  void RollBack() noexcept;
+
+  // Empties the write-ahead log, which holds earlier versions of rows, unless a reader needs it.
   void EraseHistory();
+  // Writes one state of it to a new file (mode 0600). Fails if it is damaged.
+  void CopyTo(const Path& file);
 
  private:
   friend class Transaction;
@@ -115,7 +134,6 @@ class Database {
   Database(const std::string& name, int flags);
   void Script(const std::string& sql);
   void Migrate(const Schema& schema);
-  int64_t Changes() const;
 
   std::unique_ptr<sqlite3, Close> connection_;
   // Set if the file alone has all rows, and does not change.

@@ -26,6 +26,10 @@ constexpr std::string_view kServerSettings = R"(
 listen = "{0}"
 tls_certificate = "tls.crt"
 tls_key = "tls.key"
+# The bearer token of /metrics, for this server's operator alone.
+metrics_token = "metrics.token"
+# max_connections = 10000
+# max_pending = 1024  # Further requests are told to come back.
 )";
 
 constexpr std::string_view kPeerSettings = R"(
@@ -76,6 +80,7 @@ constexpr std::string_view kAggregatorSettings = R"(
 task = "task.json"
 directory = "directory.json"
 gateway_key = "gateway.key"
+# Or "postgresql://USER@HOST/NAME", which any number of aggregators can share.
 database = "aggregator.db"
 
 # Releases go only to the holder of the token with this digest.
@@ -102,13 +107,14 @@ std::string Heading(std::string_view role) {
 
 // Writes a server's TLS identity, gives its peers the certificate, and returns its settings.
 std::string SetUpServer(const Path& root, std::string_view role, const net::Address& address,
-                        std::initializer_list<std::string_view> peers) {
+                        std::initializer_list<std::string_view> peers, Random& random) {
   std::vector<std::string> hosts = {"localhost", "127.0.0.1", "::1"};
   if (std::ranges::find(hosts, address.host) == hosts.end()) hosts.push_back(address.host);
   const crypto::TlsIdentity identity =
       crypto::NewTlsIdentity(fmt::format("Penrose {}", role), hosts);
   WriteSecretFile(root / role / "tls.key", identity.private_key_pem);
   WriteFile(root / role / "tls.crt", identity.certificate_pem);
+  WriteSecretKey(root / role / "metrics.token", random.Draw(net::kMetricsTokenBytes));
   for (const std::string_view peer : peers)
     WriteFile(root / peer / fmt::format("{}.crt", role), identity.certificate_pem);
   const net::Address listen =
@@ -130,26 +136,28 @@ std::string AgentSettings(const Plan& plan, const std::string& to_servers) {
   return text;
 }
 
-void WriteSettings(const Path& root, const Plan& plan, const crypto::Digest& token_digest) {
+void WriteSettings(const Path& root, const Plan& plan, const crypto::Digest& token_digest,
+                   Random& random) {
   const std::string to_aggregator = fmt::format(kPeerSettings, "aggregator", plan.aggregator.Url());
   const int64_t poll_seconds = std::clamp<int64_t>(plan.task.period_seconds / 10, 1, 60);
   std::string to_issuer;
   if (plan.task.needs_tokens) {
     to_issuer = fmt::format(kPeerSettings, "issuer", plan.issuer.Url());
     WriteFile(root / "issuer/issuer.toml",
-              SetUpServer(root, "issuer", plan.issuer, {"agent", "aggregator"}) +
+              SetUpServer(root, "issuer", plan.issuer, {"agent", "aggregator"}, random) +
                   std::string(kIssuerSettings));
   }
   WriteFile(root / "agent/agent.toml",
             AgentSettings(plan, to_issuer + "\n# Only for Tor." + to_aggregator));
   WriteFile(root / "relay/relay.toml",
-            SetUpServer(root, "relay", plan.relay, {"agent"}) + to_aggregator);
-  WriteFile(root / "aggregator/aggregator.toml",
-            SetUpServer(root, "aggregator", plan.aggregator, {"agent", "relay", "collector"}) +
-                to_issuer + fmt::format(kAggregatorSettings, ToHex(token_digest)));
-  WriteFile(root / "collector/collector.toml", SetUpServer(root, "collector", plan.collector, {}) +
-                                                   to_aggregator +
-                                                   fmt::format(kCollectorSettings, poll_seconds));
+            SetUpServer(root, "relay", plan.relay, {"agent"}, random) + to_aggregator);
+  WriteFile(
+      root / "aggregator/aggregator.toml",
+      SetUpServer(root, "aggregator", plan.aggregator, {"agent", "relay", "collector"}, random) +
+          to_issuer + fmt::format(kAggregatorSettings, ToHex(token_digest)));
+  WriteFile(root / "collector/collector.toml",
+            SetUpServer(root, "collector", plan.collector, {}, random) + to_aggregator +
+                fmt::format(kCollectorSettings, poll_seconds));
 }
 
 void WriteDirectory(const Path& root, std::string_view text) {
@@ -199,7 +207,7 @@ protocol::Task WriteRoles(const Path& root, const Plan& plan, const Clock& clock
                                 ohttp::Gateway(kFirstGatewayKeyId, gateway_key).config()};
   if (plan.task.needs_tokens) directory.issuer = SetUpIssuer(root, task, plan.first_quota, random);
   WriteDirectory(root, directory.Sign(task, signing_key));
-  WriteSettings(root, plan, crypto::Sha256(AsBytes(ToHex(token.view()))));
+  WriteSettings(root, plan, crypto::Sha256(AsBytes(ToHex(token.view()))), random);
   return task;
 }
 

@@ -31,9 +31,9 @@ net::Response Answer(std::string_view media_type, const Work& work) {
 }  // namespace
 
 Options Options::Load(const Path& location) {
-  const Settings settings = Settings::Load(
-      location, "issuer",
-      {"listen", "tls_certificate", "tls_key", "task", "directory", "signing_key", "database"});
+  const Settings settings =
+      Settings::Load(location, "issuer",
+                     net::ServerOptions::KeysAnd({"task", "directory", "signing_key", "database"}));
   return {net::ServerOptions::From(settings), protocol::LoadTask(settings.File("task")),
           settings.File("directory"), settings.File("signing_key"), settings.File("database")};
 }

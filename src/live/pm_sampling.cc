@@ -41,7 +41,7 @@ PmSamples ParsePmSamples(std::string_view output) {
 
 PmSamples SamplePerformanceMonitors(const Gpu& gpu, int64_t timeout_ns) try {
   const Completion completion = RunToEnd(
-      {.arguments = {HelperPath(kPmSamplerFile), "sample",
+      {.arguments = {HelperFile(kPmSamplerFile), "sample",
                      std::to_string(kWindowNs / kMillisecondNs)},
        .extra_environment = {{"CUDA_VISIBLE_DEVICES", gpu.uuid}, {"PENROSE_PROBE", "off"}}},
       timeout_ns);

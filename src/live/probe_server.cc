@@ -2,8 +2,6 @@
 
 #include <poll.h>
 
-#include "base/process.h"
-
 namespace penrose::live {
 namespace {
 
@@ -11,10 +9,6 @@ namespace {
 constexpr int kAcceptsPerTurn = 64;
 
 }  // namespace
-
-Path HelperPath(std::string_view name) {
-  return OwnProgram().parent_path().parent_path() / "lib/penrose" / name;
-}
 
 ProbeServer::ProbeServer(const Path& socket, GpuTable& gpus, trace::EventSink& sink,
                          Admission admit, const Clock& clock)

@@ -51,8 +51,7 @@ class ProbeServer {
   int64_t forgotten_processes_ = 0;
 };
 
-// A file that is installed with the program, such as the probe. It may be missing.
-Path HelperPath(std::string_view name);
+// For HelperFile(). They may be missing.
 constexpr std::string_view kProbeFile = "libpenrose_probe.so";
 constexpr std::string_view kNvtxBridgeFile = "libpenrose_nvtx.so";
 constexpr std::string_view kPmSamplerFile = "penrose-pm-sampler";

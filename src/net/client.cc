@@ -147,11 +147,14 @@ Response Client::Send(const Request& request) {
 
   long status = 0;
   const char* content_type = nullptr;
+  curl_off_t retry_after = 0;
+  curl_easy_getinfo(handle.get(), CURLINFO_RETRY_AFTER, &retry_after);
   curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &status);
   curl_easy_getinfo(handle.get(), CURLINFO_CONTENT_TYPE, &content_type);
   Response response{.status = static_cast<int>(status),
                     .content_type = content_type != nullptr ? content_type : "",
-                    .body = std::move(download.body)};
+                    .body = std::move(download.body),
+                    .retry_after_seconds = retry_after};
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(handle));
   return response;

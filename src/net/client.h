@@ -27,7 +27,14 @@ struct Peer {
 // No answer came. The peer may or may not have acted, and trying again may help.
 class Unreachable : public Error {
  public:
-  using Error::Error;
+  explicit Unreachable(const std::string& message, int64_t retry_after_seconds = 0)
+      : Error(message), retry_after_seconds_(std::clamp<int64_t>(retry_after_seconds, 0, 3600)) {}
+
+  // For how long the peer asked to be left alone, up to an hour.
+  int64_t retry_after_seconds() const { return retry_after_seconds_; }
+
+ private:
+  int64_t retry_after_seconds_;
 };
 
 // HTTPS to one peer. It follows no redirect, keeps no cookie and names no software. Connections

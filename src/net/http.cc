@@ -16,6 +16,12 @@ Response Problem(int status, std::string_view detail, std::string_view type) {
           .body = ToText({{"type", type}, {"status", status}, {"detail", detail}}, -1)};
 }
 
+Response Unavailable(std::string_view detail, int status) {
+  Response response = Problem(status, detail);
+  response.retry_after_seconds = 1;
+  return response;
+}
+
 std::string DescribeProblem(const Response& response) {
   if (response.body.size() <= kMaxProblemBytes) {
     const Json problem = Json::parse(response.body, nullptr, /*allow_exceptions=*/false);

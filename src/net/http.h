@@ -23,12 +23,17 @@ struct Response {
   std::string body;
   // Further header fields for a server to send. A client does not receive them.
   std::vector<std::pair<std::string, std::string>> headers;
+  // The field Retry-After; 0 for none.
+  int64_t retry_after_seconds = 0;
 
   bool ok() const { return status >= 200 && status < 300; }
 };
 
 // An error in the form of RFC 9457. `type` is for programs and `detail` for people.
 Response Problem(int status, std::string_view detail, std::string_view type = "about:blank");
+
+// A problem that will pass, with Retry-After. Clients add their own back-off.
+Response Unavailable(std::string_view detail, int status = 503);
 
 // The detail of a problem, fit to print; for any other response, its status.
 std::string DescribeProblem(const Response& response);

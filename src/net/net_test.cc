@@ -83,25 +83,81 @@ TEST_F(ServerTest, BadOptionsAreNamed) {
   EXPECT_ERROR(Server(options, {}, Log::Quiet("test")), "is not the key of the certificate");
 }
 
-TEST(Server, StopsCleanlyWhileAHandlerRuns) {
-  const test::Endpoint endpoint;
-  std::promise<void> entered;
-  std::atomic<bool> finished = false;
-  const auto slow = [&](const Request&) {
-    entered.set_value();
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    finished = true;
-    return Response();
-  };
-  auto server = std::make_unique<Server>(
-      endpoint.options, std::vector<Route>{{.method = "GET", .path = "/", .handle = slow}},
-      Log::Quiet("test"));
-  Client client(endpoint.PeerAt(server->address()), 1000);
-  const std::jthread caller([&] { test::ErrorOf([&] { client.Send({"GET", "/"}); }); });
-  entered.get_future().wait();
-  server.reset();
-  EXPECT_TRUE(finished);
-  EXPECT_THROW(client.Send({"GET", "/"}), Unreachable);
+// Its one route answers when the test says so.
+class PatientServerTest : public testing::Test {
+ protected:
+  void Start() {
+    const auto keep = [this](const Request&, const Reply& reply) { entered.set_value(reply); };
+    server = std::make_unique<Server>(
+        endpoint.options, std::vector<Route>{{.method = "GET", .path = "/", .handle_later = keep}},
+        Log::Quiet("test"),
+        Monitoring{.obstacle = [this] { return std::string(is_ready ? "" : "not yet"); }});
+    peer = endpoint.PeerAt(server->address());
+  }
+
+  Response Get(const std::string& path, const std::string& authorization = "") const {
+    return Client(peer, 100'000).Send({"GET", path, "", authorization});
+  }
+
+  // Returns once the server has the request.
+  Reply Occupy() {
+    waiting = std::async(std::launch::async, [this] { return Get("/"); });
+    return entered.get_future().get();
+  }
+
+  test::Endpoint endpoint;
+  std::promise<Reply> entered;
+  std::atomic<bool> is_ready = true;
+  std::unique_ptr<Server> server;
+  Peer peer;
+  std::future<Response> waiting;
+};
+
+TEST_F(PatientServerTest, StoppingRefusesNewcomersAndAnswersWhatIsUnderWay) {
+  Start();
+  const Reply reply = Occupy();
+  const std::jthread stopper([&] { server.reset(); });
+  while (test::ErrorOf([&] { Get("/healthz"); }) == "no error") std::this_thread::yield();
+  reply(Ready({.body = "done"}));
+  EXPECT_EQ(waiting.get().body, "done");
+}
+
+TEST_F(PatientServerTest, AnOverloadedServerSaysWhenToComeBackAndStillShowsItsHealth) {
+  endpoint.options.max_pending = 1;
+  Start();
+  const Reply reply = Occupy();
+  const Response refused = Get("/");
+  EXPECT_EQ(std::pair(refused.status, refused.retry_after_seconds), std::pair(503, int64_t{1}));
+  EXPECT_EQ(Get("/readyz").status, 200);
+  is_ready = false;
+  EXPECT_EQ(DescribeProblem(Get("/readyz")), "not yet");
+  EXPECT_EQ(Get("/healthz").status, 200);
+  EXPECT_EQ(Get("/metrics").status, 404);
+  reply([]() -> Response { Fail("late failure"); });
+  EXPECT_EQ(waiting.get().status, 500);
+}
+
+TEST_F(PatientServerTest, ConnectionsBeyondTheLimitAreClosedUntilOneEnds) {
+  endpoint.options.max_connections = 1;
+  Start();
+  const Reply reply = Occupy();
+  EXPECT_THROW(Get("/healthz"), Unreachable);
+  reply(Ready({}));
+  EXPECT_EQ(waiting.get().status, 200);
+  while (test::ErrorOf([&] { Get("/healthz"); }) != "no error") std::this_thread::yield();
+}
+
+TEST_F(PatientServerTest, MetricsNeedTheTokenAndHoldNothingOfARequest) {
+  const std::string token(64, 'a');
+  const test::TemporaryFile file(token);
+  endpoint.options.metrics_token = file.path();
+  Start();
+  Get("/private-path");
+  EXPECT_EQ(Get("/metrics").status, 401);
+  EXPECT_EQ(Get("/metrics", "Bearer " + std::string(64, 'b')).status, 401);
+  const std::string text = Get("/metrics", "Bearer " + token).body;
+  EXPECT_THAT(text, HasSubstr("penrose_http_requests_total{route=\"none\",status=\"401\"} 2\n"));
+  EXPECT_THAT(text, testing::Not(HasSubstr("private")));
 }
 
 TEST(Address, IsParsedStrictly) {

@@ -15,6 +15,10 @@ bool Matches(std::string_view pattern, std::string_view path) {
 
 }  // namespace
 
+LateResponse Ready(Response response) {
+  return [response = std::move(response)]() mutable { return std::move(response); };
+}
+
 std::variant<const Route*, Response> FindRoute(const std::vector<Route>& routes,
                                                const Request& head) {
   std::string allowed;

@@ -8,6 +8,12 @@
 
 namespace penrose::net {
 
+// Makes a response. The server calls it on a thread of its own, so it must not block.
+using LateResponse = std::function<Response()>;
+LateResponse Ready(Response response);
+// Answers a request, from any thread.
+using Reply = std::function<void(LateResponse)>;
+
 struct Route {
   std::string method;
   // A path that ends in * matches whatever follows.
@@ -19,6 +25,11 @@ struct Route {
   std::function<std::optional<Response>(const Request&)> guard;
   // May block, and is called from several threads at once.
   std::function<Response(const Request&)> handle;
+  // Instead of `handle`, for an answer that should hold no thread while it waits. Unless it throws,
+  // it sees to it that the reply is called once. The request lasts until then.
+  std::function<void(const Request&, const Reply&)> handle_later;
+  // `handle` never blocks, so it is called at once, however busy the server is.
+  bool is_instant = false;
 };
 
 // Judges a request by its head alone: the route that takes it, or the refusal to send.

@@ -17,8 +17,11 @@
 #include <boost/beast/core/tcp_stream.hpp>
 #include <boost/beast/http.hpp>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "net/monitoring.h"
+#include "net/occupancy.h"
 
 namespace penrose::net {
 namespace {
@@ -35,9 +38,18 @@ using Parser = http::request_parser<http::string_body>;
 
 constexpr uint32_t kMaxHeadBytes = 8192;
 constexpr size_t kMaxBufferBytes = 65536;
-constexpr size_t kHandlerThreads = 16;
+constexpr auto kDrainPatience = std::chrono::seconds(10);
 constexpr auto kLinger = std::chrono::seconds(2);
 constexpr auto kAcceptPause = std::chrono::milliseconds(100);
+
+constexpr Metric kRequestsMetric = {"penrose_http_requests_total", "Answers, by route and status."};
+constexpr Metric kLatencyMetric = {"penrose_http_request_seconds",
+                                   "The time from a request's head to its answer."};
+constexpr Metric kRefusedMetric = {"penrose_connections_refused_total",
+                                   "Connections closed at once, for max_connections."};
+constexpr Metric kConnectionsMetric = {"penrose_connections", "Connections that are open."};
+constexpr Metric kPendingMetric = {"penrose_pending_requests",
+                                   "Requests that wait for their answer."};
 
 asio::ssl::context NewTlsContext(const ServerOptions& options) {
   asio::ssl::context tls(asio::ssl::context::tlsv13_server);
@@ -89,6 +101,8 @@ http::response<http::string_body> ToMessage(Response response, bool keep_alive) 
   message.set(http::field::cache_control, "no-store");
   message.set("X-Content-Type-Options", "nosniff");
   for (const auto& [name, value] : response.headers) message.set(name, value);
+  if (response.retry_after_seconds > 0)
+    message.set(http::field::retry_after, std::to_string(response.retry_after_seconds));
   message.body() = std::move(response.body);
   message.keep_alive(keep_alive);
   message.prepare_payload();
@@ -112,51 +126,73 @@ awaitable<void> Linger(beast::tcp_stream& socket) {
 
 class Server::Implementation {
  public:
-  Implementation(const ServerOptions& options, std::vector<Route> routes, Log log)
+  Implementation(const ServerOptions& options, std::vector<Route> routes, Log log,
+                 Monitoring monitoring)
       : address_(options.listen),
         timeout_(options.timeout),
         routes_(std::move(routes)),
         log_(std::move(log)),
-        tls_(NewTlsContext(options)) {
+        tls_(NewTlsContext(options)),
+        metrics_(monitoring.metrics != nullptr ? monitoring.metrics : &own_metrics_),
+        connections_(options.max_connections),
+        pending_(options.max_pending),
+        handlers_(options.handler_threads) {
+    monitoring.metrics = metrics_;
+    const auto refresh = [this] {
+      metrics_->Set(kConnectionsMetric, static_cast<double>(connections_.count()));
+      metrics_->Set(kPendingMetric, static_cast<double>(pending_.count()));
+      metrics_->Add(kRefusedMetric, {}, 0);
+    };
+    std::ranges::move(MonitoringRoutes(options, monitoring, refresh), std::back_inserter(routes_));
     try {
       const auto found =
           tcp::resolver(sockets_).resolve(address_.host, std::to_string(address_.port));
-      tcp::acceptor acceptor(sockets_, found.begin()->endpoint());
-      address_.port = acceptor.local_endpoint().port();
-      asio::co_spawn(sockets_, Accept(std::move(acceptor)), asio::detached);
+      acceptor_ = tcp::acceptor(acceptor_.get_executor(), found.begin()->endpoint());
+      address_.port = acceptor_.local_endpoint().port();
+      asio::co_spawn(acceptor_.get_executor(), Accept(), asio::detached);
     } catch (const boost::system::system_error& error) {
       Fail("cannot listen on {}: {}", address_.ToString(), error.code().message());
     }
   }
 
-  // Each pool posts to the other, so both fall still before either is destroyed.
   ~Implementation() {
+    is_draining_ = true;
+    asio::post(acceptor_.get_executor(), [this] {
+      error_code ignored;
+      std::ignore = acceptor_.close(ignored);
+    });
+    exchanges_.AwaitEmpty(kDrainPatience);
+    // Each pool posts to the other, and so does a late reply, so all fall still before either goes.
     sockets_.stop();
     sockets_.join();
     handlers_.join();
+    while (!pending_.AwaitEmpty(kDrainPatience)) {
+    }
   }
 
   const Address& address() const { return address_; }
 
  private:
-  awaitable<void> Accept(tcp::acceptor acceptor) {
-    while (true) {
+  awaitable<void> Accept() {
+    while (acceptor_.is_open()) {
       const asio::any_io_executor strand = asio::make_strand(sockets_);
       error_code error;
       tcp::socket socket =
-          co_await acceptor.async_accept(strand, asio::redirect_error(use_awaitable, error));
+          co_await acceptor_.async_accept(strand, asio::redirect_error(use_awaitable, error));
       if (error) {
         // Usually out of descriptors, which time-outs will free.
         asio::steady_timer pause(sockets_, kAcceptPause);
         co_await pause.async_wait(use_awaitable);
-      } else {
+      } else if (Occupancy::Place place = connections_.Enter()) {
         // A connection that fails ends in an exception, which concerns nobody else.
-        asio::co_spawn(strand, Converse(std::move(socket)), asio::detached);
+        asio::co_spawn(strand, Converse(std::move(socket), std::move(place)), asio::detached);
+      } else {
+        metrics_->Add(kRefusedMetric);
       }
     }
   }
 
-  awaitable<void> Converse(tcp::socket accepted) {
+  awaitable<void> Converse(tcp::socket accepted, [[maybe_unused]] Occupancy::Place place) {
     accepted.set_option(tcp::no_delay(true));
     TlsStream stream(std::move(accepted), tls_);
     beast::tcp_stream& socket = stream.next_layer();
@@ -171,31 +207,46 @@ class Server::Implementation {
           ToMessage(Problem(400, "this server speaks only TLS: use https://"), false);
       co_await http::async_write(socket, message, use_awaitable);
     }
-    for (bool keep_alive = is_tls; keep_alive;) {
-      Parser parser;
-      Response response = co_await Answer(stream, buffer, parser);
-      keep_alive = parser.is_done() && parser.keep_alive();
-      auto message = ToMessage(std::move(response), keep_alive);
-      if (parser.get().method() == http::verb::head) message.body().clear();
-      socket.expires_after(timeout_);
-      co_await http::async_write(stream, message, use_awaitable);
-    }
+    for (bool keep_alive = is_tls; keep_alive;) keep_alive = co_await Exchange(stream, buffer);
     co_await Linger(socket);
   }
 
-  awaitable<Response> Answer(TlsStream& stream, beast::flat_buffer& buffer, Parser& parser) {
-    error_code error;
+  // Returns whether the connection stays open.
+  awaitable<bool> Exchange(TlsStream& stream, beast::flat_buffer& buffer) {
+    Parser parser;
     parser.header_limit(kMaxHeadBytes);
     parser.body_limit(UINT64_MAX);
+    error_code error;
     stream.next_layer().expires_after(timeout_);
     co_await http::async_read_header(stream, buffer, parser,
                                      asio::redirect_error(use_awaitable, error));
-    if (error) co_return Malformed(error);
-
+    const Occupancy::Place under_way = exchanges_.Enter();
+    const int64_t start_ns = MonotonicNs();
+    Metrics::Labels labels = {{"route", "none"}};
     Request request = HeadOf(parser);
-    std::variant<const Route*, Response> found = FindRoute(routes_, request);
-    if (auto* refusal = std::get_if<Response>(&found)) co_return std::move(*refusal);
-    const Route& route = *std::get<const Route*>(found);
+    std::variant<const Route*, Response> found =
+        error ? Malformed(error) : FindRoute(routes_, request);
+    if (std::holds_alternative<const Route*>(found)) {
+      const Route& route = *std::get<const Route*>(found);
+      labels["route"] = route.path;
+      found = co_await Answer(stream, buffer, parser, route, request);
+    }
+    auto& response = std::get<Response>(found);
+    metrics_->Observe(kLatencyMetric, labels, MonotonicNs() - start_ns);
+    labels["status"] = std::to_string(response.status);
+    metrics_->Add(kRequestsMetric, labels);
+
+    const bool keep_alive = parser.is_done() && parser.keep_alive() && !is_draining_;
+    auto message = ToMessage(std::move(response), keep_alive);
+    if (parser.get().method() == http::verb::head) message.body().clear();
+    stream.next_layer().expires_after(timeout_);
+    co_await http::async_write(stream, message, use_awaitable);
+    co_return keep_alive;
+  }
+
+  awaitable<Response> Answer(TlsStream& stream, beast::flat_buffer& buffer, Parser& parser,
+                             const Route& route, Request& request) {
+    error_code error;
     if (parser.content_length().value_or(0) > route.max_body_bytes) co_return TooLarge(route);
 
     parser.body_limit(route.max_body_bytes);
@@ -208,16 +259,53 @@ class Server::Implementation {
     if (error) co_return error == http::error::body_limit ? TooLarge(route) : Malformed(error);
 
     request.body = std::move(parser.get().body());
-    co_return co_await asio::co_spawn(handlers_, Handle(&route, std::move(request)), use_awaitable);
+    LateResponse late = [&] { return route.handle(request); };
+    if (!route.is_instant) {
+      Occupancy::Place place = pending_.Enter();
+      if (!place) co_return Unavailable("the server is overloaded");
+      late = co_await Dispatch(route, request, std::move(place));
+    }
+    try {
+      co_return late();
+    } catch (const std::exception& failure) {
+      co_return Failure(route, failure);
+    }
   }
 
-  awaitable<Response> Handle(const Route* route, Request request) {
+  // Runs the handler on a thread that may block, and goes on once there is a reply.
+  awaitable<LateResponse> Dispatch(const Route& route, const Request& request,
+                                   Occupancy::Place place) {
+    const auto start = [this, &route, &request](auto resume, Occupancy::Place held) {
+      const auto waiting = std::make_shared<std::pair<decltype(resume), Occupancy::Place>>(
+          std::move(resume), std::move(held));
+      const Reply reply = [waiting](LateResponse late) {
+        const auto strand = asio::get_associated_executor(waiting->first);
+        asio::post(strand, [next = std::move(waiting->first), late = std::move(late)]() mutable {
+          next(std::move(late));
+        });
+        waiting->second.reset();
+      };
+      asio::post(handlers_, [this, &route, &request, reply] { Handle(route, request, reply); });
+    };
+    return asio::async_initiate<const asio::use_awaitable_t<>&, void(LateResponse)>(
+        start, use_awaitable, std::move(place));
+  }
+
+  void Handle(const Route& route, const Request& request, const Reply& reply) const {
     try {
-      co_return route->handle(request);
-    } catch (const std::exception& error) {
-      log_.Warn(fmt::format("{} {} failed: {}", route->method, route->path, error.what()));
+      if (route.handle_later) {
+        route.handle_later(request, reply);
+      } else {
+        reply(Ready(route.handle(request)));
+      }
+    } catch (const std::exception& failure) {
+      reply(Ready(Failure(route, failure)));
     }
-    co_return Problem(500, "the server failed; its log has the cause");
+  }
+
+  Response Failure(const Route& route, const std::exception& failure) const {
+    log_.Warn(fmt::format("{} {} failed: {}", route.method, route.path, failure.what()));
+    return Problem(500, "the server failed; its log has the cause");
   }
 
   Address address_;
@@ -225,19 +313,22 @@ class Server::Implementation {
   std::vector<Route> routes_;
   Log log_;
   asio::ssl::context tls_;
-  asio::thread_pool handlers_{kHandlerThreads};
+  Metrics own_metrics_;
+  Metrics* metrics_;
+  std::atomic<bool> is_draining_ = false;
+  Occupancy connections_;
+  // From a request's head to the end of its response; and, within that, while it is handled.
+  Occupancy exchanges_;
+  Occupancy pending_;
+  asio::thread_pool handlers_;
   asio::thread_pool sockets_{CoreCount()};
+  tcp::acceptor acceptor_{asio::make_strand(sockets_)};
 };
 
-ServerOptions ServerOptions::From(const Settings& settings) {
-  return {.listen = Address::Parse(settings.Text("listen")),
-          .certificate = settings.File("tls_certificate"),
-          .private_key = settings.File("tls_key")};
-}
-
-Server::Server(const ServerOptions& options, std::vector<Route> routes, Log log)
-    : implementation_(
-          std::make_unique<Implementation>(options, std::move(routes), std::move(log))) {}
+Server::Server(const ServerOptions& options, std::vector<Route> routes, Log log,
+               Monitoring monitoring)
+    : implementation_(std::make_unique<Implementation>(options, std::move(routes), std::move(log),
+                                                       std::move(monitoring))) {}
 
 Server::~Server() = default;
 

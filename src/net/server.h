@@ -1,31 +1,29 @@
 #pragma once
 
-#include <chrono>
 #include <memory>
 
 #include "base/log.h"
-#include "base/settings.h"
-#include "net/address.h"
+#include "net/metrics.h"
 #include "net/router.h"
+#include "net/server_options.h"
 
 namespace penrose::net {
 
-struct ServerOptions {
-  Address listen;
-  Path certificate;
-  Path private_key;
-  // For each step: the handshake, a request's head, its body, the response.
-  std::chrono::milliseconds timeout = std::chrono::seconds(30);
-
-  // From the keys `listen`, `tls_certificate` and `tls_key`.
-  static ServerOptions From(const Settings& settings);
+// What a role adds to the routes /healthz, /readyz and /metrics, which every server has.
+struct Monitoring {
+  // Takes the server's own figures too, and must outlive it.
+  Metrics* metrics = nullptr;
+  // Why the role cannot do its work now, in words for anyone; empty if it can. Must not block.
+  std::function<std::string()> obstacle;
 };
 
 // HTTP/1.1 over TLS 1.3. It serves on threads of its own from construction to destruction, which
-// waits for handlers that are running. Waiting connections hold no thread.
+// takes no more connections and lets the requests under way finish. Waiting connections hold no
+// thread.
 class Server {
  public:
-  Server(const ServerOptions& options, std::vector<Route> routes, Log log);
+  Server(const ServerOptions& options, std::vector<Route> routes, Log log,
+         Monitoring monitoring = {});
   ~Server();
 
   // With the port that was really bound.

@@ -12,6 +12,7 @@ using protocol::CatalogEntry;
 CatalogMatcher::Section::Section(std::vector<CatalogEntry> entries) {
   // Ties go to the first entry, so the order must not depend on how the catalog was stored.
   std::ranges::sort(entries);
+  index.Reserve(entries.size());
   for (const CatalogEntry& entry : entries) {
     applications.push_back(entry.application);
     index.Add(entry.fingerprint);

@@ -34,8 +34,9 @@ class CatalogMatcher {
 // The number of reports with each fingerprint that matched nothing in one period.
 using UnmatchedCounts = std::map<profile::Fingerprint, int64_t>;
 
-// An entry under a random id for each cluster that passes a cohort's test. Without its noise,
-// whoever sent k - 1 reports of an application would learn for certain whether anyone else ran it.
+// An entry under a random id for each cluster that passes a cohort's test, the largest first.
+// Without its noise, whoever sent k - 1 reports of an application would learn for certain whether
+// anyone else ran it.
 std::vector<protocol::CatalogEntry> DiscoverApplications(const UnmatchedCounts& unmatched,
                                                          const protocol::TaskParameters& task,
                                                          Random& random);

@@ -25,17 +25,24 @@ std::optional<int64_t> ReleasePlanner::Test(int64_t reports) {
   return noised;
 }
 
-ReleasePlan ReleasePlanner::Plan(const std::map<Cohort, int64_t>& reports_by_cohort) {
+ReleasePlan ReleasePlanner::Plan(const std::map<Cohort, int64_t>& reports_by_cohort,
+                                 int64_t max_cohorts) {
+  std::vector<std::pair<int64_t, Cohort>> passed;
+  for (const auto& [cohort, reports] : reports_by_cohort) {
+    if (const auto noised = cohort != PoolOf(cohort) ? Test(reports) : std::nullopt)
+      passed.emplace_back(*noised, cohort);
+  }
+  std::ranges::sort(passed, std::greater());
+  passed.resize(std::min(std::ssize(passed), max_cohorts));
   ReleasePlan plan;
+  for (const auto& [noised, cohort] : passed) plan.sums[cohort] = {{cohort}, noised};
+
   std::map<Cohort, ReleasePlan::Sum> pools;
   for (const auto& [cohort, reports] : reports_by_cohort) {
-    const Cohort pool = PoolOf(cohort);
-    if (const auto noised = cohort != pool ? Test(reports) : std::nullopt) {
-      plan.sums[cohort] = {{cohort}, *noised};
-    } else {
-      pools[pool].parts.push_back(cohort);
-      pools[pool].reports += reports;
-    }
+    if (plan.sums.contains(cohort)) continue;
+    ReleasePlan::Sum& pool = pools[PoolOf(cohort)];
+    pool.parts.push_back(cohort);
+    pool.reports += reports;
   }
   for (const auto& [pool, sum] : pools) {
     if (const std::optional<int64_t> noised = Test(sum.reports)) {

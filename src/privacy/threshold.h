@@ -11,6 +11,8 @@ namespace penrose::privacy {
 // The cohort of a report. `other` is one cohort for all GPU models, so that it fills soonest.
 protocol::Cohort CohortOf(const protocol::ApplicationId& application, profile::GpuModel gpu);
 
+constexpr int64_t kUsualMaxCohorts = 20'000;
+
 struct ReleasePlan {
   struct Sum {
     // The cohorts whose reports go into it.
@@ -38,7 +40,10 @@ class ReleasePlanner {
   ReleasePlanner(const protocol::TaskParameters& task, Random& random)
       : task_(task), noise_(Calibrate(task)), gaussian_(random) {}
 
-  ReleasePlan Plan(const std::map<protocol::Cohort, int64_t>& reports_by_cohort);
+  // Beyond `max_cohorts`, those with the least noised counts are pooled too. That depends on
+  // nothing but the tests' outcomes, and so costs no privacy.
+  ReleasePlan Plan(const std::map<protocol::Cohort, int64_t>& reports_by_cohort,
+                   int64_t max_cohorts = kUsualMaxCohorts);
 
   // The noised count, if it passes.
   std::optional<int64_t> Test(int64_t reports);

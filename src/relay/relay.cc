@@ -7,9 +7,11 @@ namespace penrose::relay {
 
 Options Options::Load(const Path& location) {
   const Settings settings = Settings::Load(
-      location, "relay",
-      {"listen", "tls_certificate", "tls_key", "aggregator_url", "aggregator_certificate"});
-  return {net::ServerOptions::From(settings), net::Peer::From(settings, "aggregator")};
+      location, "relay", net::ServerOptions::KeysAnd({"aggregator_url", "aggregator_certificate"}));
+  Options options{net::ServerOptions::From(settings), net::Peer::From(settings, "aggregator")};
+  // Each waits for the aggregator's commit, which so many can share.
+  options.server.handler_threads = 128;
+  return options;
 }
 
 Relay::Relay(const Options& options, const Log& log)
@@ -35,8 +37,8 @@ net::Response Relay::Forward(const net::Request& request) {
     return response;
   } catch (const Error& error) {
     if (was_reachable_.exchange(false)) log_.Warn(error.what());
-    return net::Problem(502,
-                        "the relay cannot reach the aggregator; the relay's log has the cause");
+    return net::Unavailable("the relay cannot reach the aggregator; the relay's log has the cause",
+                            502);
   }
 }
 

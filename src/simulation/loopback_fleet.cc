@@ -5,6 +5,11 @@
 namespace penrose::simulation {
 namespace {
 
+// Clear of the grace time after a period's end.
+UnixSeconds MiddleOfPeriod(int64_t seconds) {
+  return (SystemClock().Now() / seconds * seconds) + (seconds / 2);
+}
+
 // Returns the issuer, if the task needs one.
 std::unique_ptr<issuer::Service> Deploy(const Path& folder,
                                         const protocol::TaskParameters& parameters, int64_t gpus,
@@ -34,7 +39,8 @@ Options LoadWithPeer(const Path& folder, net::Peer Options::* peer, const net::A
 }  // namespace
 
 LoopbackFleet::LoopbackFleet(const protocol::TaskParameters& parameters, int64_t gpus)
-    : issuer_(Deploy(folder_.path(), parameters, gpus, clock_, random_)),
+    : clock_(MiddleOfPeriod(parameters.period_seconds)),
+      issuer_(Deploy(folder_.path(), parameters, gpus, clock_, random_)),
       aggregator_(WithIssuer(aggregator::Options::Load(folder_.path()), issuer_.get()), clock_,
                   random_, Log::Quiet("aggregator")),
       relay_(LoadWithPeer(folder_.path(), &relay::Options::aggregator, aggregator_.address()),
@@ -56,6 +62,7 @@ void LoopbackFleet::Name(const std::string& name, const profile::Fingerprint& fi
 protocol::Period LoopbackFleet::ClosePeriod() {
   const protocol::Period period = task().OpenPeriod(clock_.Now());
   clock_.Advance(task().parameters().period_seconds);
+  aggregator_.CloseDue();
   collector_.Collect(private_key_, Log::Quiet("collector"));
   return period;
 }

@@ -26,7 +26,7 @@ class LoopbackFleet {
 
  private:
   SystemRandom random_;
-  ManualClock clock_{SystemClock().Now()};
+  ManualClock clock_;
   TemporaryFolder folder_;
   // Null under open admission.
   std::unique_ptr<issuer::Service> issuer_;

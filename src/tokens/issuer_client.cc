@@ -23,7 +23,7 @@ std::string IssuerClient::Call(const net::Request& request) {
   if (response.ok()) return std::move(response.body);
   const std::string problem =
       fmt::format("the issuer at {} refused: {}", client_.url(), net::DescribeProblem(response));
-  if (response.status >= 500) throw net::Unreachable(problem);
+  if (response.status >= 500) throw net::Unreachable(problem, response.retry_after_seconds);
   throw protocol::Refusal(static_cast<protocol::Status>(response.status), problem);
 }
 

@@ -29,6 +29,8 @@ TemporaryFile::TemporaryFile(std::string_view content) {
   std::ofstream(path_, std::ios::binary) << content;
 }
 
+Path SourceFolder() { return PENROSE_SOURCE_DIR; }
+
 Path SharedFolder() {
   const char* chosen = std::getenv("PENROSE_SHARED");
   return chosen != nullptr ? Path(chosen) : Path(PENROSE_SOURCE_DIR).parent_path() / "shared";

@@ -29,6 +29,7 @@ class TemporaryFile {
   Path path_ = folder_.path() / "file";
 };
 
+Path SourceFolder();
 // The collection of real traces: $PENROSE_SHARED, or `shared` beside the checkout.
 Path SharedFolder();
 

@@ -94,7 +94,7 @@ test("no name, path or clock time of the owner's is anywhere outside the owner's
     // The search finds what is there: in the traces, inside the encapsulation, and in the database.
     assert.deepEqual(leaks(planted, filesIn(folder)), planted);
     assert.deepEqual(leaks(["mystery_gemm"], [Buffer.from(fs.readFileSync(traces[0], "base64"))]), ["mystery_gemm"]);
-    const known = ["/v1/reports", "CREATE TABLE sums", "closed period", fleet.read("collector/aggregator.token")];
+    const known = ["/v1/reports", "CREATE TABLE partial_sums", "closed period", fleet.read("collector/aggregator.token")];
     assert.deepEqual(leaks(known, seen), known);
 
     // Requests differ in nothing but their sealed bodies, which have one size.

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "db/connection.h"
+
+// For Connect().
+namespace penrose::db {
+
+std::unique_ptr<Connection> ConnectToSqlite(const Path& path, const Schema& schema,
+                                            const Clock& clock);
+std::unique_ptr<Connection> ConnectToPostgres(const std::string& url, const Schema& schema);
+
+}  // namespace penrose::db
