@@ -1,10 +1,13 @@
 add_executable(paillier_bench paillier_bench.cc)
 target_link_libraries(paillier_bench PRIVATE penrose_protocol benchmark::benchmark)
 
+add_executable(aggregator_load aggregator_load.cc)
+target_link_libraries(aggregator_load PRIVATE penrose_simulation OpenSSL::SSL)
+
 add_executable(sax_pass sax_pass.cc)
 
 add_custom_target(benchmarks)
-add_dependencies(benchmarks paillier_bench penrose sax_pass)
+add_dependencies(benchmarks aggregator_load paillier_bench penrose sax_pass)
 if(TARGET standin_host)
   add_dependencies(benchmarks make_replay standin_cupti standin_host standin_nvml)
 endif()

@@ -25,7 +25,7 @@ set(analysis ${product})
 list(FILTER analysis INCLUDE REGEX "/src/analysis/")
 file(GLOB tests src/*/*_test.cc tests/support/*.cc tests/fuzz/*.cc bench/*.cc)
 
-list(FILTER tests EXCLUDE REGEX "/bench/sax_pass")
+list(FILTER tests EXCLUDE REGEX "/bench/(aggregator_load|sax_pass)")
 
 penrose_lint_group(analysis ${analysis})
 penrose_lint_group(lower ${lower})

@@ -5,10 +5,12 @@ target_compile_definitions(test_support PRIVATE PENROSE_SOURCE_DIR="${PROJECT_SO
 
 # The system tests run the real program, and check it with independent implementations from npm.
 foreach(name agent analyze cli demo fleet gpu_check interop layers noise privacy probe report run
-             socks tokens)
+             serving simulate socks tokens)
   add_test(NAME system.${name} COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/system/${name}.test.mjs)
   set_tests_properties(system.${name} PROPERTIES LABELS system ENVIRONMENT PENROSE=$<TARGET_FILE:penrose>)
 endforeach()
+
+add_subdirectory(faults)
 
 if(TARGET cupti_headers AND TARGET nvml_headers)
   add_subdirectory(standin)

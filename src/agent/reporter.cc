@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "ohttp/encapsulation.h"
+#include "protocol/gateway_request.h"
 #include "protocol/refusal.h"
 
 namespace penrose::agent {
@@ -124,9 +125,7 @@ void Reporter::RequireCommonKey(protocol::Period period, const crypto::Digest& k
   const std::scoped_lock lock(mutex_);
   if (key_id == common_key_) return;
   // Asking again would give the two another guess.
-  if (period == marked_period_ || AskGateway({.method = "GET",
-                                              .path = fmt::format("{}{}", protocol::kTokenKeysPath,
-                                                                  period)}) != AsText(key_id)) {
+  if (period == marked_period_ || AskGateway(protocol::TokenKeyRequest(period)) != AsText(key_id)) {
     marked_period_ = period;
     throw protocol::Refusal(
         protocol::kNotAdmitted,
@@ -142,20 +141,14 @@ void Reporter::Send(ByteView report) {
     const protocol::Report decoded = protocol::Report::Decode(report);
     RequireCommonKey(decoded.period, protocol::Token::Decode(decoded.token).key_id);
   }
-  AskGateway({.method = "POST",
-              .path = std::string(protocol::kReportsPath),
-              .fields = {{"content-type", std::string(protocol::kReportMediaType)}},
-              .content = std::string(AsText(report))});
+  AskGateway(protocol::ReportRequest(report));
 }
 
-// Nothing around the content varies between agents, so the gateway cannot tell them apart.
-std::string Reporter::AskGateway(ohttp::BinaryRequest request) {
+std::string Reporter::AskGateway(const ohttp::BinaryRequest& request) {
   if (clock_->Now() >= options_.directory.expires) {
     Fail("the key directory expired at {}; the operator renews it with `penrose init --renew`",
          FormatUtc(options_.directory.expires));
   }
-  request.scheme = "https";
-  request.authority = "aggregator";
   const ohttp::Exchange exchange =
       ohttp::Encapsulate(options_.directory.gateway, ohttp::Encode(request));
   const net::Response outer =

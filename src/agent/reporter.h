@@ -36,7 +36,7 @@ class Reporter {
   auto WithRetries(const Step& step);
   tokens::IssuerClient& Issuer();
   void RequireCommonKey(protocol::Period period, const crypto::Digest& key_id);
-  std::string AskGateway(ohttp::BinaryRequest request);
+  std::string AskGateway(const ohttp::BinaryRequest& request);
 
   Options options_;
   const Clock* clock_;

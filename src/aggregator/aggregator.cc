@@ -8,7 +8,7 @@ namespace {
 using protocol::Period;
 using protocol::Refusal;
 
-constexpr size_t kMaxBatch = 256;
+constexpr size_t kMaxBatch = 128;
 // A balancer sends nothing to a server that is not ready, so only time can clear a failure.
 constexpr int64_t kFailureMemoryNs = 10 * kSecondNs;
 

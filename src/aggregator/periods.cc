@@ -18,19 +18,17 @@ Periods::Periods(const protocol::Task& task, const Storage& storage, const Clock
       log_(std::move(log)),
       releaser_(task, storage.max_cohorts, random, std::move(is_stopping)),
       store_(storage.database, task.id(), clock),
-      mark_(storage.release_mark, task.id()) {
+      mark_(storage.release_mark, task.id()),
+      clock_connection_(db::Connect(storage.database, StoreSchemas(), clock)) {
   ReconcileWithMark();
 }
 
-Moment Periods::ReadClock() {
-  const UnixSeconds time = store_.database().Now();
+Moment Periods::Now() {
+  const std::scoped_lock lock(clock_mutex_);
+  const UnixSeconds time = clock_connection_->Now();
   const Period open = task_->OpenPeriod(time - storage_.grace_seconds);
   last_seen_open_ = open;
   return {time, open};
-}
-
-Moment Periods::Now() {
-  return Locked([&] { return ReadClock(); });
 }
 
 std::optional<PeriodState> Periods::OpenIfDue(Period period) {
@@ -54,7 +52,7 @@ const privacy::CatalogMatcher& Periods::MatcherAt(Revision revision) {
 
 std::vector<Verdict> Periods::Add(std::span<const Arrival* const> arrivals, Moment& now) {
   const std::scoped_lock lock(mutex_);
-  now = ReadClock();
+  now = Now();
   const auto is_timely = [&](const Arrival* arrival) { return arrival->report.period == now.open; };
   std::vector<const Arrival*> timely;
   std::ranges::copy_if(arrivals, std::back_inserter(timely), is_timely);
@@ -127,7 +125,7 @@ void Periods::ReconcileWithMark() {
 
 std::optional<Period> Periods::NextToRelease() {
   ReconcileWithMark();
-  SealBefore(ReadClock().open);
+  SealBefore(Now().open);
   const std::optional<Period> oldest = store_.OldestUnreleasedPeriod();
   return oldest <= store_.LastSealedPeriod() ? oldest : std::nullopt;
 }
@@ -167,7 +165,7 @@ std::optional<Bytes> Periods::ReleaseAfter(Period period) {
 
 void Periods::Erase() {
   const std::scoped_lock lock(mutex_);
-  if (const Moment now = ReadClock(); expired_at_ != now.open) Expire(now);
+  if (const Moment now = Now(); expired_at_ != now.open) Expire(now);
   store_.database().EraseHistory();
 }
 

@@ -25,6 +25,7 @@ class Periods {
   Periods(const protocol::Task& task, const Storage& storage, const Clock& clock, Random& random,
           Log log, std::function<bool()> is_stopping);
 
+  // Does not wait for other calls.
   Moment Now();
   // As of the last call that read the clock. Never waits.
   protocol::Period LastSeenOpen() const { return last_seen_open_; }
@@ -56,7 +57,6 @@ class Periods {
   }
 
   // These need `mutex_`.
-  Moment ReadClock();
   std::optional<PeriodState> OpenIfDue(protocol::Period period);
   const privacy::CatalogMatcher& MatcherAt(Revision revision);
   void SealBefore(protocol::Period open);
@@ -76,6 +76,8 @@ class Periods {
   std::mutex mutex_;
   Store store_;
   ReleaseMark mark_;
+  std::mutex clock_mutex_;
+  std::unique_ptr<db::Connection> clock_connection_;
   std::optional<privacy::CatalogMatcher> matcher_;
   Revision matcher_revision_ = 0;
   // Of the last catalog that the collector sent, and the revision after it.

@@ -107,6 +107,14 @@ std::string FormatNanoseconds(double nanoseconds) {
   return fmt::format("{:.0f} s", nanoseconds);
 }
 
+std::string FormatPeriod(int64_t seconds) {
+  for (const auto& [unit, length] :
+       {std::pair('d', 86400), std::pair('h', 3600), std::pair('m', 60)}) {
+    if (seconds % length == 0) return fmt::format("{}{}", seconds / length, unit);
+  }
+  return fmt::format("{}s", seconds);
+}
+
 std::string FormatShare(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
 std::string ShellWord(std::string_view text) {

@@ -43,6 +43,9 @@ std::optional<double> ParseNumber(std::string_view text);
 // "90s", "5m", "2h", "1d" or a plain number, as seconds.
 std::optional<int64_t> ParseSeconds(std::string_view text);
 
+// The other way, in the largest unit that divides it.
+std::string FormatPeriod(int64_t seconds);
+
 // Replaces each byte that is not part of well-formed UTF-8 with U+FFFD.
 std::string ToValidUtf8(std::string_view text);
 

@@ -5,10 +5,10 @@ target_link_libraries(penrose_commands PUBLIC penrose_analysis PRIVATE CLI11::CL
 target_compile_definitions(penrose_commands PRIVATE PENROSE_VERSION="${PROJECT_VERSION}")
 
 add_executable(penrose
-  agent.cc aggregator.cc backup.cc catalog.cc collector.cc demo.cc doctor.cc enrolment.cc
-  export.cc forecast.cc identify.cc inherit.cc init.cc inspect.cc issuer.cc live_output.cc main.cc
-  preview.cc progress.cc relay.cc results_table.cc run.cc run_summary.cc serving.cc submit.cc
-  task_options.cc traces.cc)
+  agent.cc aggregator.cc backup.cc catalog.cc collector.cc demo.cc doctor.cc enrolment.cc export.cc
+  forecast.cc identify.cc inherit.cc init.cc inspect.cc interruption.cc issuer.cc live_output.cc
+  main.cc preview.cc progress.cc relay.cc results_table.cc run.cc run_summary.cc serving.cc
+  simulate.cc simulation_text.cc submit.cc task_options.cc traces.cc)
 target_link_libraries(penrose PRIVATE penrose_commands penrose_dashboard penrose_simulation)
 add_dependencies(penrose penrose_probe penrose_nvtx)
 

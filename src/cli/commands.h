@@ -22,6 +22,7 @@ void AddIssuer(Command root);
 void AddPreview(Command root);
 void AddRelay(Command root);
 void AddRun(Command root);
+void AddSimulate(Command root);
 void AddSubmit(Command root);
 
 }  // namespace penrose::cli

@@ -1,10 +1,8 @@
 #include "simulation/demo.h"
 
-#include <atomic>
-#include <csignal>
-
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/interruption.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/results_table.h"
@@ -21,16 +19,6 @@ constexpr int64_t kMostDefaultGpus = 2000;
 // Enough for errors of about two points.
 constexpr int64_t kNoisedGpusPerWorkload = 500;
 constexpr int64_t kMostNoisedGpus = 8000;
-
-std::atomic<bool> interrupted = false;
-
-// Lets the demo unwind, which removes its keys and databases. A second signal ends it at once.
-void CatchInterruptions() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
 
 // Recordings of one application all take the name of the first.
 std::vector<simulation::Workload> ReadWorkloads(const std::vector<std::string>& traces,
@@ -103,7 +91,7 @@ struct Demo {
     Note("Making keys, and starting the servers on loopback");
     ProgressBar progress("Encrypting and sending", plan.gpus * plan.periods());
     simulation::DemoOutcome outcome = simulation::RunDemo(plan, [&] {
-      if (interrupted) Fail("interrupted");
+      FailIfInterrupted();
       progress.Advance();
     });
 

@@ -38,14 +38,6 @@ catalog and results. Agents keep their settings and enrolment key, and need the 
 directory.json and certificates.
 )";
 
-std::string FormatPeriod(int64_t seconds) {
-  for (const auto& [unit, length] :
-       {std::pair('d', 86400), std::pair('h', 3600), std::pair('m', 60)}) {
-    if (seconds % length == 0) return fmt::format("{}{}", seconds / length, unit);
-  }
-  return fmt::format("{}s", seconds);
-}
-
 net::Address PublicAddress(std::string_view option, const std::string& text) {
   return ParseOption(option, [&] {
     net::Address address = net::Address::Parse(text);
@@ -94,18 +86,9 @@ struct Init {
     base.fingerprint_seed = random.Draw64();
     if (!succeeds.empty()) base = deployment::LoadTaskAt(succeeds).parameters();
     protocol::TaskParameters parameters = task.ApplyTo(base);
-    if (!period.empty()) {
-      parameters.period_seconds = ParseSeconds(period).value_or(0);
-      if (parameters.period_seconds < 1 ||
-          parameters.period_seconds > protocol::kMaxPeriodSeconds) {
-        Fail<UsageError>("--period takes a time from 1s to 31d, such as 30s, 5m or 1h, not \"{}\"",
-                         Excerpt(period));
-      }
-    }
+    if (!period.empty()) parameters.period_seconds = TimeWithin("--period", period, 1);
     if (!task.gpus || !succeeds.empty()) return parameters;
-    // For an application on a tenth of the fleet.
-    if (task.layout.empty())
-      parameters.layout = &privacy::LayoutFor(parameters, static_cast<double>(*task.gpus) / 10);
+    if (task.layout.empty()) parameters.layout = &privacy::LayoutForFleet(parameters, *task.gpus);
     if (!period.empty() || !task.epsilon.empty() || !task.delta.empty()) return parameters;
     return privacy::WithShortestPeriod(parameters, *task.gpus);
   }

@@ -7,9 +7,10 @@ int main(int argc, char** argv) {
     AddDemo(root);
     AddAnalyze(root, nullptr);
     AddDiff(root, nullptr);
-    for (const auto add : {AddInspect, AddIdentify, AddInit, AddPreview, AddSubmit, AddRun,
-                           AddAgent, AddDoctor, AddIssuer, AddEnrolment, AddRelay, AddAggregator,
-                           AddCollector, AddCatalog, AddExport, AddInherit, AddBackup}) {
+    for (const auto add :
+         {AddInspect, AddIdentify, AddSimulate, AddInit, AddPreview, AddSubmit, AddRun, AddAgent,
+          AddDoctor, AddIssuer, AddEnrolment, AddRelay, AddAggregator, AddCollector, AddCatalog,
+          AddExport, AddInherit, AddBackup}) {
       add(root);
     }
   });

@@ -3,8 +3,6 @@
 #include "base/text.h"
 
 namespace penrose::cli {
-namespace {
-
 double NumberWithin(std::string_view option, const std::string& text, double least, double most) {
   const double value = ParseNumber(text).value_or(least - 1);
   if (value < least || value > most) {
@@ -14,7 +12,14 @@ double NumberWithin(std::string_view option, const std::string& text, double lea
   return value;
 }
 
-}  // namespace
+int64_t TimeWithin(std::string_view option, const std::string& text, int64_t least_seconds) {
+  const int64_t seconds = ParseSeconds(text).value_or(0);
+  if (seconds < least_seconds || seconds > protocol::kMaxPeriodSeconds) {
+    Fail<UsageError>("{} takes a time from {} to 31d, such as 90s, 5m or 1h, not \"{}\"", option,
+                     FormatPeriod(least_seconds), Excerpt(text));
+  }
+  return seconds;
+}
 
 void TaskOptions::Declare(Command command, const std::string& gpus_help) {
   command.Option("--gpus", gpus, 1, protocol::kMaxReportsPerPeriod, gpus_help);

@@ -5,7 +5,7 @@
 
 namespace penrose::cli {
 
-// The choices that `init` and `demo` share. Each is empty unless it was given.
+// The choices that `init`, `demo` and `simulate` share. Each is empty unless it was given.
 struct TaskOptions {
   std::optional<int64_t> gpus;
   std::optional<int64_t> min_cohort;
@@ -19,6 +19,10 @@ struct TaskOptions {
   // `base` with what was given. Fails with a UsageError.
   protocol::TaskParameters ApplyTo(protocol::TaskParameters base) const;
 };
+
+// These fail with a UsageError. A time is in seconds, and at most as long as the longest period.
+double NumberWithin(std::string_view option, const std::string& text, double least, double most);
+int64_t TimeWithin(std::string_view option, const std::string& text, int64_t least_seconds);
 
 // With noise and tokens.
 inline protocol::TaskParameters UsualParameters() {

@@ -6,7 +6,6 @@
 #include "cli/output.h"
 #include "profile/clustering.h"
 #include "protocol/application.h"
-#include "trace/listing.h"
 
 namespace penrose::cli {
 
@@ -15,20 +14,24 @@ void WarnAbout(const Path& path, const trace::ReadOutcome& outcome) {
     Warn(fmt::format("{}: {}", path.string(), warning));
 }
 
-std::vector<agent::Recording> ReadRecordings(const std::vector<std::string>& arguments,
-                                             const protocol::TaskParameters& task) {
-  std::vector<trace::ListedFile> files = trace::ListFiles(arguments);
-  std::vector<std::optional<agent::Recording>> read(files.size());
+void ReadListed(std::vector<trace::ListedFile>& files, const std::function<void(size_t)>& read) {
   ParallelFor(files.size(), [&](size_t i) {
     if (!files[i].problem.empty()) return;
     try {
-      read[i] = agent::ReadRecording(files[i].path, task);
+      read(i);
     } catch (const Error& error) {
       if (files[i].folder.empty()) throw;
       files[i].problem = error.what();
     }
   });
   WarnOfAll(trace::DescribePassedOver(files));
+}
+
+std::vector<agent::Recording> ReadRecordings(const std::vector<std::string>& arguments,
+                                             const protocol::TaskParameters& task) {
+  std::vector<trace::ListedFile> files = trace::ListFiles(arguments);
+  std::vector<std::optional<agent::Recording>> read(files.size());
+  ReadListed(files, [&](size_t i) { read[i] = agent::ReadRecording(files[i].path, task); });
   std::vector<agent::Recording> recordings;
   for (std::optional<agent::Recording>& recording : read) {
     if (!recording) continue;

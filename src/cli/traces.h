@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+
 #include "agent/recording.h"
+#include "trace/listing.h"
 
 namespace penrose::cli {
 
@@ -12,8 +15,11 @@ constexpr std::string_view kNoKernels =
 
 void WarnAbout(const Path& path, const trace::ReadOutcome& outcome);
 
-// Reads the traces in parallel, and prints their warnings. A file that is named must be a trace.
-// In a folder, those that are not are passed over, and a warning counts them.
+// Calls `read` with each file's position, in parallel. It must succeed for a file that is named. In
+// a folder, those for which it fails are passed over, and a warning counts them.
+void ReadListed(std::vector<trace::ListedFile>& files, const std::function<void(size_t)>& read);
+
+// Reads the traces so, and prints their warnings.
 std::vector<agent::Recording> ReadRecordings(const std::vector<std::string>& arguments,
                                              const protocol::TaskParameters& task);
 

@@ -19,8 +19,8 @@ net::Response AggregatorClient::Call(net::Request request) {
   return response;
 }
 
-void AggregatorClient::PublishCatalog() {
-  const Bytes message = protocol::EncodeCatalog(*task_, store_->Catalog());
+void AggregatorClient::PublishCatalog(std::span<const protocol::CatalogEntry> catalog) {
+  const Bytes message = protocol::EncodeCatalog(*task_, catalog);
   Call({.method = "PUT",
         .path = std::string(protocol::kCatalogPath),
         .content_type = std::string(protocol::kCatalogMediaType),

@@ -12,7 +12,8 @@ class AggregatorClient {
 
   // Sends the catalog's ids and fingerprints, without names. Repeating it is harmless, and mends
   // an aggregator that has lost them.
-  void PublishCatalog();
+  void PublishCatalog() { PublishCatalog(store_->Catalog()); }
+  void PublishCatalog(std::span<const protocol::CatalogEntry> catalog);
 
   // Fetches, decrypts and stores each release that is newer than the store's. Returns their
   // periods.

@@ -10,7 +10,9 @@ namespace {
 using CipherContext = Owned<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free>;
 
 const EVP_CIPHER* Cipher(Aead aead) {
-  return aead == Aead::kAes128Gcm ? EVP_aes_128_gcm() : EVP_chacha20_poly1305();
+  static const EVP_CIPHER* const aes = EVP_CIPHER_fetch(nullptr, "AES-128-GCM", nullptr);
+  static const EVP_CIPHER* const chacha = EVP_CIPHER_fetch(nullptr, "ChaCha20-Poly1305", nullptr);
+  return Check(aead == Aead::kAes128Gcm ? aes : chacha);
 }
 
 // Both ciphers are stream ciphers, so one update turns all of `input` into `output`.

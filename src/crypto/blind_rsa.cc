@@ -55,12 +55,27 @@ RsaBlock ModulusOf(const EVP_PKEY* key) {
   return ToBlock(n);
 }
 
+std::array<uint8_t, SHA384_DIGEST_LENGTH> Sha384(ByteView message) {
+  std::array<uint8_t, SHA384_DIGEST_LENGTH> digest{};
+  Check(SHA384(message.data(), message.size(), digest.data()));
+  return digest;
+}
+
+std::shared_ptr<const EVP_PKEY_CTX> NewVerifier(EVP_PKEY* key) {
+  KeyContext scheme(Check(EVP_PKEY_CTX_new_from_pkey(nullptr, key, nullptr)));
+  Check(EVP_PKEY_verify_init(scheme.get()));
+  Check(EVP_PKEY_CTX_set_rsa_padding(scheme.get(), RSA_PKCS1_PSS_PADDING));
+  Check(EVP_PKEY_CTX_set_signature_md(scheme.get(), EVP_sha384()));
+  Check(EVP_PKEY_CTX_set_rsa_mgf1_md(scheme.get(), EVP_sha384()));
+  Check(EVP_PKEY_CTX_set_rsa_pss_saltlen(scheme.get(), kSaltBytes));
+  return scheme;
+}
+
 // OpenSSL 3 deprecates this interface, but has no other that pads without also signing.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 RsaBlock EncodePss(EVP_PKEY* key, ByteView message) {
-  std::array<uint8_t, SHA384_DIGEST_LENGTH> digest{};
-  Check(SHA384(message.data(), message.size(), digest.data()));
+  const auto digest = Sha384(message);
   const std::unique_ptr<RSA, void (*)(RSA*)> rsa(Check(EVP_PKEY_get1_RSA(key)), RSA_free);
   RsaBlock encoded{};
   Check(RSA_padding_add_PKCS1_PSS_mgf1(rsa.get(), encoded.data(), digest.data(), EVP_sha384(),
@@ -80,7 +95,7 @@ BigNum DrawBelow(const BigNum& n, Random& random) {
 }  // namespace
 
 RsaPublicKey::RsaPublicKey(const RsaBlock& modulus)
-    : modulus_(modulus), key_(ImportModulus(modulus)) {}
+    : modulus_(modulus), key_(ImportModulus(modulus)), verifier_(NewVerifier(key_.get())) {}
 
 RsaPublicKey RsaPublicKey::Decode(ByteView der) {
   ByteReader in(der, "the token key");
@@ -130,15 +145,11 @@ RsaBlock RsaPublicKey::Finalize(ByteView message, const Blinding& blinding,
 }
 
 bool RsaPublicKey::Verify(ByteView message, ByteView signature) const {
-  const Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(Check(EVP_MD_CTX_new()));
-  EVP_PKEY_CTX* scheme = nullptr;
-  Check(EVP_DigestVerifyInit(context.get(), &scheme, EVP_sha384(), nullptr, key_.get()));
-  Check(EVP_PKEY_CTX_set_rsa_padding(scheme, RSA_PKCS1_PSS_PADDING));
-  Check(EVP_PKEY_CTX_set_rsa_mgf1_md(scheme, EVP_sha384()));
-  Check(EVP_PKEY_CTX_set_rsa_pss_saltlen(scheme, kSaltBytes));
+  const KeyContext context(Check(EVP_PKEY_CTX_dup(verifier_.get())));
+  const auto digest = Sha384(message);
   const bool is_valid = signature.size() == kRsaBytes &&
-                        EVP_DigestVerify(context.get(), signature.data(), signature.size(),
-                                         message.data(), message.size()) == 1;
+                        EVP_PKEY_verify(context.get(), signature.data(), signature.size(),
+                                        digest.data(), digest.size()) == 1;
   ERR_clear_error();
   return is_valid;
 }

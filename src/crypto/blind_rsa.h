@@ -37,6 +37,8 @@ class RsaPublicKey {
  private:
   RsaBlock modulus_;
   std::shared_ptr<EVP_PKEY> key_;
+  // Only ever copied, since setting one up takes longer than verifying.
+  std::shared_ptr<const EVP_PKEY_CTX> verifier_;
 };
 
 // Thread-safe.

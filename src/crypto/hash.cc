@@ -1,5 +1,6 @@
 #include "crypto/hash.h"
 
+#include <openssl/core_names.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/kdf.h>
@@ -8,23 +9,29 @@
 
 namespace penrose::crypto {
 
+// Looking an algorithm up takes OpenSSL 3.0 longer than running it on a short input, so each is
+// looked up once.
 Digest Sha256(ByteView message) {
+  static const EVP_MD* const sha256 = Check(EVP_MD_fetch(nullptr, "SHA256", nullptr));
   Digest digest{};
-  Check(EVP_Digest(message.data(), message.size(), digest.data(), nullptr, EVP_sha256(), nullptr));
+  Check(EVP_Digest(message.data(), message.size(), digest.data(), nullptr, sha256, nullptr));
   return digest;
 }
 
 SecretBytes Hkdf(ByteView salt, ByteView secret, std::string_view info, size_t size) {
-  const Owned<EVP_PKEY_CTX, EVP_PKEY_CTX_free> context(
-      Check(EVP_PKEY_CTX_new_id(EVP_PKEY_HKDF, nullptr)));
-  Check(EVP_PKEY_derive_init(context.get()));
-  Check(EVP_PKEY_CTX_set_hkdf_md(context.get(), EVP_sha256()));
-  Check(EVP_PKEY_CTX_set1_hkdf_salt(context.get(), salt.data(), static_cast<int>(salt.size())));
-  Check(EVP_PKEY_CTX_set1_hkdf_key(context.get(), secret.data(), static_cast<int>(secret.size())));
-  Check(EVP_PKEY_CTX_add1_hkdf_info(context.get(), AsBytes(info).data(),
-                                    static_cast<int>(info.size())));
+  static EVP_KDF* const hkdf = Check(EVP_KDF_fetch(nullptr, "HKDF", nullptr));
+  const Owned<EVP_KDF_CTX, EVP_KDF_CTX_free> context(Check(EVP_KDF_CTX_new(hkdf)));
+  // OpenSSL takes inputs through a non-const pointer, which must not be null.
+  const auto input = [](const char* name, std::string_view bytes) {
+    return OSSL_PARAM_construct_octet_string(
+        name, const_cast<char*>(bytes.empty() ? "" : bytes.data()), bytes.size());
+  };
+  const std::array parameters = {
+      OSSL_PARAM_construct_utf8_string(OSSL_KDF_PARAM_DIGEST, const_cast<char*>("SHA256"), 0),
+      input(OSSL_KDF_PARAM_SALT, AsText(salt)), input(OSSL_KDF_PARAM_KEY, AsText(secret)),
+      input(OSSL_KDF_PARAM_INFO, info), OSSL_PARAM_construct_end()};
   Bytes key(size);
-  Check(EVP_PKEY_derive(context.get(), key.data(), &size));
+  Check(EVP_KDF_derive(context.get(), key.data(), size, parameters.data()));
   return SecretBytes(std::move(key));
 }
 

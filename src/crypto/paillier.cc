@@ -1,5 +1,7 @@
 #include "crypto/paillier.h"
 
+#include <utility>
+
 #include "base/error.h"
 
 namespace penrose::crypto {
@@ -47,12 +49,17 @@ EncryptedSum::EncryptedSum(const PaillierPublicKey& key, size_t ciphertexts)
 EncryptedSum EncryptedSum::Restore(const PaillierPublicKey& key, ByteView saved) {
   ByteReader reader(saved, "the stored sum");
   EncryptedSum sum(key, 0);
+  sum.is_empty_ = false;
   sum.multiplications_ = reader.Take<uint64_t>();
   while (!reader.empty()) sum.products_.emplace_back(reader.Take(kCiphertextBytes));
   return sum;
 }
 
 void EncryptedSum::Multiply(const std::vector<BigNum>& factors) {
+  if (std::exchange(is_empty_, false)) {
+    products_ = std::vector(factors);
+    return;
+  }
   for (size_t i = 0; i < factors.size(); ++i) {
     Check(BN_mod_mul_montgomery(products_[i], products_[i], factors[i], key_->montgomery(),
                                 Scratch()));

@@ -44,7 +44,7 @@ class PaillierPublicKey {
 
 // The encrypted sum of messages of equal length. `key` must outlive it.
 //
-// Each addition is one Montgomery product per ciphertext, without conversion, so t additions
+// Each addition after the first is one Montgomery product per ciphertext, without conversion, so t
 // leave a factor of R^-t (R = 2^6144). Finish() takes it out once.
 class EncryptedSum {
  public:
@@ -67,6 +67,7 @@ class EncryptedSum {
   const PaillierPublicKey* key_;
   std::vector<BigNum> products_;
   uint64_t multiplications_ = 0;
+  bool is_empty_ = true;
 };
 
 }  // namespace penrose::crypto

@@ -25,6 +25,8 @@ class SqliteConnection final : public Connection {
   SqliteConnection(const Path& path, const Schema& schema, const Clock& clock)
       : database_(Database::Open(path, schema)), clock_(&clock) {
     database_.Execute("PRAGMA cache_size = -65536");
+    // A page that changes often is then copied from the log less often.
+    database_.Execute("PRAGMA wal_autocheckpoint = 4000");
   }
 
   int64_t RunEach(std::string_view sql, std::span<const Values> sets, const Visit& visit) override {

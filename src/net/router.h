@@ -25,8 +25,9 @@ struct Route {
   std::function<std::optional<Response>(const Request&)> guard;
   // May block, and is called from several threads at once.
   std::function<Response(const Request&)> handle;
-  // Instead of `handle`, for an answer that should hold no thread while it waits. Unless it throws,
-  // it sees to it that the reply is called once. The request lasts until then.
+  // Instead of `handle`, for an answer that should hold no thread while it waits. It runs on one of
+  // few threads. Unless it throws, it sees to it that the reply is called once. The request lasts
+  // until then.
   std::function<void(const Request&, const Reply&)> handle_later;
   // `handle` never blocks, so it is called at once, however busy the server is.
   bool is_instant = false;

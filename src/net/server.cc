@@ -1,6 +1,7 @@
 #include "net/server.h"
 
 // Boost 1.81's awaitable.hpp uses std::exchange without including its header.
+#include <deque>
 #include <utility>
 
 #include <boost/asio/co_spawn.hpp>
@@ -9,7 +10,6 @@
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/core/detect_ssl.hpp>
@@ -137,6 +137,7 @@ class Server::Implementation {
         connections_(options.max_connections),
         pending_(options.max_pending),
         handlers_(options.handler_threads) {
+    while (sockets_.size() < CoreCount()) sockets_.emplace_back(1);
     monitoring.metrics = metrics_;
     const auto refresh = [this] {
       metrics_->Set(kConnectionsMetric, static_cast<double>(connections_.count()));
@@ -146,7 +147,7 @@ class Server::Implementation {
     std::ranges::move(MonitoringRoutes(options, monitoring, refresh), std::back_inserter(routes_));
     try {
       const auto found =
-          tcp::resolver(sockets_).resolve(address_.host, std::to_string(address_.port));
+          tcp::resolver(listener_).resolve(address_.host, std::to_string(address_.port));
       acceptor_ = tcp::acceptor(acceptor_.get_executor(), found.begin()->endpoint());
       address_.port = acceptor_.local_endpoint().port();
       asio::co_spawn(acceptor_.get_executor(), Accept(), asio::detached);
@@ -162,10 +163,14 @@ class Server::Implementation {
       std::ignore = acceptor_.close(ignored);
     });
     exchanges_.AwaitEmpty(kDrainPatience);
-    // Each pool posts to the other, and so does a late reply, so all fall still before either goes.
-    sockets_.stop();
-    sockets_.join();
+    // The pools post to each other, and so does a late reply, so all fall still before any goes.
+    listener_.join();
+    for (asio::thread_pool& thread : sockets_) {
+      thread.stop();
+      thread.join();
+    }
     handlers_.join();
+    workers_.join();
     while (!pending_.AwaitEmpty(kDrainPatience)) {
     }
   }
@@ -174,18 +179,19 @@ class Server::Implementation {
 
  private:
   awaitable<void> Accept() {
-    while (acceptor_.is_open()) {
-      const asio::any_io_executor strand = asio::make_strand(sockets_);
+    for (size_t turn = 0; acceptor_.is_open(); ++turn) {
+      const asio::any_io_executor thread = sockets_[turn % sockets_.size()].get_executor();
       error_code error;
       tcp::socket socket =
-          co_await acceptor_.async_accept(strand, asio::redirect_error(use_awaitable, error));
+          co_await acceptor_.async_accept(thread, asio::redirect_error(use_awaitable, error));
+      if (error == asio::error::operation_aborted) break;
       if (error) {
         // Usually out of descriptors, which time-outs will free.
-        asio::steady_timer pause(sockets_, kAcceptPause);
+        asio::steady_timer pause(listener_, kAcceptPause);
         co_await pause.async_wait(use_awaitable);
       } else if (Occupancy::Place place = connections_.Enter()) {
         // A connection that fails ends in an exception, which concerns nobody else.
-        asio::co_spawn(strand, Converse(std::move(socket), std::move(place)), asio::detached);
+        asio::co_spawn(thread, Converse(std::move(socket), std::move(place)), asio::detached);
       } else {
         metrics_->Add(kRefusedMetric);
       }
@@ -207,6 +213,8 @@ class Server::Implementation {
           ToMessage(Problem(400, "this server speaks only TLS: use https://"), false);
       co_await http::async_write(socket, message, use_awaitable);
     }
+    // Beast reads only as much at a time as there is room for.
+    buffer.reserve(kMaxHeadBytes);
     for (bool keep_alive = is_tls; keep_alive;) keep_alive = co_await Exchange(stream, buffer);
     co_await Linger(socket);
   }
@@ -272,20 +280,21 @@ class Server::Implementation {
     }
   }
 
-  // Runs the handler on a thread that may block, and goes on once there is a reply.
+  // Runs the handler on another thread, and goes on once there is a reply.
   awaitable<LateResponse> Dispatch(const Route& route, const Request& request,
                                    Occupancy::Place place) {
     const auto start = [this, &route, &request](auto resume, Occupancy::Place held) {
       const auto waiting = std::make_shared<std::pair<decltype(resume), Occupancy::Place>>(
           std::move(resume), std::move(held));
       const Reply reply = [waiting](LateResponse late) {
-        const auto strand = asio::get_associated_executor(waiting->first);
-        asio::post(strand, [next = std::move(waiting->first), late = std::move(late)]() mutable {
+        const auto thread = asio::get_associated_executor(waiting->first);
+        asio::post(thread, [next = std::move(waiting->first), late = std::move(late)]() mutable {
           next(std::move(late));
         });
         waiting->second.reset();
       };
-      asio::post(handlers_, [this, &route, &request, reply] { Handle(route, request, reply); });
+      asio::post(route.handle_later ? workers_ : handlers_,
+                 [this, &route, &request, reply] { Handle(route, request, reply); });
     };
     return asio::async_initiate<const asio::use_awaitable_t<>&, void(LateResponse)>(
         start, use_awaitable, std::move(place));
@@ -321,8 +330,12 @@ class Server::Implementation {
   Occupancy exchanges_;
   Occupancy pending_;
   asio::thread_pool handlers_;
-  asio::thread_pool sockets_{CoreCount()};
-  tcp::acceptor acceptor_{asio::make_strand(sockets_)};
+  // For handlers that compute, and hardly wait. More would only take the cores from each other.
+  asio::thread_pool workers_{CoreCount()};
+  // Each connection keeps to one thread, and so needs no lock.
+  std::deque<asio::thread_pool> sockets_;
+  asio::thread_pool listener_{1};
+  tcp::acceptor acceptor_{listener_};
 };
 
 Server::Server(const ServerOptions& options, std::vector<Route> routes, Log log,

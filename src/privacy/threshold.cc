@@ -4,16 +4,12 @@ namespace penrose::privacy {
 
 using protocol::Cohort;
 
-namespace {
-
 Cohort PoolOf(const Cohort& small) {
   const bool has_no_kernels = small.application == protocol::kIdleApplication ||
                               small.application == protocol::kUntracedApplication;
   return {has_no_kernels ? small.application : protocol::kOtherApplication,
           profile::GpuModel::Any()};
 }
-
-}  // namespace
 
 Cohort CohortOf(const protocol::ApplicationId& application, profile::GpuModel gpu) {
   return {application, application == protocol::kOtherApplication ? profile::GpuModel::Any() : gpu};

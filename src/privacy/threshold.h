@@ -11,6 +11,9 @@ namespace penrose::privacy {
 // The cohort of a report. `other` is one cohort for all GPU models, so that it fills soonest.
 protocol::Cohort CohortOf(const protocol::ApplicationId& application, profile::GpuModel gpu);
 
+// What a cohort joins if it is too small to stand alone.
+protocol::Cohort PoolOf(const protocol::Cohort& small);
+
 constexpr int64_t kUsualMaxCohorts = 20'000;
 
 struct ReleasePlan {

@@ -74,6 +74,8 @@ Fingerprint GramCounts::ToFingerprint(uint64_t seed) const {
     for (size_t i = 0; i < values.size(); ++i) {
       const uint64_t hash = Mix(state += kSplitMixStep);
       const double uniform = (static_cast<double>(hash >> 16) + 0.5) * 0x1p-48;
+      // -log(u) >= 1 - u, so this spares most logarithms. The margin is far above their rounding.
+      if (1 - uniform > 1.001 * earliest[i] * weight) continue;
       const double time = -std::log(uniform) / weight;
       if (time < earliest[i]) {
         earliest[i] = time;

@@ -1,4 +1,7 @@
 penrose_room(simulation
-  SOURCES demo.cc loopback_fleet.cc synthetic.cc
-  USES agent aggregator collector deployment privacy profile relay
-  TESTS demo_test.cc)
+  SOURCES accuracy.cc applications.cc attribution.cc clear_aggregator.cc costs.cc coverage.cc demo.cc
+          gangs.cc loopback_fleet.cc program.cc run.cc simulator.cc synthetic.cc tracing.cc
+  USES agent aggregator collector deployment html privacy profile relay
+  TESTS demo_test.cc simulator_test.cc)
+penrose_embed(penrose_simulation penrose::simulation SimulationBody ${PROJECT_SOURCE_DIR}/web/simulation.html)
+penrose_embed(penrose_simulation penrose::simulation SimulationScript ${PROJECT_SOURCE_DIR}/web/simulation.js)

@@ -59,6 +59,12 @@ void LoopbackFleet::Name(const std::string& name, const profile::Fingerprint& fi
   collector_.PublishCatalog();
 }
 
+std::vector<protocol::CatalogEntry> LoopbackFleet::Discovered() const {
+  aggregator::Store store(aggregator::Options::Load(folder_.path()).storage.database, task().id(),
+                          clock_);
+  return store.Catalog(aggregator::Origin::kDiscovered, store.LatestRevision());
+}
+
 protocol::Period LoopbackFleet::ClosePeriod() {
   const protocol::Period period = task().OpenPeriod(clock_.Now());
   clock_.Advance(task().parameters().period_seconds);

@@ -19,6 +19,12 @@ class LoopbackFleet {
   collector::Store& collector_store() { return store_; }
 
   void Name(const std::string& name, const profile::Fingerprint& fingerprint);
+  // Instead of Name(): gives the aggregator a whole catalog, without names.
+  void Publish(std::span<const protocol::CatalogEntry> catalog) {
+    collector_.PublishCatalog(catalog);
+  }
+  // From the aggregator's database, where no collector could look.
+  std::vector<protocol::CatalogEntry> Discovered() const;
   // Thread-safe.
   void Report(const profile::Observation& observation) { reporter_.Submit(observation); }
   // Lets the open period end and collects it. Returns that period.

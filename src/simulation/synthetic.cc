@@ -33,7 +33,7 @@ struct Step {
   Character character;
 };
 
-struct Program {
+struct Script {
   std::string_view name;
   std::string_view device;
   // An iteration copies its input, runs `layer` `layers` times, and then `tail`.
@@ -44,7 +44,7 @@ struct Program {
   double gap_microseconds;
 };
 
-std::vector<Program> Programs() {
+std::vector<Script> Scripts() {
   return {
       {"synthetic-llm-training",
        "H100",
@@ -117,19 +117,19 @@ std::vector<Program> Programs() {
 
 class Player {
  public:
-  Player(const Program& program, trace::EventSink& sink) : program_(&program), sink_(&sink) {}
+  Player(const Script& script, trace::EventSink& sink) : script_(&script), sink_(&sink) {}
 
   void Play() {
-    sink_->OnDevice(0, program_->device);
+    sink_->OnDevice(0, script_->device);
     for (int iteration = 0; iteration < kIterations; ++iteration) {
       // At about 20 bytes a nanosecond.
-      const int64_t copy_ns = 2000 + (program_->input_bytes / 20);
-      sink_->OnCopy({trace::CopyKind::kHostToDevice, {}, now_ns_, copy_ns, program_->input_bytes});
+      const int64_t copy_ns = 2000 + (script_->input_bytes / 20);
+      sink_->OnCopy({trace::CopyKind::kHostToDevice, {}, now_ns_, copy_ns, script_->input_bytes});
       now_ns_ += copy_ns;
-      for (int layer = 0; layer < program_->layers; ++layer) {
-        for (const Step& step : program_->layer) Launch(step);
+      for (int layer = 0; layer < script_->layers; ++layer) {
+        for (const Step& step : script_->layer) Launch(step);
       }
-      for (const Step& step : program_->tail) Launch(step);
+      for (const Step& step : script_->tail) Launch(step);
     }
   }
 
@@ -141,7 +141,7 @@ class Player {
 
   void Launch(const Step& step) {
     const Character& kind = step.character;
-    now_ns_ += std::llround(1000 * Vary(program_->gap_microseconds, 2));
+    now_ns_ += std::llround(1000 * Vary(script_->gap_microseconds, 2));
     const int64_t duration_ns = std::llround(1000 * Vary(step.microseconds, 1));
     sink_->OnKernel({.name = step.kernel,
                      .start_ns = now_ns_,
@@ -155,7 +155,7 @@ class Player {
     now_ns_ += duration_ns;
   }
 
-  const Program* program_;
+  const Script* script_;
   trace::EventSink* sink_;
   SeededRandom random_{1};
   int64_t now_ns_ = 0;
@@ -165,12 +165,22 @@ class Player {
 
 std::vector<Workload> SyntheticWorkloads(const profile::Layout& layout, uint64_t fingerprint_seed) {
   std::vector<Workload> workloads;
-  for (const Program& program : Programs()) {
+  for (const Script& script : Scripts()) {
     profile::Observer observer(layout);
-    Player(program, observer).Play();
-    workloads.push_back({std::string(program.name), observer.Finish(fingerprint_seed)});
+    Player(script, observer).Play();
+    workloads.push_back({std::string(script.name), observer.Finish(fingerprint_seed)});
   }
   return workloads;
+}
+
+std::vector<Program> SyntheticPrograms() {
+  std::vector<Program> programs;
+  for (const Script& script : Scripts()) {
+    ProgramRecorder recorder;
+    Player(script, recorder).Play();
+    programs.push_back(recorder.Finish(std::string(script.name)).value_or(Program()));
+  }
+  return programs;
 }
 
 }  // namespace penrose::simulation

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "profile/observer.h"
+#include "simulation/program.h"
 
 namespace penrose::simulation {
 
@@ -14,5 +15,7 @@ struct Workload {
 // Made-up programs: kernel names in the libraries' styles, with invented durations and counters.
 // Their names start with "synthetic-". The same every time.
 std::vector<Workload> SyntheticWorkloads(const profile::Layout& layout, uint64_t fingerprint_seed);
+// The same, for the simulator.
+std::vector<Program> SyntheticPrograms();
 
 }  // namespace penrose::simulation

@@ -88,10 +88,16 @@ function findFakeTime() {
   return candidates.find((file) => fs.existsSync(file)) ?? assert.fail("these tests need libfaketime");
 }
 
+/** Removes what libfaketime leaves of a process that was killed. */
+export function forgetFakeTime(pid) {
+  for (const name of [`faketime_shm_${pid}`, `sem.faketime_sem_${pid}`]) fs.rmSync(`/dev/shm/${name}`, { force: true });
+}
+
 /** libfaketime lets a test end a day's period at will, so that nothing depends on timing. */
 export class Fleet {
   folder = newFolder();
   dir = path.join(this.folder, "fleet");
+  /** @type {Record<string, any>} */
   servers = {};
   logs = { issuer: "", aggregator: "", relay: "", collector: "" };
   // Half a day from either end of a period.
@@ -131,9 +137,25 @@ export class Fleet {
 
   passDays(days) {
     this.#offset += days * DAY;
-    const clock = this.env.FAKETIME_TIMESTAMP_FILE;
-    fs.writeFileSync(`${clock}.new`, `${this.#offset < 0 ? "" : "+"}${this.#offset}\n`);
-    fs.renameSync(`${clock}.new`, clock);
+    this.setClock(this.env.FAKETIME_TIMESTAMP_FILE);
+  }
+
+  /** Makes `file` a clock for libfaketime that is `skew` seconds ahead of the fleet's. */
+  setClock(file, skew = 0) {
+    const offset = this.#offset + skew;
+    fs.writeFileSync(`${file}.new`, `${offset < 0 ? "" : "+"}${offset}\n`);
+    fs.renameSync(`${file}.new`, file);
+  }
+
+  get openPeriod() { return Math.floor((Date.now() / 1000 + this.#offset) / DAY) - 1; }
+
+  useRealClock() { this.env.LD_PRELOAD = ""; }
+
+  set(role, settings) {
+    const file = `${role}/${role}.toml`;
+    const kept = this.read(file).split("\n").filter((line) => !(line.split(" ")[0] in settings));
+    const lines = Object.entries(settings).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
+    fs.writeFileSync(this.file(file), `${[...kept, ...lines].join("\n")}\n`);
   }
 
   /** Ends the open period, and returns the latest results. */
@@ -180,42 +202,45 @@ export class Fleet {
     assert.match(this.logs[role], pattern);
   }
 
-  start(role, port = 0) {
-    const child = spawn(program, [role, "--listen", `127.0.0.1:${port}`], { env: this.env });
-    const server = (this.servers[role] = { child, closed: once(child, "close") });
-    const start = this.logs[role].length;
+  /** A second server of a role needs a `name`. */
+  start(role, port = 0, { name = role, env = this.env, command = [program] } = {}) {
+    const child = spawn(command[0], [...command.slice(1), role, "--listen", `127.0.0.1:${port}`], { env });
+    const server = (this.servers[name] = { role, port, child, closed: once(child, "close") });
+    child.on("close", () => forgetFakeTime(child.pid));
+    const start = (this.logs[name] ??= "").length;
     return new Promise((resolve, reject) => {
       for (const stream of [child.stdout, child.stderr]) {
         stream.on("data", (data) => {
-          this.logs[role] += data;
-          const found = /listening on https:\/\/127\.0\.0\.1:(\d+) /.exec(this.logs[role].slice(start));
+          this.logs[name] += data;
+          const found = /listening on https:\/\/127\.0\.0\.1:(\d+) /.exec(this.logs[name].slice(start));
           if (found) resolve((server.port = Number(found[1])));
         });
       }
-      child.on("close", () => reject(new Error(this.logs[role])));
+      child.on("close", () => reject(new Error(this.logs[name].slice(start))));
     });
   }
 
   /** Returns the exit status. */
-  async stop(role, signal = "SIGTERM") {
-    const { child, closed } = this.servers[role];
+  async stop(name, signal = "SIGTERM") {
+    const { child, closed } = this.servers[name];
     child.kill(signal);
     return (await closed)[0];
   }
 
   stopAll() { return Promise.all(Object.keys(this.servers).map((role) => this.stop(role))); }
 
-  request(role, method, target, headers = {}, body = undefined) {
-    const options = { host: "127.0.0.1", port: this.servers[role].port, method, path: target, headers, agent: false };
+  request(name, method, target, headers = {}, body = undefined) {
+    const { role, port } = this.servers[name];
+    const options = { host: "127.0.0.1", port, method, path: target, headers, agent: false };
     return new Promise((resolve, reject) => {
-      https.request({ ...options, ca: this.read(`${role}/tls.crt`) }, async (response) => {
-        resolve({ status: response.statusCode, headers: response.headers, body: Buffer.concat(await response.toArray()) });
+      https.request({ ...options, ca: this.read(`${role}/tls.crt`) }, (response) => {
+        response.toArray().then((parts) => resolve({ status: response.statusCode, headers: response.headers, body: Buffer.concat(parts) }), reject);
       }).on("error", reject).end(body);
     });
   }
 
-  fetchRelease() {
+  fetchRelease(after = -1, name = "aggregator") {
     const authorization = `Bearer ${this.read("collector/aggregator.token")}`;
-    return this.request("aggregator", "GET", "/v1/releases/after/-1", { authorization });
+    return this.request(name, "GET", `/v1/releases/after/${after}`, { authorization });
   }
 }

@@ -55,8 +55,13 @@ export function decryptSlots(task, savedKey, ciphertexts) {
   const lambda = (p - 1n) * (q - 1n);
   const key = new paillier.PrivateKey(lambda, inverse(lambda, p * q), publicKeyOf(task));
   return pieces(ciphertexts, CIPHERTEXT_BYTES).flatMap((ciphertext) => {
-    const plaintext = key.decrypt(toNumber(ciphertext));
-    return Array.from({ length: SLOTS }, (_, i) => Number(BigInt.asUintN(40, plaintext >> BigInt(40 * i))));
+    let rest = key.decrypt(toNumber(ciphertext));
+    if (2n * rest > p * q) rest -= p * q;
+    return Array.from({ length: SLOTS }, () => {
+      const slot = BigInt.asIntN(40, rest);
+      rest = (rest - slot) >> 40n;
+      return Number(slot);
+    });
   });
 }
 

@@ -1,0 +1,175 @@
+#include <ranges>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/interruption.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/simulation_text.h"
+#include "cli/task_options.h"
+#include "cli/traces.h"
+#include "privacy/sizing.h"
+#include "simulation/simulator.h"
+#include "trace/reader.h"
+
+namespace penrose::cli {
+namespace {
+
+using simulation::Program;
+using simulation::Scenario;
+
+// Of GPUs times periods. So many take hours.
+constexpr int64_t kMostReports = 1'000'000'000;
+constexpr int64_t kMostSimulatedSeconds = 366 * protocol::kDaySeconds;
+
+std::vector<Program> ReadPrograms(const std::vector<std::string>& traces) {
+  if (traces.empty()) return {};
+  std::vector<trace::ListedFile> files = trace::ListFiles(traces);
+  std::vector<std::optional<Program>> read(files.size());
+  std::vector<trace::ReadOutcome> outcomes(files.size());
+  std::vector<int64_t> dropped(files.size());
+  ReadListed(files, [&](size_t i) {
+    simulation::ProgramRecorder recorder;
+    outcomes[i] = trace::ReadTrace(files[i].path, recorder);
+    read[i] = recorder.Finish(files[i].path.filename());
+    dropped[i] = recorder.dropped_events();
+    if (!read[i]) Fail("{}: the trace holds no GPU kernel with a duration", files[i].path.string());
+  });
+  std::vector<Program> programs;
+  for (size_t i = 0; i < files.size(); ++i) {
+    std::optional<Program>& program = read[i];
+    if (!program) continue;
+    WarnAbout(files[i].path, outcomes[i]);
+    if (dropped[i] > 0) {
+      Warn(fmt::format("{}: only its start is looped, without the last {}", files[i].path.string(),
+                       Count(dropped[i], "event")));
+    }
+    programs.push_back(*std::move(program));
+  }
+  return programs;
+}
+
+std::vector<profile::GpuModel> ParseModels(const std::string& list) {
+  std::vector<profile::GpuModel> models;
+  for (const auto part : std::views::split(list, ',')) {
+    const std::string name(part.begin(), part.end());
+    const auto model = profile::GpuModel::FromDeviceName(name);
+    if (model == profile::GpuModel())
+      Fail<UsageError>("--models: \"{}\" is not on the list of GPU models", Excerpt(name));
+    if (std::ranges::count(models, model) > 0)
+      Fail<UsageError>("--models has {} twice", model.name());
+    models.push_back(model);
+  }
+  if (models.empty()) Fail<UsageError>("--models needs a GPU model, such as H100");
+  return models;
+}
+
+// An option that sets one of the scenario's numbers.
+struct NumberOption {
+  const char* name;
+  double* value;
+  double least;
+  double most;
+  const char* help;
+  std::string text;
+};
+
+struct Simulate {
+  std::vector<std::string> traces;
+  TaskOptions task;
+  Scenario defaults;
+  std::vector<NumberOption> numbers;
+  std::optional<int64_t> applications;
+  std::optional<int64_t> periods;
+  std::optional<int64_t> seed;
+  std::string models = "H100,A100,B200";
+  std::string job_time = FormatPeriod(defaults.mean_job_seconds);
+  std::string period = "1d";
+  std::string html;
+  bool json = false;
+
+  static std::vector<NumberOption> NumbersOf(Scenario& scenario) {
+    return {
+        {"--load", &scenario.load, 1e-6, 1, "The share of its time for which a GPU has a job"},
+        {"--budget", &scenario.budget.overhead, 1e-9, 1, "What tracing may cost; 0.0001 is 0.01%"},
+        {"--residue", &scenario.budget.residue, 0, 1, "What tracing costs a job for good"},
+        {"--window-cost", &scenario.budget.window_cost, 1e-3, 100, "What it costs within a window"},
+        {"--zipf", &scenario.zipf, 0, 10,
+         "The exponent of popularity: 0 is uniform, 1 is Zipf's law"},
+        {"--likeness", &scenario.likeness, 0, 1,
+         "The share of its original's kernels that a variation keeps"},
+        {"--churn", &scenario.churn, 0, 1, "The share of GPUs replaced in a day"},
+        {"--loss", &scenario.loss, 0, 1, "The share of requests, and of answers, that are lost"}};
+  }
+
+  void Declare(Command command) {
+    command.Arguments("TRACE", traces, false,
+                      std::string(kTracesHelp) + "; without any, made-up programs");
+    task.Declare(command, "The size of the fleet (default 100000)");
+    command.Option("--apps", applications, 1, 40'000, "The number of applications (default 2000)");
+    numbers = NumbersOf(defaults);
+    for (NumberOption& number : numbers) {
+      number.text = fmt::format("{}", *number.value);
+      command.Option(number.name, "F", number.text, number.help);
+    }
+    command.Option("--models", "LIST", models, "The GPU models, in equal numbers");
+    command.Option("--job-time", "TIME", job_time, "The mean length of a job");
+    command.Option("--period", "TIME", period, "How often each GPU reports");
+    command.Option("--periods", periods, 1, 10'000, "How many to simulate (default: a day's)");
+    command.Option("--seed", seed, 0, INT32_MAX, "The same seed gives the same result (default 1)");
+    command.Flag("--discover", defaults.discover, "Start with an empty catalog, a period earlier");
+    command.Flag(
+        "--encrypt", defaults.encrypt,
+        "Encrypt every report, send it through real servers on loopback, and check the sums");
+    command.Option("--html", "FILE", html, "Also write a page with plots");
+    command.JsonFlag(json);
+  }
+
+  Scenario ToScenario() const {
+    Scenario scenario = defaults;
+    const std::vector<NumberOption> targets = NumbersOf(scenario);
+    for (size_t i = 0; i < targets.size(); ++i)
+      *targets[i].value =
+          NumberWithin(targets[i].name, numbers[i].text, targets[i].least, targets[i].most);
+    scenario.gpus = task.gpus.value_or(scenario.gpus);
+    scenario.applications = applications.value_or(scenario.applications);
+    scenario.seed = seed.value_or(scenario.seed);
+    scenario.models = ParseModels(models);
+    scenario.mean_job_seconds = TimeWithin("--job-time", job_time, 60);
+    scenario.task = task.ApplyTo(UsualParameters());
+    scenario.task.fingerprint_seed = scenario.seed;
+    scenario.task.period_seconds = TimeWithin("--period", period, 60);
+    if (task.layout.empty())
+      scenario.task.layout = &privacy::LayoutForFleet(scenario.task, scenario.gpus);
+    scenario.periods =
+        periods.value_or(((protocol::kDaySeconds - 1) / scenario.task.period_seconds) + 1);
+    if (scenario.gpus * scenario.periods > kMostReports ||
+        scenario.periods * scenario.task.period_seconds > kMostSimulatedSeconds)
+      Fail<UsageError>(
+          "a simulation takes at most a year and a billion reports; give fewer --periods");
+    return scenario;
+  }
+
+  void Run() const {
+    const Scenario scenario = ToScenario();
+    if (!html.empty() && !is_directory(absolute(Path(html)).parent_path()))
+      Fail("cannot write {}: its folder does not exist", html);
+    std::vector<Program> programs = ReadPrograms(traces);
+    if (scenario.encrypt) CatchInterruptions();
+    ProgressBar progress("Simulating", scenario.gpus * scenario.reporting_periods());
+    const Json report = simulation::Simulate(scenario, std::move(programs), [&] {
+      FailIfInterrupted();
+      progress.Advance();
+    });
+    Write(json ? ToText(report) : DescribeSimulation(report));
+    if (!html.empty()) WriteFile(html, simulation::RenderSimulation(report));
+  }
+};
+
+}  // namespace
+
+void AddSimulate(Command root) {
+  root.Add<Simulate>("simulate", "Plan a fleet: what it would show, how soon, and at what cost");
+}
+
+}  // namespace penrose::cli
