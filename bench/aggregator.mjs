@@ -59,6 +59,8 @@ try {
   const parts = await order("cryptography");
   const cryptography = sum(Object.values(parts)) / 1000;
   console.log(`Cryptography alone: ${Object.entries(parts).map(([name, ns]) => `${name} ${(ns / 1000).toFixed(0)} µs`).join(", ")}`);
+  const issuing = 1000 * cpuSeconds(fleet.servers.issuer.child.pid) / REPORTS;
+  console.log(`A token takes the issuer ${issuing.toFixed(2)} ms; a cohort's noise takes ${((await order("release")).elapsed_ns / 1e6).toFixed(0)} ms`);
   printTable([
     ["Store", "Applications", "Reports/s", "To the fewest", "µs of CPU", "To cryptography", "Not cryptography", "Median ms", "p99 ms", "MB"],
     ...runs.map((run, _, all) => [

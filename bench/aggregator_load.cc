@@ -6,12 +6,14 @@
 //   catalog APPLICATIONS   publishes so many, and spreads the reports over them
 //   send FIRST COUNT RATE  sends those reports at RATE a second; 0 is as fast as they are answered
 //   cryptography           times, on one thread, what the aggregator cannot avoid
+//   release                times the noise of one cohort
 
 #include <iostream>
 #include <thread>
 
 #include "agent/reporter.h"
 #include "aggregator/options.h"
+#include "aggregator/releasing.h"
 #include "base/json.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -141,6 +143,15 @@ class Load {
             {"sum", time([&](size_t) { sum.Add(term); })}};
   }
 
+  Json TimeRelease() {
+    const aggregator::Releaser releaser(agent_.task, 1, random_, {});
+    crypto::EncryptedSum sum(agent_.task.key(), agent_.task.ciphertexts());
+    sum.Add(sealed_[0].profile);
+    const int64_t start_ns = MonotonicNs();
+    releaser.Draw(period_, std::array{aggregator::PartialSum{{}, 1000, sum.Save()}});
+    return {{"elapsed_ns", MonotonicNs() - start_ns}};
+  }
+
  private:
   const ohttp::Exchange& ExchangeAt(size_t i) const {
     const std::optional<ohttp::Exchange>& exchange = exchanges_.at(i);
@@ -172,7 +183,7 @@ void TakeOrders(Load& load) {
     } else if (order == "send" && std::cin >> first >> count >> rate) {
       answer = load.Send(first, count, rate);
     } else {
-      answer = load.TimeCryptography();
+      answer = order == "release" ? load.TimeRelease() : load.TimeCryptography();
     }
     std::cout << ToText(answer, -1) << std::flush;
   }

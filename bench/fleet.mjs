@@ -3,7 +3,7 @@
 // Further arguments pick the scenarios whose names hold one of them.
 import fs from "node:fs";
 import { execute, parsed, program, realTraces } from "../tests/system/harness.mjs";
-import { printTable } from "./measuring.mjs";
+import { printTable, sum } from "./measuring.mjs";
 
 const traces = fs.existsSync(realTraces) ? [realTraces] : [];
 const BASE = { gpus: 100_000, apps: 2000, load: 0.1, budget: 0.0001, residue: 0 };
@@ -40,6 +40,13 @@ async function simulate(options) {
 /** @param {number | null} share */
 const percent = (share, digits = 1) => (share === null ? "none" : (100 * share).toFixed(digits));
 
+/** @param {{name: string, right: number}[]} originals */
+function describeWorst(originals) {
+  const [worst, ...rest] = [...originals].sort((a, b) => a.right - b.right);
+  console.log(`Least recognised: ${worst.name}, ${percent(worst.right)}%. The mean of the other ${rest.length} originals: ` +
+    `${percent(sum(rest.map(({ right }) => right)) / rest.length, 2)}%`);
+}
+
 async function runFleets() {
   const rows = [["Scenario", "s", "MB", "Right %", "Of reports", "Wrong %", "Split", "Merged", "Coverage h", "In a day %", "At the end %",
     "Named %", "Cohorts", "Fleet error", "Cohort error", "Overhead %", "Aggregator core-s"]];
@@ -51,15 +58,16 @@ async function runFleets() {
       report.hours_to_coverage?.toFixed(1) ?? `>${coverage.hours_followed}`, percent(coverage.share_in_24_hours), percent(coverage.share),
       percent(report.named_share), histograms.cohorts.length, percent(histograms.fleet.class_error), percent(histograms.median_class_error),
       percent(report.overhead.share, 4), report.servers.core_seconds_per_day.aggregator.toFixed(0)]);
+    if (name === "base") describeWorst(attribution.by_original);
   }
   printTable(rows);
 }
 
 async function runCentres() {
-  for (const load of [0.1, 0.7]) {
+  for (const [load, epsilon] of [[0.7, "4"], [0.1, "4"], [0.1, "off"]]) {
     const errors = [];
-    for (let seed = 1; seed <= CENTRE_SEEDS; seed += 1) errors.push((await simulate({ gpus: 500, apps: 200, load, seed })).histograms.fleet.class_error);
-    console.log(`500 GPUs at load ${load}, the largest error of a class by seed: ${errors.map((error) => percent(error)).join(" ")}`);
+    for (let seed = 1; seed <= CENTRE_SEEDS; seed += 1) errors.push((await simulate({ gpus: 500, apps: 200, layout: "compact", load, epsilon, seed })).histograms.fleet.class_error);
+    console.log(`500 GPUs at load ${load} and epsilon ${epsilon}, the largest error of a class by seed: ${errors.map((error) => percent(error)).join(" ")}`);
   }
 }
 

@@ -9,10 +9,10 @@ namespace penrose::simulation {
 namespace {
 
 // Seconds of one core, from docs/benchmarks.md. A report of the compact layout takes less.
-constexpr double kAcceptSeconds = 0.0007;
-constexpr double kIssueSeconds = 0.001;
+constexpr double kAcceptSeconds = 0.0008;
+constexpr double kIssueSeconds = 0.0025;
 // For each ciphertext of a release.
-constexpr double kNoiseSeconds = 0.055;
+constexpr double kNoiseSeconds = 0.067;
 constexpr double kDecryptSeconds = 0.009;
 
 size_t CiphertextsOf(const Scenario& scenario) {
