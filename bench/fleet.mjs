@@ -15,6 +15,7 @@ const SCENARIOS = {
   "residue 1%": { residue: 0.01 },
   "residue 10%": { residue: 0.1 },
   "Zipf": { zipf: 1 },
+  "Zipf, compact": { zipf: 1, layout: "compact" },
   "Zipf, residue 1%": { zipf: 1, residue: 0.01 },
   "Zipf, residue 10%": { zipf: 1, residue: 0.1 },
   "discovery": { "discover": true, "single-organisation": true },
@@ -30,7 +31,9 @@ const MEASURE = "import resource, subprocess, sys; status = subprocess.call(sys.
 
 /** @param {Options} options */
 async function simulate(options) {
-  const flags = Object.entries({ ...BASE, ...options }).flatMap(([name, value]) => (value === true ? [`--${name}`] : [`--${name}`, String(value)]));
+  /** @type {Options} */
+  const all = { ...BASE, ...options };
+  const flags = Object.entries(all).flatMap(([name, value]) => (value === true ? [`--${name}`] : [`--${name}`, String(value)]));
   const start = performance.now();
   const result = await execute("python3", ["-c", MEASURE, program, "simulate", ...traces, ...flags, "--json"]);
   const kilobytes = Number(result.stderr.trim().split("\n").at(-1));

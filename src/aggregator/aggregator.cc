@@ -24,11 +24,11 @@ Refusal RefusePeriod(Period period, const Moment& now) {
                       is_early ? "not open yet" : "closed", FormatUtc(now.time))};
 }
 
+}  // namespace
+
 Refusal CannotStore() {
   return {protocol::kUnavailable, "the aggregator cannot store reports; its log has the cause"};
 }
-
-}  // namespace
 
 Aggregator::Aggregator(const protocol::Task& task, Periods& periods, TokenKeySource token_keys,
                        net::Metrics& metrics, Log log)

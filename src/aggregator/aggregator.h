@@ -10,6 +10,8 @@ namespace penrose::aggregator {
 // Gives a period's token key, or fails. Thread-safe.
 using TokenKeySource = std::function<protocol::TokenKey(protocol::Period)>;
 
+protocol::Refusal CannotStore();
+
 // Checks reports, and has them stored in batches, so that many share one commit. Thread-safe.
 class Aggregator {
  public:

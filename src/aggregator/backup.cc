@@ -1,7 +1,6 @@
 #include "aggregator/backup.h"
 
 #include "aggregator/release_mark.h"
-#include "aggregator/store.h"
 
 namespace penrose::aggregator {
 namespace {
@@ -57,9 +56,23 @@ void CopyTables(Store& source, Store& target) {
 
 }  // namespace
 
+Store OpenUnchanged(const protocol::Task& task, const Storage& storage,
+                    const TemporaryFolder& scratch, const Clock& clock) {
+  db::Schemas schemas = StoreSchemas();
+  schemas.may_migrate = false;
+  if (storage.database.is_url()) return {storage.database, task.id(), clock, schemas};
+  const Path file = storage.database.text();
+  const Path copy = scratch.path() / file.filename();
+  return About(file.string(), [&] {
+    if (exists(file)) db::Database::OpenBesideWriters(file).CopyTo(copy);
+    return Store(db::Location(copy), task.id(), clock);
+  });
+}
+
 void BackUp(const protocol::Task& task, const Storage& storage, const Path& file,
             const Clock& clock) {
-  Store source(storage.database, task.id(), clock);
+  const TemporaryFolder scratch(file.parent_path());
+  Store source = OpenUnchanged(task, storage, scratch, clock);
   Store backup(db::Location(file), task.id(), clock, BackupSchemas());
   db::Work work = backup.Begin(db::Access::kExclusive);
   CopyTables(source, backup);
@@ -81,9 +94,9 @@ int64_t Restore(const protocol::Task& task, const Storage& storage, const Path& 
   for (const Table& table : kTables)
     target.database().Execute(fmt::format("DELETE FROM {}", table.name));
   CopyTables(backup, target);
-  const protocol::Period open = task.OpenPeriod(std::max(clock.Now(), target.database().Now()));
-  const int64_t withheld = target.AbandonThrough(
-      std::max({open - 1, mark.Read(), target.LastSealedPeriod().value_or(-1)}));
+  const protocol::Period ended = target.LastEndedPeriod(task.OpenPeriod(target.database().Now()));
+  const int64_t withheld = target.AbandonThrough(std::max(ended, mark.Read()));
+  target.database().AcceptCopy();
   work.Commit();
   return withheld;
 }

@@ -1,9 +1,15 @@
 #pragma once
 
 #include "aggregator/storage.h"
+#include "aggregator/store.h"
 
 // A backup is an SQLite file, whichever database it is of and goes to.
 namespace penrose::aggregator {
+
+// Opens a database for reading without migrating it, since an earlier version may be running on it.
+// A file is copied into `scratch`, which must outlast the store.
+Store OpenUnchanged(const protocol::Task& task, const Storage& storage,
+                    const TemporaryFolder& scratch, const Clock& clock);
 
 // Copies one state of the database into a new file, while aggregators go on using it.
 void BackUp(const protocol::Task& task, const Storage& storage, const Path& file,

@@ -27,8 +27,13 @@ Storage LoadStorage(const Settings& settings, int64_t period_seconds) {
   Storage storage{db::Location(settings.Text("database")),
                   settings.file().parent_path() / "aggregator.released"};
   if (!storage.database.is_url()) {
-    if (Contains(storage.database.text(), "://"))
-      Fail("{}: database must be a file, or start with postgresql://", settings.file().string());
+    // libpq's other form, "host=... dbname=...", would give each aggregator a file of its own.
+    const std::string& text = storage.database.text();
+    std::error_code unreadable;
+    if (Contains(text, "://") ||
+        (Contains(text, "=") && !exists(settings.File("database"), unreadable)))
+      Fail("{}: database must start with postgresql://, or name a file without \"=\"",
+           settings.file().string());
     storage.database = db::Location(settings.File("database"));
     storage.release_mark = Path(storage.database.text()).replace_extension(".released");
   }

@@ -20,7 +20,7 @@ Periods::Periods(const protocol::Task& task, const Storage& storage, const Clock
       store_(storage.database, task.id(), clock),
       mark_(storage.release_mark, task.id()),
       clock_connection_(db::Connect(storage.database, StoreSchemas(), clock)) {
-  ReconcileWithMark();
+  GuardAgainstRestore();
 }
 
 Moment Periods::Now() {
@@ -108,23 +108,27 @@ void Periods::SealBefore(Period open) {
 
 // The mark is raised only after a commit, and read here before the database. So it is ahead only if
 // the database has forgotten a release.
-void Periods::ReconcileWithMark() {
+void Periods::GuardAgainstRestore() {
   const Period marked = mark_.Read();
   const Period released = store_.LastReleasedPeriod().value_or(-1);
   if (released > marked) mark_.RaiseTo(released);
-  if (released >= marked) return;
+  if (released >= marked && !store_.database().IsCopy()) return;
   db::Work work = store_.Begin(Access::kExclusive);
-  const int64_t reports = store_.AbandonThrough(marked);
+  const Period ended = store_.database().IsCopy() ? store_.LastEndedPeriod(Now().open) : -1;
+  const int64_t reports = store_.AbandonThrough(std::max(marked, ended));
+  store_.database().AcceptCopy();
   work.Commit();
   matcher_.reset();
-  log_.Warn(fmt::format(
-      "the database has been set back: it lacks the release of period {}, which {} records. No "
-      "period up to that one will be released again, which withholds {}",
-      marked, storage_.release_mark.string(), Count(reports, "report")));
+  log_.Warn(
+      fmt::format("the database has been {}; periods that may have been released will not be "
+                  "again, which withholds {}",
+                  released < marked ? "set back behind " + storage_.release_mark.string()
+                                    : "copied or restored",
+                  Count(reports, "report")));
 }
 
 std::optional<Period> Periods::NextToRelease() {
-  ReconcileWithMark();
+  GuardAgainstRestore();
   SealBefore(Now().open);
   const std::optional<Period> oldest = store_.OldestUnreleasedPeriod();
   return oldest <= store_.LastSealedPeriod() ? oldest : std::nullopt;
@@ -150,7 +154,8 @@ void Periods::Release(Period period) {
   const Bytes message = release.sums.empty() ? Bytes() : release.Encode(*task_);
   const std::scoped_lock lock(mutex_);
   db::Work work = store_.Begin(Access::kExclusive);
-  if (mark_.Read() >= period || !store_.Release(period, message)) return;
+  if (mark_.Read() >= period || store_.database().IsCopy() || !store_.Release(period, message))
+    return;
   work.Commit();
   log_.Info(fmt::format("closed period {}: released {}, withheld {}", period,
                         Count(std::ssize(release.sums), "cohort"), Count(withheld, "report")));

@@ -60,7 +60,7 @@ class Periods {
   std::optional<PeriodState> OpenIfDue(protocol::Period period);
   const privacy::CatalogMatcher& MatcherAt(Revision revision);
   void SealBefore(protocol::Period open);
-  void ReconcileWithMark();
+  void GuardAgainstRestore();
   std::optional<protocol::Period> NextToRelease();
   void Expire(const Moment& now);
 

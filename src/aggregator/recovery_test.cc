@@ -157,8 +157,15 @@ TEST(AggregatorStore, TheSecondSchemaVersionOpensWhole) {
         "INSERT INTO periods VALUES (7, 0, 3, x'AB'), (8, 0, 0, x''), (9, 0, 5, NULL)");
     database.Execute("INSERT INTO sums VALUES (9, zeroblob(16), 4, 5, x'CD')");
     database.Execute("INSERT INTO report_ids VALUES (9, x'01')");
+    // The program of that version may still be running.
+    BackUp(task, {db::Location(folder.path() / "db")}, folder.path() / "backup", SystemClock());
+    EXPECT_EQ(database.QueryInteger("SELECT reports FROM sums"), 5);
   }
   const SystemClock clock;
+  EXPECT_EQ(Store(db::Location(folder.path() / "backup"), task.id(), clock, BackupSchemas())
+                .Sums(9)
+                .size(),
+            1);
   Store store(db::Location(folder.path() / "db"), task.id(), clock);
   EXPECT_THAT(store.ReleaseAfter(-1), testing::Optional(Pair(7, Bytes{0xAB})));
   EXPECT_EQ(store.LastReleasedPeriod(), 8);

@@ -10,6 +10,7 @@ namespace {
 constexpr size_t kMaxDetailBytes = 180;
 // Less than the time for which a client bears silence.
 constexpr int64_t kReleasePatienceNs = 20 * kSecondNs;
+constexpr auto kClosingGlance = std::chrono::milliseconds(50);
 
 constexpr net::Metric kOpenPeriodMetric = {"penrose_open_period",
                                            "The period that is open by the database's clock."};
@@ -57,20 +58,29 @@ Service::Service(const Options& options, const Clock& clock, Random& random, con
       server_(options.server, Routes(), log,
               {&metrics_, std::bind_front(&Service::Obstacle, this)}) {}
 
+// The call of CloseDue() that is under way, or else a new one.
+std::shared_future<bool> Service::Closing() {
+  const std::scoped_lock lock(closing_mutex_);
+  if (!closing_.valid() || closing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    closing_ = std::async(std::launch::async, &Service::CloseDue, this);
+  return closing_;
+}
+
 void Service::Maintain() {
+  if (!awaited_.valid()) awaited_ = Closing();
+  const bool has_closed = awaited_.wait_for(kClosingGlance) == std::future_status::ready;
+  const auto outcome = has_closed ? std::exchange(awaited_, {}) : std::shared_future<bool>();
   try {
-    if (!closing_.valid()) closing_ = std::async(std::launch::async, &Service::CloseDue, this);
-    if (closing_.wait_for(std::chrono::milliseconds(100)) == std::future_status::ready)
-      closing_.get();
     periods_.Erase();
-    metrics_.Set(kOpenPeriodMetric, static_cast<double>(periods_.LastSeenOpen()));
-    metrics_.Set(kReleasedPeriodMetric, static_cast<double>(periods_.LastReleased()));
-    is_store_failing_ = false;
   } catch (const Error&) {
     is_store_failing_ = true;
     throw;
   }
+  is_store_failing_ = false;
+  metrics_.Set(kOpenPeriodMetric, static_cast<double>(periods_.LastSeenOpen()));
+  metrics_.Set(kReleasedPeriodMetric, static_cast<double>(periods_.LastReleased()));
   if (issuer_) FetchTokenKeys();
+  if (has_closed) outcome.get();
 }
 
 void Service::FetchTokenKeys() {
@@ -111,6 +121,11 @@ std::vector<net::Route> Service::Routes() {
 
 // Once the request is open, every answer is encapsulated (RFC 9458, section 5.2).
 void Service::HandleEncapsulated(const net::Request& request, const net::Reply& reply) {
+  // In the clear, so that a balancer tries another.
+  if (is_store_failing_) {
+    reply(net::Ready(Refuse(CannotStore())));
+    return;
+  }
   std::shared_ptr<const ohttp::Exchange> exchange;
   try {
     exchange = std::make_shared<ohttp::Exchange>(gateway_.Open(AsBytes(request.body)));
@@ -178,12 +193,16 @@ net::Response Service::GetRelease(const net::Request& request) {
   if (!period) return net::Problem(400, "the path must end in a period's number");
   const int64_t deadline_ns = MonotonicNs() + kReleasePatienceNs;
   std::optional<Bytes> release = periods_.ReleaseAfter(*period);
-  for (bool is_all_released = false; !release; release = periods_.ReleaseAfter(*period)) {
-    if (is_all_released) return {.status = 204};
-    if (MonotonicNs() > deadline_ns || (is_stopping_ && is_stopping_()))
-      return net::Unavailable("a period has ended, and its release is still being made");
-    is_all_released = periods_.CloseDue();
-    if (!is_all_released) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  // The first call to end may have begun before the period did, so it takes two to say "none".
+  for (int calls_ended = 0; !release; release = periods_.ReleaseAfter(*period)) {
+    if (calls_ended == 2) return {.status = 204};
+    const std::shared_future<bool> closing = Closing();
+    do {
+      if (MonotonicNs() > deadline_ns || (is_stopping_ && is_stopping_()))
+        return net::Unavailable("a period has ended, and its release is still being made");
+    } while (closing.wait_for(kClosingGlance) != std::future_status::ready);
+    calls_ended = closing.get() ? calls_ended + 1 : 0;
+    if (calls_ended == 0) std::this_thread::sleep_for(kClosingGlance);
   }
   return {.content_type = std::string(protocol::kReleaseMediaType),
           .body = std::string(AsText(*release))};

@@ -27,6 +27,7 @@ class Service {
  private:
   std::vector<net::Route> Routes();
   std::string Obstacle() const;
+  std::shared_future<bool> Closing();
   void FetchTokenKeys();
   void HandleEncapsulated(const net::Request& request, const net::Reply& reply);
   void HandleInner(ByteView message, const std::function<void(net::Response)>& answer);
@@ -45,8 +46,11 @@ class Service {
   net::Metrics metrics_;
   Periods periods_;
   Aggregator aggregator_;
+  std::mutex closing_mutex_;
+  std::shared_future<bool> closing_;
+  // The one whose outcome Maintain() has yet to take.
+  std::shared_future<bool> awaited_;
   net::Server server_;
-  std::future<bool> closing_;
 };
 
 }  // namespace penrose::aggregator

@@ -244,7 +244,14 @@ bool Store::Release(Period period, ByteView release) {
   return true;
 }
 
+Period Store::LastEndedPeriod(Period open) {
+  return database_
+      ->QueryInteger("SELECT max(period) FROM periods WHERE period < ?1 OR sealed = 1", {open})
+      .value_or(-1);
+}
+
 int64_t Store::AbandonThrough(Period period) {
+  if (period < 0) return 0;
   Open(period);
   int64_t reports = 0;
   while (true) {

@@ -82,6 +82,9 @@ class Store {
   // Closes every period up to this one, without a release where it has none. Returns the number of
   // reports that are so withheld.
   int64_t AbandonThrough(protocol::Period period);
+  // For a database that may lack its latest commits: the last period in it that could have been
+  // released meanwhile, or -1.
+  protocol::Period LastEndedPeriod(protocol::Period open);
   std::optional<std::pair<protocol::Period, Bytes>> ReleaseAfter(protocol::Period period);
   // Their periods stay closed. Returns their number.
   int64_t EraseReleasesBefore(protocol::Period period);

@@ -161,6 +161,9 @@ struct Simulate {
       FailIfInterrupted();
       progress.Advance();
     });
+    if (const int64_t unused = report["workloads"]["unused_originals"];
+        unused > 0 && !traces.empty())
+      Warn(fmt::format("--apps leaves out the last {}", Count(unused, "recorded application")));
     Write(json ? ToText(report) : DescribeSimulation(report));
     if (!html.empty()) WriteFile(html, simulation::RenderSimulation(report));
   }

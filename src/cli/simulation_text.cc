@@ -93,7 +93,9 @@ std::string DescribeSimulation(const Json& report) {
                          "aggregator {:.0f}, collector {:.0f}",
                          servers["reports_per_second"].get<double>(), cores["issuer"].get<double>(),
                          cores["aggregator"].get<double>(), cores["collector"].get<double>())});
-  if (report["encrypted"]) {
+  if (report["encrypted"] && report["slots_verified"] == 0) {
+    table.Add({"Decrypted", "nothing was released, so no sum could be checked"});
+  } else if (report["encrypted"]) {
     table.Add({"Decrypted",
                fmt::format("all {} {} the sums made in the clear",
                            Count(report["slots_verified"], "slot"),

@@ -7,6 +7,7 @@ namespace penrose::db {
 
 std::unique_ptr<Connection> ConnectToSqlite(const Path& path, const Schema& schema,
                                             const Clock& clock);
-std::unique_ptr<Connection> ConnectToPostgres(const std::string& url, const Schema& schema);
+std::unique_ptr<Connection> ConnectToPostgres(const std::string& url, const Schema& schema,
+                                              bool may_migrate);
 
 }  // namespace penrose::db

@@ -64,8 +64,10 @@ bool Location::is_url() const {
 std::unique_ptr<Connection> Connect(const Location& location, const Schemas& schemas,
                                     const Clock& clock) {
   if (!location.is_url()) return ConnectToSqlite(location.text(), schemas.sqlite, clock);
-  return ConnectToPostgres(location.text(), {schemas.sqlite.name, schemas.sqlite.application_id,
-                                             schemas.postgres_migrations});
+  return ConnectToPostgres(
+      location.text(),
+      {schemas.sqlite.name, schemas.sqlite.application_id, schemas.postgres_migrations},
+      schemas.may_migrate);
 }
 
 }  // namespace penrose::db

@@ -61,6 +61,10 @@ class Connection {
   // nothing may depend on it for being correct.
   virtual bool TryClaim() = 0;
   virtual void Unclaim() noexcept = 0;
+  // Whether another tool has put these tables here since AcceptCopy(), as far as the database can
+  // tell: from a dump, or by a replica's promotion. They may then lack later commits.
+  virtual bool IsCopy() = 0;
+  virtual void AcceptCopy() = 0;
   // Overwrites earlier versions of rows, as far as the database allows.
   virtual void EraseHistory() = 0;
 
@@ -105,6 +109,8 @@ class Location {
 struct Schemas {
   Schema sqlite;
   std::span<const std::string_view> postgres_migrations;
+  // If not, PostgreSQL must have the last version already.
+  bool may_migrate = true;
 };
 
 // Creates the tables or migrates them. Fails, changing nothing, on another program's or a later

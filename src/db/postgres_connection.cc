@@ -1,7 +1,6 @@
 #include <libpq-fe.h>
 #include <poll.h>
 
-#include <cstring>
 #include <map>
 
 #include "base/text.h"
@@ -26,6 +25,16 @@ constexpr const char* kSessionSettings = R"sql(
   SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'
 )sql";
+
+// Loading a dump makes the tables anew, and recovery to a point or a promotion starts a timeline.
+constexpr std::string_view kIncarnation =
+    "concat_ws(' ', (pg_control_system()).system_identifier, 'penrose_schema'::regclass::oid,"
+    " left(pg_walfile_name(pg_current_wal_lsn()), 8))";
+
+// For how long the server may be silent: longer than it waits for a lock; and in work on whole
+// tables.
+constexpr int64_t kPatienceNs = 15 * kSecondNs;
+constexpr int64_t kLongPatienceNs = 1800 * kSecondNs;
 
 std::string FirstLine(const char* message) {
   const std::string_view text = message;
@@ -81,7 +90,8 @@ struct Parameters {
 // Locks are taken on the table `owner`, or named after it, so tasks in other schemas share none.
 class PostgresConnection final : public Connection {
  public:
-  PostgresConnection(std::string url, const Schema& schema) : url_(std::move(url)) {
+  PostgresConnection(std::string url, const Schema& schema, bool may_migrate)
+      : url_(std::move(url)) {
     // libpq's own complaint would quote the URL, with its password.
     PQconninfoOption* const parsed = PQconninfoParse(url_.c_str(), nullptr);
     if (parsed == nullptr) {
@@ -90,7 +100,7 @@ class PostgresConnection final : public Connection {
           "other characters than letters and digits percent-encoded");
     }
     PQconninfoFree(parsed);
-    Migrate(schema);
+    Migrate(schema, may_migrate);
   }
 
   int64_t RunEach(std::string_view sql, std::span<const Values> sets, const Visit& visit) override {
@@ -127,6 +137,15 @@ class PostgresConnection final : public Connection {
 
   void Unclaim() noexcept override { RunOrDisconnect("SELECT pg_advisory_unlock_all()"); }
 
+  bool IsCopy() override {
+    return QueryInteger(fmt::format("SELECT count(*) FROM penrose_schema WHERE incarnation = {}",
+                                    kIncarnation)) == 0;
+  }
+
+  void AcceptCopy() override {
+    Execute(fmt::format("UPDATE penrose_schema SET incarnation = {}", kIncarnation));
+  }
+
   // Earlier versions stay until they are vacuumed, and in the log until it is recycled.
   void EraseHistory() override {}
 
@@ -142,9 +161,11 @@ class PostgresConnection final : public Connection {
                            ? "BEGIN; LOCK TABLE owner IN EXCLUSIVE MODE"
                            : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY") +
            "; SET LOCAL idle_in_transaction_session_timeout = '30min'");
+    patience_ns_ = kLongPatienceNs;
   }
 
   void Commit() override {
+    patience_ns_ = kPatienceNs;
     // After an error, COMMIT succeeds and means ROLLBACK.
     if (std::string_view(PQcmdStatus(Script("COMMIT").get())) != "COMMIT")
       Fail<DatabaseError>("PostgreSQL: the transaction was rolled back");
@@ -152,13 +173,17 @@ class PostgresConnection final : public Connection {
   }
 
   void RollBack() noexcept override {
+    patience_ns_ = kPatienceNs;
     RunOrDisconnect("ROLLBACK");
     is_in_transaction_ = false;
   }
 
   void RunOrDisconnect(const char* sql) noexcept {
-    const Result result(PQexec(server_.get(), sql), PQclear);
-    if (!Succeeded(result)) server_.reset();
+    try {
+      Script(sql);
+    } catch (const std::exception&) {
+      server_.reset();
+    }
   }
 
   // A server says nothing unasked but its farewell.
@@ -182,7 +207,8 @@ class PostgresConnection final : public Connection {
     server_.reset(PQconnectdbParams(kKeys.data(), values.data(), 1));
     if (PQstatus(server_.get()) != CONNECTION_OK) Disconnect();
     PQsetNoticeProcessor(server_.get(), [](void*, const char*) {}, nullptr);
-    if (!Succeeded(Result(PQexec(server_.get(), kSessionSettings), PQclear))) Disconnect();
+    PQsetnonblocking(server_.get(), 1);
+    if (!Succeeded(Outcome(PQsendQuery(server_.get(), kSessionSettings)))) Disconnect();
   }
 
   [[noreturn]] void Disconnect() {
@@ -204,8 +230,33 @@ class PostgresConnection final : public Connection {
     Fail<DatabaseError>("PostgreSQL: {}", FirstLine(reason));
   }
 
+  // Sends what is queued and takes in what comes, so no number of statements can deadlock.
+  Result NextResult() {
+    PGconn* const server = server_.get();
+    for (int unsent = PQflush(server); unsent >= 0 && PQisBusy(server) == 1;
+         unsent = PQflush(server)) {
+      pollfd socket{PQsocket(server), static_cast<short>(unsent > 0 ? POLLIN | POLLOUT : POLLIN)};
+      if (TEMP_FAILURE_RETRY(poll(&socket, 1, static_cast<int>(patience_ns_ / kMillisecondNs))) ==
+          0) {
+        server_.reset();
+        Fail<DatabaseError>("PostgreSQL: no answer in {} s", patience_ns_ / kSecondNs);
+      }
+      if (PQconsumeInput(server) == 0) Disconnect();
+    }
+    return {PQgetResult(server), PQclear};
+  }
+
+  // Of a command, given what sending it returned: its last result, which is its error if it has
+  // one.
+  Result Outcome(int was_sent) {
+    if (was_sent != 1) Disconnect();
+    Result last(nullptr, PQclear);
+    while (Result result = NextResult()) last = std::move(result);
+    return last;
+  }
+
   Result Script(const std::string& sql) {
-    Result result(PQexec(server_.get(), sql.c_str()), PQclear);
+    Result result = Outcome(PQsendQuery(server_.get(), sql.c_str()));
     Require(result);
     return result;
   }
@@ -217,13 +268,11 @@ class PostgresConnection final : public Connection {
     std::ranges::replace(text, '?', '$');
     const std::string name = fmt::format("s{}", statements_.size());
     const Parameters parameters(example);
-    Require(Result(PQprepare(server_.get(), name.c_str(), text.c_str(), parameters.count(),
-                             parameters.types.data()),
-                   PQclear));
+    Require(Outcome(PQsendPrepare(server_.get(), name.c_str(), text.c_str(), parameters.count(),
+                                  parameters.types.data())));
     return statements_.emplace(sql, name).first->second;
   }
 
-  // While it waits to send, libpq takes in what has arrived, so no number of sets can deadlock.
   std::vector<Result> Pipeline(const std::string& statement, std::span<const Values> sets) {
     PGconn* const server = server_.get();
     const auto require = [&](bool succeeded) {
@@ -239,24 +288,27 @@ class PostgresConnection final : public Connection {
     require(PQpipelineSync(server) == 1);
     std::vector<Result> results;
     while (results.size() < sets.size()) {
-      require(results.emplace_back(PQgetResult(server), PQclear) != nullptr);
-      require(Result(PQgetResult(server), PQclear) == nullptr);
+      require(results.emplace_back(NextResult()) != nullptr);
+      require(NextResult() == nullptr);
     }
-    require(PQresultStatus(Result(PQgetResult(server), PQclear).get()) == PGRES_PIPELINE_SYNC);
+    require(PQresultStatus(NextResult().get()) == PGRES_PIPELINE_SYNC);
     require(PQexitPipelineMode(server) == 1);
     return results;
   }
 
   // A failure leaves the transaction to end with the connection.
-  void Migrate(const Schema& schema) {
+  void Migrate(const Schema& schema, bool may_migrate) {
     Reconnect();
+    patience_ns_ = kLongPatienceNs;
     is_in_transaction_ = true;
     Script(fmt::format("BEGIN; SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock({})",
                        schema.application_id));
     if (QueryInteger("SELECT count(*) FROM pg_tables WHERE schemaname = current_schema()") == 0) {
-      Script(fmt::format(
-          "CREATE TABLE penrose_schema AS SELECT {}::bigint AS role, 0::bigint AS version",
-          schema.application_id));
+      Script(
+          fmt::format("CREATE TABLE penrose_schema AS SELECT {}::bigint AS role, 0::bigint AS "
+                      "version, '' AS incarnation",
+                      schema.application_id));
+      AcceptCopy();
     }
     if (QueryInteger("SELECT count(to_regclass('penrose_schema'))") == 0 ||
         QueryInteger("SELECT role FROM penrose_schema") != schema.application_id) {
@@ -268,6 +320,8 @@ class PostgresConnection final : public Connection {
     const auto pending = About("PostgreSQL", [&] {
       return schema.After(QueryInteger("SELECT version FROM penrose_schema").value_or(0));
     });
+    if (!pending.empty() && !may_migrate)
+      Fail("the PostgreSQL database is empty, or of an earlier version");
     for (const std::string_view migration : pending)
       Script(fmt::format("{}; UPDATE penrose_schema SET version = version + 1", migration));
     Commit();
@@ -277,12 +331,14 @@ class PostgresConnection final : public Connection {
   std::unique_ptr<PGconn, decltype(&PQfinish)> server_{nullptr, PQfinish};
   std::map<std::string, std::string, std::less<>> statements_;
   bool is_in_transaction_ = false;
+  int64_t patience_ns_ = kPatienceNs;
 };
 
 }  // namespace
 
-std::unique_ptr<Connection> ConnectToPostgres(const std::string& url, const Schema& schema) {
-  return std::make_unique<PostgresConnection>(url, schema);
+std::unique_ptr<Connection> ConnectToPostgres(const std::string& url, const Schema& schema,
+                                              bool may_migrate) {
+  return std::make_unique<PostgresConnection>(url, schema, may_migrate);
 }
 
 }  // namespace penrose::db

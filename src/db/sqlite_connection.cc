@@ -52,6 +52,8 @@ class SqliteConnection final : public Connection {
   int64_t TakeLane() override { return 0; }
   bool TryClaim() override { return true; }
   void Unclaim() noexcept override {}
+  bool IsCopy() override { return false; }
+  void AcceptCopy() override {}
   void EraseHistory() override { database_.EraseHistory(); }
 
  private:

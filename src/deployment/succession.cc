@@ -1,8 +1,8 @@
 #include "deployment/succession.h"
 
 #include "agent/options.h"
+#include "aggregator/backup.h"
 #include "aggregator/options.h"
-#include "aggregator/store.h"
 #include "base/text.h"
 #include "collector/options.h"
 #include "collector/store.h"
@@ -32,7 +32,9 @@ std::string InheritEnrolments(const Path& old_folder, const Path& new_folder, co
 
 std::string InheritDiscoveries(const Path& old_folder, const Path& new_folder, const Clock& clock) {
   const auto [before, after] = LoadBoth<aggregator::Options>(old_folder, new_folder);
-  aggregator::Store old_store(before.storage.database, before.task.id(), clock);
+  const TemporaryFolder scratch(absolute(after.storage.release_mark).parent_path());
+  aggregator::Store old_store =
+      aggregator::OpenUnchanged(before.task, before.storage, scratch, clock);
   return Count(aggregator::Store(after.storage.database, after.task.id(), clock)
                    .InheritDiscovered(old_store, after.task.OpenPeriod(clock.Now())),
                "discovered application");

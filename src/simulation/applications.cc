@@ -69,9 +69,9 @@ Run::Change Applications::ChangeOf(const Program::Kernel& kernel, const Build& b
     Dice dice{scenario_->seed, build.application, kernel.token};
     change.duration = std::lerp(kShortestKernel, 1, dice.Fraction());
     // Else a variation of a program with few kernels could be that same program.
-    if (!dice.Chance(scenario_->likeness) ||
-        kernel.token == OriginalOf(build.application).most_launched)
-      change.tags.push_back(dice.Word());
+    const bool must_differ =
+        scenario_->likeness < 1 && kernel.token == OriginalOf(build.application).most_launched;
+    if (!dice.Chance(scenario_->likeness) || must_differ) change.tags.push_back(dice.Word());
   }
   if (build.model > 0 && DependsOnModel(kernel.kernel_class))
     change.tags.push_back(profile::Mix(build.model));

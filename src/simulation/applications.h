@@ -24,6 +24,8 @@ class Applications {
   size_t size() const { return scenario_->applications; }
   size_t originals() const { return std::min(originals_.size(), size()); }
 
+  size_t unused_originals() const { return originals_.size() - originals(); }
+
   // Of its original's first recording.
   const std::string& NameOf(size_t application) const {
     return OriginalOf(application).recordings.front().name;

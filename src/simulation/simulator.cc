@@ -189,6 +189,7 @@ class Simulator {
              {"scenario", DescribeScenario(scenario_)},
              {"workloads",
               {{"originals", applications_.originals()},
+               {"unused_originals", applications_.unused_originals()},
                {"synthetic_variations", applications_.size() - applications_.originals()}}},
              {"attribution", accuracy},
              {"coverage", coverage_.ToJson()},

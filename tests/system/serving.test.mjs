@@ -82,6 +82,50 @@ test("aggregators behind nginx share PostgreSQL, and outlast each other and a re
   }
 });
 
+test("a dump gives no second release, even without the mark, and a silent database is given up on", async () => {
+  const fleet = await Fleet.create("--min-cohort", "1", "--period", "4s");
+  const postgres = new Postgres();
+  fleet.useRealClock();
+  try {
+    fleet.set("aggregator", { database: "dbname=penrose password=secret" });
+    assertFails(await fleet.run("aggregator"), /toml: database must start with postgresql:/);
+    fleet.set("aggregator", { database: postgres.url });
+    await postgres.start();
+    fleet.connect("aggregator", await fleet.start("aggregator"));
+    fleet.connect("relay", await fleet.start("relay"));
+    const dump = path.join(fleet.folder, "dump.sql");
+    // Again if the period closed before the dump.
+    let period;
+    do {
+      [{ period }] = (await fleet.json("submit", fleet.trace("a.json", ["gemm"]))).reports;
+      assert.equal((await execute("pg_dump", ["--clean", "--file", dump, postgres.url])).status, 0);
+    } while (Date.now() / 4000 >= period + 2);
+    await fleet.awaitLog("aggregator", new RegExp(`closed period ${period}: released 1`));
+    await fleet.stop("aggregator");
+
+    assert.equal((await execute("psql", ["--file", dump, postgres.url])).status, 0);
+    fs.rmSync(fleet.file("aggregator/aggregator.released"));
+    await fleet.start("aggregator", fleet.servers.aggregator.port);
+    assert.match(fleet.logs.aggregator, /copied or restored.* withholds 1 report/);
+    assert.equal((await fleet.fetchRelease(period - 1)).status, 204);
+
+    // A database that falls silent is given up on, and connected to again.
+    const query = "SELECT pid FROM pg_stat_activity WHERE application_name = 'penrose' ORDER BY backend_start";
+    const backends = (await execute("psql", ["-Atc", query, postgres.url])).stdout.trim().split("\n").map(Number);
+    assert.equal(backends.length, 2);
+    try {
+      process.kill(backends[1], "SIGSTOP");
+      await fleet.awaitLog("aggregator", /no answer in 15 s/);
+      await fleet.json("submit", fleet.trace("a.json", ["gemm"]));
+    } finally {
+      process.kill(backends[1], "SIGCONT");
+    }
+  } finally {
+    await fleet.stopAll();
+    await postgres.stop();
+  }
+});
+
 test("every server shows its health to anyone, and its metrics to its operator alone", () =>
   Fleet.running(["--admission", "tokens", "--min-cohort", "1"], async (fleet) => {
     await fleet.start("collector");

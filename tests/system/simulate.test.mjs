@@ -38,7 +38,7 @@ test("wrong options and traces are named", async () => {
   assertFails(await run(["simulate", empty]), /empty\.json/);
   writeTrace(path.join(folder, "good.json"), ["gemm", "relu"]);
   const result = await run(["simulate", folder, ...SMALL, "--json"]);
-  assert.deepEqual(parsed(result).workloads, { originals: 1, synthetic_variations: 7, traces: 1 });
+  assert.deepEqual(parsed(result).workloads, { originals: 1, unused_originals: 0, synthetic_variations: 7, traces: 1 });
   assert.match(result.stderr, /empty\.json/);
   fs.rmSync(folder, { recursive: true });
 });
