@@ -75,7 +75,7 @@ async function runCentres() {
 }
 
 async function runEncrypted() {
-  const report = await simulate({ load: 0.5, churn: 0, loss: 0, epsilon: "off", layout: "compact", encrypt: true });
+  const report = await simulate({ churn: 0, loss: 0, epsilon: "off", layout: "compact", encrypt: true });
   console.log(`${report.traffic.counted} encrypted reports in ${report.seconds.toFixed(0)} s; all ${report.slots_verified} slots of ` +
     `${report.servers.released_cohorts} decrypted sums equal the truth, with ${percent(report.gpu_time.withheld)}% withheld`);
 }

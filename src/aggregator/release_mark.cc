@@ -16,14 +16,16 @@ ReleaseMark::ReleaseMark(Path file, const protocol::TaskId& task)
 
 // The line has one length, and lies within a sector, so it is replaced whole or not at all.
 protocol::Period ReleaseMark::RaiseTo(protocol::Period period) const {
-  const auto require = [&](bool succeeded) {
-    if (!succeeded) Fail("cannot keep the release mark {}: {}", file_.string(), LastSystemError());
+  const auto failure = [&] {
+    return Error(
+        fmt::format("cannot keep the release mark {}: {}", file_.string(), LastSystemError()));
   };
   const Descriptor file(open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  require(file.is_open() && TEMP_FAILURE_RETRY(flock(file.get(), LOCK_EX)) == 0);
+  const int descriptor = file.get();
+  if (descriptor < 0 || TEMP_FAILURE_RETRY(flock(descriptor, LOCK_EX)) != 0) throw failure();
   std::array<char, 256> buffer{};
-  const ssize_t size = read(file.get(), buffer.data(), buffer.size());
-  require(size >= 0);
+  const ssize_t size = read(descriptor, buffer.data(), buffer.size());
+  if (size < 0) throw failure();
   if (const std::string_view text(buffer.data(), size); !text.empty()) {
     const std::optional<int64_t> mark =
         text.starts_with(prefix_) ? ParseInteger(Trim(text.substr(prefix_.size()))) : std::nullopt;
@@ -31,8 +33,8 @@ protocol::Period ReleaseMark::RaiseTo(protocol::Period period) const {
     if (*mark >= period) return *mark;
   }
   const std::string line = fmt::format("{}{:20}\n", prefix_, period);
-  require(pwrite(file.get(), line.data(), line.size(), 0) == std::ssize(line) &&
-          fsync(file.get()) == 0);
+  if (pwrite(descriptor, line.data(), line.size(), 0) != std::ssize(line) || fsync(descriptor) != 0)
+    throw failure();
   return period;
 }
 
