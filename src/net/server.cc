@@ -156,6 +156,7 @@ class Server::Implementation {
     }
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): only for want of memory, when it cannot stop safely.
   ~Implementation() {
     is_draining_ = true;
     asio::post(acceptor_.get_executor(), [this] {
