@@ -15,7 +15,6 @@ const SCENARIOS = {
   "residue 1%": { residue: 0.01 },
   "residue 10%": { residue: 0.1 },
   "Zipf": { zipf: 1 },
-  "Zipf, compact": { zipf: 1, layout: "compact" },
   "Zipf, residue 1%": { zipf: 1, residue: 0.01 },
   "Zipf, residue 10%": { zipf: 1, residue: 0.1 },
   "discovery": { "discover": true, "single-organisation": true },
