@@ -19,6 +19,7 @@ export class Postgres {
   env = process.env;
   #child;
   #closed;
+  #hasServed = false;
 
   constructor() { process.on("exit", () => fs.rmSync(this.folder, { recursive: true, force: true })); }
 
@@ -27,12 +28,17 @@ export class Postgres {
   /** Returns once it takes queries. After a crash it cannot start until the last backend has gone. */
   async start() {
     for (let tries = 0; tries < 1200; tries += 1) {
+      // Its own recovery can stall after the stand-in's full disk, and then it is started anew.
+      if (this.#hasServed && tries % 100 === 99) await this.stop("SIGQUIT");
       if (!this.isRunning) {
         this.#child = spawn(path.join(root, "tests/support/postgres.sh"), [this.folder], { env: this.env, stdio: "inherit" });
         const { pid } = this.#child;
         this.#closed = once(this.#child, "exit").then(() => forgetFakeTime(pid));
       }
-      if ((await execute("pg_isready", ["--host", this.folder, "--username", "penrose", "--dbname", "postgres"])).status === 0) return;
+      if ((await execute("pg_isready", ["--host", this.folder, "--username", "penrose", "--dbname", "postgres"])).status === 0) {
+        this.#hasServed = true;
+        return;
+      }
       await sleep(50);
     }
     assert.fail(fs.readFileSync(path.join(this.folder, "postgres.log"), "utf8"));
