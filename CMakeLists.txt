@@ -39,6 +39,12 @@ if(PENROSE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/nvidia.cmake)
 include(cmake/rooms.cmake)
@@ -47,8 +53,14 @@ if(PENROSE_TESTS)
   enable_testing()
   add_custom_target(unit_tests)
 endif()
-foreach(room base probe crypto net db html trace profile live ohttp protocol privacy tokens analysis
-             tee agent issuer relay aggregator collector deployment dashboard simulation cli mpi sampler)
+foreach(room
+    common/base common/crypto common/net common/db present
+    trace/model trace/kernels trace/importers trace/exporters
+    capture/probe capture/live analyze tee
+    fleet/profile fleet/ohttp fleet/protocol fleet/privacy fleet/tokens
+    fleet/roles/agent fleet/roles/issuer fleet/roles/relay fleet/roles/aggregator
+    fleet/roles/collector fleet/deployment fleet/dashboard fleet/simulation
+    cli cli/mpi capture/sampler)
   add_subdirectory(src/${room})
 endforeach()
 include(cmake/install.cmake)

@@ -11,16 +11,16 @@
 #include <iostream>
 #include <thread>
 
-#include "agent/reporter.h"
-#include "aggregator/options.h"
-#include "aggregator/releasing.h"
-#include "base/json.h"
-#include "base/parallel.h"
-#include "base/text.h"
-#include "collector/aggregator_client.h"
+#include "common/base/json.h"
+#include "common/base/parallel.h"
+#include "common/base/text.h"
+#include "fleet/protocol/gateway_request.h"
+#include "fleet/roles/agent/reporter.h"
+#include "fleet/roles/aggregator/options.h"
+#include "fleet/roles/aggregator/releasing.h"
+#include "fleet/roles/collector/aggregator_client.h"
+#include "fleet/simulation/dice.h"
 #include "lean_client.h"
-#include "protocol/gateway_request.h"
-#include "simulation/dice.h"
 
 namespace penrose::bench {
 namespace {

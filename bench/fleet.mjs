@@ -1,5 +1,5 @@
 // @ts-check
-// The simulated fleets of docs/simulation.md; or, with --encrypt, one whose every report is real.
+// The simulated fleets of docs/operator/simulation.md; or, with --encrypt, one whose every report is real.
 // Further arguments pick the scenarios whose names hold one of them.
 import fs from "node:fs";
 import { execute, parsed, program, realTraces } from "../tests/system/harness.mjs";

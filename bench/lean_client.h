@@ -2,11 +2,11 @@
 
 #include <openssl/ssl.h>
 
-#include "base/text.h"
-#include "crypto/openssl.h"
-#include "net/address.h"
-#include "ohttp/encapsulation.h"
-#include "protocol/routes.h"
+#include "common/base/text.h"
+#include "common/crypto/openssl.h"
+#include "common/net/address.h"
+#include "fleet/ohttp/encapsulation.h"
+#include "fleet/protocol/routes.h"
 
 namespace penrose::bench {
 

@@ -8,11 +8,11 @@
 #include <iostream>
 #include <map>
 
-#include "base/error.h"
-#include "crypto/paillier_encryptor.h"
-#include "crypto/paillier_private_key.h"
-#include "crypto/slots.h"
-#include "profile/layout.h"
+#include "common/base/error.h"
+#include "common/crypto/paillier_encryptor.h"
+#include "common/crypto/paillier_private_key.h"
+#include "common/crypto/slots.h"
+#include "fleet/profile/layout.h"
 
 namespace penrose {
 namespace {

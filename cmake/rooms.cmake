@@ -1,8 +1,17 @@
-# penrose_room(NAME SOURCES file... [USES room...] [PUBLIC lib...] [PRIVATE lib...] [TESTS file...])
+# penrose_room(NAME [USES room...] [PUBLIC lib...] [PRIVATE lib...] [TESTS_USE room...]
+#              [SOURCES file... [TESTS file...]])
 #
-# Declares a directory of src/ as the static library penrose_NAME, and its tests as NAME_test.
+# Declares a directory of src/ as the static library penrose_NAME, and its *_test.cc files as the
+# test NAME. SOURCES and TESTS are for a directory that holds more than one library.
 function(penrose_room name)
-  cmake_parse_arguments(ROOM "" "" "SOURCES;USES;PUBLIC;PRIVATE;TESTS" ${ARGN})
+  cmake_parse_arguments(ROOM "" "" "SOURCES;USES;PUBLIC;PRIVATE;TESTS;TESTS_USE" ${ARGN})
+  if(NOT ROOM_SOURCES)
+    file(GLOB_RECURSE ROOM_SOURCES CONFIGURE_DEPENDS *.cc)
+    set(ROOM_TESTS ${ROOM_SOURCES})
+    list(FILTER ROOM_TESTS INCLUDE REGEX "_test\\.cc$")
+    list(FILTER ROOM_SOURCES EXCLUDE REGEX "_test\\.cc$")
+  endif()
+  list(TRANSFORM ROOM_TESTS_USE PREPEND penrose_)
   list(TRANSFORM ROOM_USES PREPEND penrose_)
   add_library(penrose_${name} STATIC ${ROOM_SOURCES})
   target_include_directories(penrose_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
@@ -10,7 +19,7 @@ function(penrose_room name)
 
   if(PENROSE_TESTS AND ROOM_TESTS)
     add_executable(${name}_test ${ROOM_TESTS})
-    target_link_libraries(${name}_test PRIVATE penrose_${name} test_support)
+    target_link_libraries(${name}_test PRIVATE penrose_${name} ${ROOM_TESTS_USE} test_support)
     set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     add_dependencies(unit_tests ${name}_test)
     add_test(NAME ${name} COMMAND ${name}_test)

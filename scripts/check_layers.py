@@ -7,52 +7,61 @@ from pathlib import Path
 
 # Top first. A room imports only from later lines, and never from its own line.
 LAYERS: list[set[str]] = [
-    {"mpi"},
+    {"cli/mpi"},
     {"cli"},
-    {"simulation", "dashboard"},
-    {"deployment"},
-    {"agent", "issuer", "relay", "aggregator", "collector"},
-    {"analysis", "tee", "live", "sampler", "tokens"},
-    {"privacy"},
-    {"protocol"},
-    {"ohttp"},
-    {"profile"},
-    {"trace"},
-    {"html"},
-    {"crypto", "net", "db"},
-    {"base", "probe"},
+    {"fleet/simulation", "fleet/dashboard"},
+    {"fleet/deployment"},
+    {f"fleet/roles/{role}" for role in ("agent", "issuer", "relay", "aggregator", "collector")},
+    {"fleet/tokens"},
+    {"fleet/privacy"},
+    {"fleet/protocol"},
+    {"fleet/schemes", "fleet/ohttp"},
+    {"fleet/profile"},
+    {"analyze", "tee", "capture/live", "capture/sampler"},
+    {"trace/exporters", "trace/timeline", "capture/probe"},
+    {"trace/importers", "trace/kernels"},
+    {"trace/model"},
+    {"present"},
+    {"common/crypto", "common/net", "common/db"},
+    {"common/base"},
 ]
 DEPTH: dict[str, int] = {room: depth for depth, rooms in enumerate(LAYERS) for room in rooms}
 
 # Rooms that only compute, and the rooms that would give them a network or a database.
-WITHOUT_IO: set[str] = {"privacy", "protocol", "ohttp", "profile"}
-IO_ROOMS: set[str] = {"net", "db"}
+WITHOUT_IO: set[str] = {
+    f"fleet/{room}" for room in ("privacy", "protocol", "schemes", "ohttp", "profile")
+}
+IO_ROOMS: set[str] = {"common/net", "common/db"}
 
 # Libraries that stay behind one room.
 LIBRARY_HOMES: dict[str, str] = {
-    "boost/asio": "net",
-    "boost/beast": "net",
-    "curl/": "net",
-    "sqlite3.h": "db",
-    "libpq-fe.h": "db",
-    "prometheus/": "net",
-    "pk11pub.h": "crypto",
+    "boost/asio": "common/net",
+    "boost/beast": "common/net",
+    "curl/": "common/net",
+    "sqlite3.h": "common/db",
+    "libpq-fe.h": "common/db",
+    "prometheus/": "common/net",
+    "pk11pub.h": "common/crypto",
     "CLI/": "cli",
-    "mpi.h": "mpi",
-    "cereal/": "analysis",
-    "libiberty/": "profile",
-    "simdjson.h": "trace",
-    "spdlog/": "base",
-    "toml++/": "base",
+    "mpi.h": "cli/mpi",
+    "cereal/": "analyze",
+    "libiberty/": "trace/kernels",
+    "simdjson.h": "trace/importers",
+    "spdlog/": "common/base",
+    "toml++/": "common/base",
 }
 
 # What a room's code must not reach, by any chain of headers and their sources.
 OUT_OF_REACH: dict[str, re.Pattern[str]] = {
     **dict.fromkeys(
-        ["aggregator", "issuer", "relay"],
-        re.compile(r"crypto/paillier_private_key\.|trace/\w*reader\."),
+        ["fleet/roles/aggregator", "fleet/roles/issuer", "fleet/roles/relay"],
+        re.compile(r"common/crypto/paillier_private_key\.|trace/importers/"),
     ),
-    **dict.fromkeys(["agent", "live"], re.compile(r"probe/(?!channel\.h)")),
+    **dict.fromkeys(
+        ["fleet/roles/agent", "capture/live"], re.compile(r"capture/probe/(?!channel\.h)")
+    ),
+    # The probe runs inside other people's programs, without the C++ runtime.
+    "capture/probe": re.compile(r"(?!capture/probe/)"),
 }
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
@@ -62,7 +71,9 @@ Includes = dict[str, list[tuple[str, bool]]]
 
 
 def room_of(file: str) -> str:
-    return file.split("/")[0]
+    """The innermost room around the file, or else its folder."""
+    folders = [folder.as_posix() for folder in Path(file).parents]
+    return next((folder for folder in folders if folder in DEPTH), folders[0])
 
 
 def read_includes(source: Path) -> Includes:

@@ -5,13 +5,13 @@ target_compile_definitions(penrose_command_line PRIVATE PENROSE_VERSION="${PROJE
 
 # What the program with MPI has too.
 add_library(penrose_analysis_commands STATIC analysis_setup.cc analysis_text.cc analyze.cc diff.cc)
-target_link_libraries(penrose_analysis_commands PUBLIC penrose_analysis penrose_command_line)
+target_link_libraries(penrose_analysis_commands PUBLIC penrose_analyze penrose_command_line)
 
 # What the agent's program has too.
 add_library(penrose_agent_commands STATIC
   agent.cc doctor.cc inspect.cc live_output.cc preview.cc run.cc run_summary.cc stop_signal.cc
   submit.cc task_options.cc traces.cc)
-target_link_libraries(penrose_agent_commands PUBLIC penrose_agent penrose_command_line)
+target_link_libraries(penrose_agent_commands PUBLIC penrose_agent penrose_command_line penrose_exporters)
 set_target_properties(penrose_agent_commands PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(penrose_agent_commands penrose_probe penrose_nvtx)
 

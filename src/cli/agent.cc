@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
-#include "agent/monitor.h"
-#include "agent/status.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/live_output.h"
 #include "cli/output.h"
 #include "cli/stop_signal.h"
+#include "common/base/text.h"
+#include "fleet/roles/agent/monitor.h"
+#include "fleet/roles/agent/status.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,6 +1,6 @@
-#include "aggregator/service.h"
 #include "cli/commands.h"
 #include "cli/serving.h"
+#include "fleet/roles/aggregator/service.h"
 
 namespace penrose::cli {
 namespace {

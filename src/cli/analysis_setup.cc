@@ -2,9 +2,9 @@
 
 #include <thread>
 
-#include "base/parallel.h"
-#include "base/process.h"
 #include "cli/output.h"
+#include "common/base/parallel.h"
+#include "common/base/process.h"
 
 namespace penrose::cli {
 namespace {
@@ -38,7 +38,7 @@ void AnalysisSetup::Declare(Command command) {
   command.Flag("--no-mpi", no_mpi_, "Under mpirun, let each rank analyse its own traces alone");
 }
 
-analysis::Team* AnalysisSetup::JoinTeam() {
+analyze::Team* AnalysisSetup::JoinTeam() {
   if (team_ != nullptr) return team_;
   if (no_mpi_ || FromLauncher("OMPI_COMM_WORLD_SIZE").value_or(1) < 2) return &alone_;
   const Path program = HelperFile("penrose-mpi");
@@ -48,7 +48,7 @@ analysis::Team* AnalysisSetup::JoinTeam() {
   return &alone_;
 }
 
-analysis::Options AnalysisSetup::ToOptions() const {
+analyze::Options AnalysisSetup::ToOptions() const {
   const auto neighbours =
       std::max<int64_t>(FromLauncher("OMPI_COMM_WORLD_LOCAL_SIZE").value_or(1), 1);
   const size_t fair_share = std::max<size_t>(std::thread::hardware_concurrency() / neighbours, 1);

@@ -1,13 +1,13 @@
 #include "cli/analysis_text.h"
 
-#include "analysis/figures.h"
-#include "analysis/wording.h"
+#include "analyze/figures.h"
+#include "analyze/wording.h"
 #include "cli/output.h"
 
 namespace penrose::cli {
 namespace {
 
-using analysis::NumberIn;
+using analyze::NumberIn;
 
 constexpr size_t kLineWidth = 100;
 
@@ -23,7 +23,7 @@ std::string ValueText(std::string_view key, const Json& value) {
     return fmt::format("{}x{}x{}", value[0].dump(), value[1].dump(), value[2].dump());
   if (value.is_string()) return Excerpt(value.get<std::string>(), 80);
   const auto number = value.get<double>();
-  if (key.ends_with("_ns")) return analysis::TimeText(value.get<int64_t>());
+  if (key.ends_with("_ns")) return analyze::TimeText(value.get<int64_t>());
   if (key == "change") return (number > 0 ? "+" : "") + FormatShare(number);
   if (key.ends_with("share")) return FormatShare(number);
   if (key.ends_with("percent")) return fmt::format("{:.0f}%", number);
@@ -66,7 +66,7 @@ class TextWriter {
     const size_t count = std::min(rows.size(), top_);
     const auto value_of = [&](size_t row, const TextColumn& column) -> Json {
       if (column.key == "kernel")
-        return analysis::ShortName(rows[row].at("name").get<std::string>());
+        return analyze::ShortName(rows[row].at("name").get<std::string>());
       return rows[row].at(column.key);
     };
     std::string alignment;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "common/base/json.h"
 
 // For the terminal, with at most `top` rows of each table.
 namespace penrose::cli {

@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "analysis/report.h"
+#include "analyze/report.h"
 #include "cli/analysis_setup.h"
 #include "cli/analysis_text.h"
 #include "cli/output.h"
@@ -13,7 +13,7 @@ struct Analyze {
   std::vector<std::string> traces;
   std::string html_file;
   std::string csv_file;
-  std::string table = std::string(analysis::kReportTables[0]);
+  std::string table = std::string(analyze::kReportTables[0]);
   std::optional<int64_t> top = 8;
   bool json = false;
 
@@ -23,22 +23,21 @@ struct Analyze {
     command.JsonFlag(json);
     command.Option("--html", "FILE", html_file, "Write a page with a timeline and charts");
     command.Option("--csv", "FILE", csv_file, "Write a table as CSV; - is standard output");
-    command.Option(
-        "--table", "NAME", table,
-        fmt::format("The table for --csv: {}", fmt::join(analysis::kReportTables, ", ")));
+    command.Option("--table", "NAME", table,
+                   fmt::format("The table for --csv: {}", fmt::join(analyze::kReportTables, ", ")));
     command.Option("--top", top, 1, 1'000'000, "Rows to print of each table");
     setup.Declare(command);
   }
 
   void CheckUsage() const {
-    if (std::ranges::count(analysis::kReportTables, table) == 0)
+    if (std::ranges::count(analyze::kReportTables, table) == 0)
       Fail<UsageError>("--table takes one of {}, not \"{}\"",
-                       fmt::join(analysis::kReportTables, ", "), Excerpt(table));
+                       fmt::join(analyze::kReportTables, ", "), Excerpt(table));
     if (json && csv_file == "-")
       Fail<UsageError>("--json and --csv - cannot share standard output");
     if (std::ranges::count(traces, "-") > 1)
       Fail<UsageError>("standard input can be read only once");
-    if (csv_file.empty() && table != analysis::kReportTables[0])
+    if (csv_file.empty() && table != analyze::kReportTables[0])
       Fail<UsageError>("--table needs --csv");
     if (!csv_file.empty() && csv_file == html_file)
       Fail<UsageError>("--csv and --html name the same file");
@@ -46,9 +45,9 @@ struct Analyze {
 
   void Run() {
     CheckUsage();
-    analysis::Team* team = setup.JoinTeam();
+    analyze::Team* team = setup.JoinTeam();
     const auto result =
-        team == nullptr ? std::nullopt : analysis::Analyze(traces, setup.ToOptions(), *team);
+        team == nullptr ? std::nullopt : analyze::Analyze(traces, setup.ToOptions(), *team);
     if (!result) return;
     const Json report = MakeReport(*result);
     std::vector<std::string> files;
@@ -58,17 +57,17 @@ struct Analyze {
     WarnOfAll(report["warnings"]);
     if (!html_file.empty()) WriteFile(html_file, RenderPage(*result, report));
     if (csv_file == "-") {
-      Write(analysis::RowsToCsv(report[table]));
+      Write(analyze::RowsToCsv(report[table]));
       return;
     }
-    if (!csv_file.empty()) WriteFile(csv_file, analysis::RowsToCsv(report[table]));
+    if (!csv_file.empty()) WriteFile(csv_file, analyze::RowsToCsv(report[table]));
     Write(json ? ToText(report) : ReportToText(report, top.value_or(1)));
   }
 };
 
 }  // namespace
 
-void AddAnalyze(Command root, analysis::Team* team) {
+void AddAnalyze(Command root, analyze::Team* team) {
   root.Add("analyze", "Show where a trace's time went, what varies, and why",
            Analyze{AnalysisSetup(team)});
 }

@@ -1,9 +1,9 @@
-#include "deployment/backup.h"
+#include "fleet/deployment/backup.h"
 
-#include "base/json.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
 
 namespace penrose::cli {
 namespace {

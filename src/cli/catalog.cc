@@ -1,11 +1,11 @@
-#include "base/json.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/task_options.h"
 #include "cli/traces.h"
-#include "collector/aggregator_client.h"
-#include "privacy/cohorts.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
+#include "fleet/privacy/cohorts.h"
+#include "fleet/roles/collector/aggregator_client.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,10 +1,10 @@
-#include "base/json.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/serving.h"
-#include "collector/aggregator_client.h"
-#include "dashboard/site.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
+#include "fleet/dashboard/site.h"
+#include "fleet/roles/collector/aggregator_client.h"
 
 namespace penrose::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 namespace penrose::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "base/error.h"
 #include "cli/outline.h"
+#include "common/base/error.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;

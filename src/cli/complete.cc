@@ -4,9 +4,9 @@
 #include <span>
 #include <utility>
 
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "common/base/text.h"
 
 namespace penrose::cli {
 namespace {

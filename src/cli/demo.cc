@@ -1,6 +1,5 @@
-#include "simulation/demo.h"
+#include "fleet/simulation/demo.h"
 
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/interruption.h"
 #include "cli/output.h"
@@ -8,8 +7,9 @@
 #include "cli/results_table.h"
 #include "cli/task_options.h"
 #include "cli/traces.h"
-#include "dashboard/export.h"
-#include "privacy/sizing.h"
+#include "common/base/text.h"
+#include "fleet/dashboard/export.h"
+#include "fleet/privacy/sizing.h"
 
 namespace penrose::cli {
 namespace {

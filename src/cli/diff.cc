@@ -1,7 +1,7 @@
 #include <fstream>
 
-#include "analysis/comparison.h"
-#include "analysis/report.h"
+#include "analyze/comparison.h"
+#include "analyze/report.h"
 #include "cli/analysis_setup.h"
 #include "cli/analysis_text.h"
 #include "cli/output.h"
@@ -19,12 +19,12 @@ std::optional<Json> ReadSavedReport(const std::string& path) {
   std::string text(100, '\0');
   file.read(text.data(), std::ssize(text));
   // With its keys sorted, it starts with the anomalies.
-  if (!Contains(text, fmt::format("\"{}\"", analysis::kReportFormat)) &&
+  if (!Contains(text, fmt::format("\"{}\"", analyze::kReportFormat)) &&
       !Contains(text, "\"anomalies\":"))
     return std::nullopt;
   text.append(std::istreambuf_iterator<char>(file), {});
   return About(
-      path, [&] { return ParseDocument(text, analysis::kReportFormat, analysis::kReportVersion); });
+      path, [&] { return ParseDocument(text, analyze::kReportFormat, analyze::kReportVersion); });
 }
 
 struct Diff {
@@ -58,10 +58,10 @@ struct Diff {
   }
 
   // Null except at the root.
-  Json ReportOn(const std::string& path, analysis::Team& team) const {
+  Json ReportOn(const std::string& path, analyze::Team& team) const {
     if (std::optional<Json> saved = ReadSavedReport(path)) return *std::move(saved);
-    const std::optional<analysis::Analysis> result =
-        analysis::Analyze({path}, setup.ToOptions(), team);
+    const std::optional<analyze::Analysis> result =
+        analyze::Analyze({path}, setup.ToOptions(), team);
     if (!result) return nullptr;
     Json report = MakeReport(*result);
     WarnOfAll(report["warnings"]);
@@ -71,12 +71,12 @@ struct Diff {
   void Run() {
     const double percent = Percent();
     if (before == "-" && after == "-") Fail<UsageError>("standard input can be read only once");
-    analysis::Team* team = setup.JoinTeam();
+    analyze::Team* team = setup.JoinTeam();
     if (team == nullptr) return;
     const Json first = ReportOn(before, *team);
     const Json second = ReportOn(after, *team);
     if (!team->is_root()) return;
-    const Json comparison = analysis::Compare(first, second, percent / 100);
+    const Json comparison = analyze::Compare(first, second, percent / 100);
     Write(json ? ToText(comparison) : ComparisonToText(comparison, top.value_or(1)));
     if (!threshold) return;
     if (comparison["slower"] == true)
@@ -90,7 +90,7 @@ struct Diff {
 
 }  // namespace
 
-void AddDiff(Command root, analysis::Team* team) {
+void AddDiff(Command root, analyze::Team* team) {
   root.Add("diff", "Show what got slower from one trace to another", Diff{AnalysisSetup(team)});
 }
 

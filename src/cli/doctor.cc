@@ -1,10 +1,10 @@
-#include "agent/doctor.h"
+#include "fleet/roles/agent/doctor.h"
 
 #include <cstdlib>
 
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "common/base/text.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,10 +1,10 @@
-#include "base/json.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "issuer/options.h"
-#include "issuer/store.h"
-#include "protocol/routes.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
+#include "fleet/protocol/routes.h"
+#include "fleet/roles/issuer/options.h"
+#include "fleet/roles/issuer/store.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,10 +1,10 @@
-#include "dashboard/export.h"
-#include "base/text.h"
+#include "fleet/dashboard/export.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/results_table.h"
-#include "collector/options.h"
-#include "dashboard/results_csv.h"
+#include "common/base/text.h"
+#include "fleet/dashboard/results_csv.h"
+#include "fleet/roles/collector/options.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/forecast.h"
 
-#include "base/text.h"
-#include "privacy/calibration.h"
+#include "common/base/text.h"
+#include "fleet/privacy/calibration.h"
 
 namespace penrose::cli {
 

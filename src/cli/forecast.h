@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/json.h"
-#include "protocol/task.h"
+#include "common/base/json.h"
+#include "fleet/protocol/task.h"
 
 namespace penrose::cli {
 

@@ -1,11 +1,11 @@
-#include "base/json.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/traces.h"
-#include "collector/options.h"
-#include "collector/store.h"
-#include "privacy/cohorts.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
+#include "fleet/privacy/cohorts.h"
+#include "fleet/roles/collector/options.h"
+#include "fleet/roles/collector/store.h"
 
 namespace penrose::cli {
 namespace {

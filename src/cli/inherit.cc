@@ -1,7 +1,7 @@
-#include "base/json.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "deployment/succession.h"
+#include "common/base/json.h"
+#include "fleet/deployment/succession.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,13 +1,13 @@
-#include "base/json.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/forecast.h"
 #include "cli/output.h"
 #include "cli/task_options.h"
-#include "dashboard/results_json.h"
-#include "deployment/deployment.h"
-#include "deployment/succession.h"
-#include "privacy/sizing.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
+#include "fleet/dashboard/results_json.h"
+#include "fleet/deployment/deployment.h"
+#include "fleet/deployment/succession.h"
+#include "fleet/privacy/sizing.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,11 +1,11 @@
-#include "base/json.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/traces.h"
-#include "profile/kernel_class.h"
-#include "trace/reader.h"
-#include "trace/summary.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
+#include "trace/importers/reader.h"
+#include "trace/kernels/kernel_class.h"
+#include "trace/model/summary.h"
 
 namespace penrose::cli {
 namespace {
@@ -16,7 +16,7 @@ using ClassTotals = std::pair<std::string_view, trace::Summary::NameTotals>;
 std::vector<ClassTotals> TotalsByClass(const trace::Summary& summary) {
   std::map<std::string_view, trace::Summary::NameTotals> by_class;
   for (size_t id = 0; id < summary.names().size(); ++id) {
-    auto& totals = by_class[NameOf(Classify(profile::ParseKernelName(summary.names()[id])))];
+    auto& totals = by_class[NameOf(Classify(trace::ParseKernelName(summary.names()[id])))];
     totals.launches += summary.by_name()[id].launches;
     totals.duration_ns += summary.by_name()[id].duration_ns;
   }

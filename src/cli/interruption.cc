@@ -3,7 +3,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "base/error.h"
+#include "common/base/error.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/serving.h"
-#include "issuer/service.h"
+#include "fleet/roles/issuer/service.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/live_output.h"
 
-#include "base/text.h"
-#include "profile/layout_json.h"
+#include "common/base/text.h"
+#include "fleet/profile/layout_json.h"
 
 namespace penrose::cli {
 

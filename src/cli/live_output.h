@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/json.h"
-#include "profile/layout.h"
+#include "common/base/json.h"
+#include "fleet/profile/layout.h"
 
 namespace penrose::cli {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/text.h"
 #include "cli/command.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
-#include "agent/reporter.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/live_output.h"
 #include "cli/output.h"
 #include "cli/task_options.h"
 #include "cli/traces.h"
+#include "common/base/text.h"
+#include "fleet/roles/agent/reporter.h"
 
 namespace penrose::cli {
 namespace {

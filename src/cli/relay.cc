@@ -1,4 +1,4 @@
-#include "relay/relay.h"
+#include "fleet/roles/relay/relay.h"
 
 #include "cli/commands.h"
 #include "cli/serving.h"

@@ -1,8 +1,8 @@
 #include "cli/results_table.h"
 
-#include "base/text.h"
 #include "cli/output.h"
-#include "dashboard/results_json.h"
+#include "common/base/text.h"
+#include "fleet/dashboard/results_json.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/results.h"
+#include "fleet/roles/collector/results.h"
 
 namespace penrose::cli {
 

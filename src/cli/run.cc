@@ -3,16 +3,16 @@
 #include <cmath>
 #include <iostream>
 
-#include "agent/run_reports.h"
-#include "agent/supervisor.h"
-#include "base/text.h"
+#include "capture/live/procfs.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/run_summary.h"
 #include "cli/traces.h"
-#include "live/procfs.h"
-#include "trace/fan_out.h"
-#include "trace/recording_format.h"
+#include "common/base/text.h"
+#include "fleet/roles/agent/run_reports.h"
+#include "fleet/roles/agent/supervisor.h"
+#include "trace/exporters/recording_writer.h"
+#include "trace/model/fan_out.h"
 
 namespace penrose::cli {
 namespace {

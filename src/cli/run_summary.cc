@@ -5,12 +5,12 @@
 
 #include <numeric>
 
-#include "agent/status.h"
-#include "base/text.h"
 #include "cli/live_output.h"
 #include "cli/output.h"
-#include "profile/figures.h"
-#include "profile/kernel_name.h"
+#include "common/base/text.h"
+#include "fleet/profile/figures.h"
+#include "fleet/roles/agent/status.h"
+#include "trace/kernels/kernel_name.h"
 
 namespace penrose::cli {
 namespace {
@@ -24,7 +24,7 @@ Json TopKernels(const trace::Summary& totals) {
                            [&](size_t id) { return totals.by_name()[id].duration_ns; });
   Json kernels = Json::array();
   for (const size_t id : std::span(ids).first(std::min(ids.size(), kShownKernels))) {
-    const profile::KernelName name = profile::ParseKernelName(totals.names()[id]);
+    const trace::KernelName name = trace::ParseKernelName(totals.names()[id]);
     kernels.push_back({{"name", name.function + name.template_arguments},
                        {"class", NameOf(Classify(name))},
                        {"launches", totals.by_name()[id].launches},

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "agent/local_run.h"
-#include "base/json.h"
-#include "profile/observer.h"
-#include "trace/summary.h"
+#include "common/base/json.h"
+#include "fleet/profile/observer.h"
+#include "fleet/roles/agent/local_run.h"
+#include "trace/model/summary.h"
 
 namespace penrose::cli {
 

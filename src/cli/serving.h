@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/stop_signal.h"
-#include "net/server.h"
+#include "common/net/server.h"
 
 namespace penrose::cli {
 

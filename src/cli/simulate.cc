@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/interruption.h"
 #include "cli/output.h"
@@ -6,9 +5,10 @@
 #include "cli/simulation_text.h"
 #include "cli/task_options.h"
 #include "cli/traces.h"
-#include "privacy/sizing.h"
-#include "simulation/simulator.h"
-#include "trace/reader.h"
+#include "common/base/text.h"
+#include "fleet/privacy/sizing.h"
+#include "fleet/simulation/simulator.h"
+#include "trace/importers/reader.h"
 
 namespace penrose::cli {
 namespace {

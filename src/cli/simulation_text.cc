@@ -1,7 +1,7 @@
 #include "cli/simulation_text.h"
 
-#include "base/text.h"
 #include "cli/output.h"
+#include "common/base/text.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "common/base/json.h"
 
 namespace penrose::cli {
 

@@ -5,8 +5,8 @@
 #include <ctime>
 #include <utility>
 
-#include "base/error.h"
-#include "base/files.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
 
 namespace penrose::cli {
 

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <functional>
 
-#include "base/descriptor.h"
-#include "base/log.h"
+#include "common/base/descriptor.h"
+#include "common/base/log.h"
 
 namespace penrose::cli {
 

@@ -1,10 +1,10 @@
-#include "agent/reporter.h"
-#include "agent/state_folder.h"
-#include "base/json.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/traces.h"
+#include "common/base/json.h"
+#include "common/base/text.h"
+#include "fleet/roles/agent/reporter.h"
+#include "fleet/roles/agent/state_folder.h"
 
 namespace penrose::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 namespace penrose::cli {
 double NumberWithin(std::string_view option, const std::string& text, double least, double most) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "protocol/task.h"
+#include "fleet/protocol/task.h"
 
 namespace penrose::cli {
 

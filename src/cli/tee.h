@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/json.h"
 #include "cli/command.h"
+#include "common/base/json.h"
 
 // The subcommands of `penrose tee`, each in the file of its name, and what they share.
 namespace penrose::cli {

@@ -1,11 +1,11 @@
 #include "cli/traces.h"
 
-#include "base/error.h"
-#include "base/parallel.h"
-#include "base/text.h"
 #include "cli/output.h"
-#include "profile/clustering.h"
-#include "protocol/application.h"
+#include "common/base/error.h"
+#include "common/base/parallel.h"
+#include "common/base/text.h"
+#include "fleet/profile/clustering.h"
+#include "fleet/protocol/application.h"
 
 namespace penrose::cli {
 

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "agent/recording.h"
-#include "trace/listing.h"
+#include "fleet/roles/agent/recording.h"
+#include "trace/importers/listing.h"
 
 namespace penrose::cli {
 

@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "base/text.h"
+#include "common/base/text.h"
 #include "tee/description.h"
 #include "tee/matching.h"
 #include "tee/prediction.h"

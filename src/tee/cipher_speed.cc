@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "crypto/aead.h"
+#include "common/crypto/aead.h"
 
 namespace penrose::tee {
 namespace {

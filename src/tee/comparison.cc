@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/text.h"
+#include "common/base/text.h"
 #include "tee/description.h"
 #include "tee/matching.h"
 #include "tee/split.h"

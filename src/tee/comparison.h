@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "common/base/json.h"
 #include "tee/workload.h"
 
 namespace penrose::tee {

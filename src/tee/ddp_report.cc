@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "html/page.h"
+#include "present/page.h"
 
 namespace penrose::tee {
 namespace {
@@ -114,11 +114,12 @@ Json SweepTraining(const Training& training, const Preset& preset, Sweep sweep) 
 }
 
 std::string RenderSweep(const Json& report) {
-  return html::Render({.title = "Penrose: data-parallel training in confidential mode",
-                       .style = html::PageStyle(),
-                       .body = DdpBody(),
-                       .data = report,
-                       .scripts = {html::ChartLibrary(), html::CommonScript(), DdpScript()}});
+  return present::Render(
+      {.title = "Penrose: data-parallel training in confidential mode",
+       .style = present::PageStyle(),
+       .body = DdpBody(),
+       .data = report,
+       .scripts = {present::ChartLibrary(), present::CommonScript(), DdpScript()}});
 }
 
 }  // namespace penrose::tee

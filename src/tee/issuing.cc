@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 namespace penrose::tee {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "base/text.h"
+#include "common/base/text.h"
 #include "tee/training.h"
 
 namespace penrose::tee {

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "base/text.h"
+#include "common/base/text.h"
 #include "tee/training.h"
-#include "trace/input.h"
+#include "trace/importers/common/input.h"
 
 namespace penrose::tee {
 namespace {

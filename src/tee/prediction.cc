@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "base/text.h"
+#include "common/base/text.h"
 #include "tee/description.h"
 #include "tee/replay.h"
 #include "tee/split.h"

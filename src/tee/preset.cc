@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "base/text.h"
-#include "trace/input.h"
+#include "common/base/text.h"
+#include "trace/importers/common/input.h"
 
 namespace penrose::tee {
 namespace {

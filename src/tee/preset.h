@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/json.h"
+#include "common/base/json.h"
 #include "tee/ring.h"
 
 namespace penrose::tee {

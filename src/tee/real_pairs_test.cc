@@ -1,4 +1,4 @@
-#include "base/text.h"
+#include "common/base/text.h"
 #include "tee/calibration.h"
 #include "tee/ddp.h"
 #include "tee/leave_one_out.h"

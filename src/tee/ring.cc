@@ -1,6 +1,6 @@
 #include "tee/ring.h"
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 namespace penrose::tee {
 

@@ -3,13 +3,13 @@
 #include <map>
 #include <set>
 
-#include "base/error.h"
-#include "base/text.h"
-#include "profile/kernel_class.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
 #include "tee/issuing.h"
-#include "trace/device_names.h"
-#include "trace/name_table.h"
-#include "trace/reader.h"
+#include "trace/importers/reader.h"
+#include "trace/kernels/kernel_class.h"
+#include "trace/model/device_names.h"
+#include "trace/model/name_table.h"
 
 namespace penrose::tee {
 namespace {
@@ -127,8 +127,8 @@ class WorkloadBuilder final : public trace::EventSink {
   };
 
   static Operation KindOf(std::string_view recorded) {
-    const profile::KernelName name = profile::ParseKernelName(recorded);
-    const bool is_collective = Classify(name) == profile::KernelClass::kCommunication;
+    const trace::KernelName name = trace::ParseKernelName(recorded);
+    const bool is_collective = Classify(name) == trace::KernelClass::kCommunication;
     return {.name = std::hash<std::string>()(name.identity),
             .pattern = PatternOf(name.function),
             .work = is_collective ? Work::kCollective : Work::kKernel};

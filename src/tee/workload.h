@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "base/files.h"
+#include "common/base/files.h"
 #include "tee/ring.h"
-#include "trace/intake.h"
+#include "trace/importers/common/intake.h"
 
 namespace penrose::tee {
 

@@ -6,7 +6,7 @@ import { root, run } from "../system/harness.mjs";
 import { filesIn } from "./scene.mjs";
 
 // These two hold NVIDIA's versions, and that of the probe's channel, which only joins equals.
-const OTHERS_ROOMS = /^(live|probe)\//;
+const OTHERS_ROOMS = /^capture\//;
 const PATTERNS = [
   [/\bk(\w+)Version = (\d+);/g, (room, [, name, version]) => `${room}: ${name} ${version}`],
   [/\bdb::Schemas? k(\w+)/g, (room, [, name]) => `${room}: ${name}`],
@@ -22,7 +22,7 @@ export function declaredMarkers() {
   const names = filesIn(source).filter((name) => /(?<!_test)\.(cc|h)$/.test(name) && !OTHERS_ROOMS.test(name));
   return names.flatMap((name) => {
     const text = fs.readFileSync(path.join(source, name), "utf8");
-    return PATTERNS.flatMap(([pattern, describe]) => [...text.matchAll(pattern)].map((match) => describe(name.split("/")[0], match)));
+    return PATTERNS.flatMap(([pattern, describe]) => [...text.matchAll(pattern)].map((match) => describe(path.basename(path.dirname(name)), match)));
   }).sort();
 }
 

@@ -6,8 +6,8 @@
 #include <iostream>
 #include <thread>
 
-#include "agent/courier.h"
-#include "base/text.h"
+#include "common/base/text.h"
+#include "fleet/roles/agent/courier.h"
 
 namespace penrose::agent {
 namespace {

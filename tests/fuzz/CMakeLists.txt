@@ -1,6 +1,6 @@
 add_library(fuzz_targets STATIC targets.cc trace_targets.cc)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(fuzz_targets PUBLIC penrose_analysis penrose_live penrose_net penrose_protocol ZLIB::ZLIB)
+target_link_libraries(fuzz_targets PUBLIC penrose_analyze penrose_live penrose_net penrose_protocol ZLIB::ZLIB)
 
 if(PENROSE_FUZZ)
   foreach(name database documents json messages ohttp ring tables tokens)

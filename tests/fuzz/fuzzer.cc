@@ -1,7 +1,7 @@
 // One of libFuzzer's targets. An input's first byte picks among its decoders. If $PENROSE_CORPUS
 // names a folder, each decoder's example is put there first.
-#include "base/error.h"
-#include "base/files.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
 #include "fuzz/targets.h"
 
 namespace {

@@ -4,18 +4,18 @@
 
 #include <numeric>
 
-#include "crypto/base64.h"
-#include "live/decoder.h"
-#include "net/http.h"
-#include "net/router.h"
-#include "ohttp/binary_http.h"
-#include "ohttp/encapsulation.h"
-#include "profile/observer.h"
-#include "protocol/directory.h"
-#include "protocol/refusal.h"
-#include "protocol/release.h"
-#include "protocol/report.h"
-#include "protocol/token.h"
+#include "capture/live/decoder.h"
+#include "common/crypto/base64.h"
+#include "common/net/http.h"
+#include "common/net/router.h"
+#include "fleet/ohttp/binary_http.h"
+#include "fleet/ohttp/encapsulation.h"
+#include "fleet/profile/observer.h"
+#include "fleet/protocol/directory.h"
+#include "fleet/protocol/refusal.h"
+#include "fleet/protocol/release.h"
+#include "fleet/protocol/report.h"
+#include "fleet/protocol/token.h"
 
 namespace penrose::fuzz {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "base/bytes.h"
+#include "common/base/bytes.h"
 
 // Every decoder of bytes that come from another party, for libFuzzer and for the property tests.
 namespace penrose::fuzz {

@@ -3,11 +3,11 @@
 
 #include <fstream>
 
-#include "analysis/report.h"
-#include "db/sqlite.h"
+#include "analyze/report.h"
+#include "common/db/sqlite.h"
 #include "fuzz/targets.h"
-#include "trace/reader.h"
-#include "trace/summary.h"
+#include "trace/importers/reader.h"
+#include "trace/model/summary.h"
 
 namespace penrose::fuzz {
 namespace {
@@ -92,12 +92,12 @@ void ReadAnyTrace(ByteView content) {
 
   trace::Summary summary;
   const bool is_partial = trace::ReadTrace(copy, summary).partial();
-  analysis::LoneTeam team;
-  const analysis::Options options{.scratch = folder.path(),
-                                  .piece_size = {(std::ssize(content) / 3) + 1, 20},
-                                  .run_records = 4,
-                                  .slice_records = 1};
-  const std::optional<analysis::Analysis> result = Analyze({copy}, options, team);
+  analyze::LoneTeam team;
+  const analyze::Options options{.scratch = folder.path(),
+                                 .piece_size = {(std::ssize(content) / 3) + 1, 20},
+                                 .run_records = 4,
+                                 .slice_records = 1};
+  const std::optional<analyze::Analysis> result = Analyze({copy}, options, team);
   const Json report = result ? MakeReport(*result) : Json();
   // Around a damaged page, a piece may find rows that a reading from the start does not.
   const bool is_database = report["files"][0]["format"] == "nsys-sqlite";

@@ -27,7 +27,7 @@ target_include_directories(abi_check PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(abi_check PRIVATE cupti_headers nvml_headers)
 
 add_executable(make_replay make_replay.cc)
-target_link_libraries(make_replay PRIVATE penrose_trace)
+target_link_libraries(make_replay PRIVATE penrose_importers)
 set_target_properties(make_replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
 
 # The probe and all around it again, under ThreadSanitizer.

@@ -2,8 +2,8 @@
 #include <cupti.h>
 #include <nvml.h>
 
-#include "live/nvml_abi.h"
-#include "probe/cupti_abi.h"
+#include "capture/live/nvml_abi.h"
+#include "capture/probe/cupti_abi.h"
 
 namespace {
 

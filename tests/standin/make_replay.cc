@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "trace/reader.h"
+#include "trace/importers/reader.h"
 
 namespace {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "support/fixtures.h"
-#include "trace/reader.h"
+#include "trace/importers/reader.h"
 
 namespace penrose::test {
 

@@ -6,8 +6,8 @@
 #include <functional>
 #include <map>
 
-#include "base/error.h"
-#include "base/files.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
 
 namespace penrose::test {
 

@@ -1,7 +1,7 @@
 #include "support/keys.h"
 
-#include "crypto/certificate.h"
-#include "crypto/paillier_encryptor.h"
+#include "common/crypto/certificate.h"
+#include "common/crypto/paillier_encryptor.h"
 
 namespace penrose::test {
 

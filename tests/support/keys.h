@@ -1,10 +1,10 @@
 #pragma once
 
-#include "crypto/paillier_private_key.h"
-#include "net/client.h"
-#include "net/server.h"
-#include "profile/fingerprint.h"
-#include "protocol/token.h"
+#include "common/crypto/paillier_private_key.h"
+#include "common/net/client.h"
+#include "common/net/server.h"
+#include "fleet/profile/fingerprint.h"
+#include "fleet/protocol/token.h"
 
 namespace penrose::test {
 

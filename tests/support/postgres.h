@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "base/process.h"
-#include "db/connection.h"
+#include "common/base/process.h"
+#include "common/db/connection.h"
 #include "support/fixtures.h"
 
 namespace penrose::test {

@@ -10,7 +10,7 @@ import { execute, newFolder, outputOf, program, root, writeTrace } from "./harne
 import { Machine, host, loopOf, needsStandins } from "./standin.mjs";
 
 const build = path.resolve(program, "../..");
-const pages = ["README.md", ...fs.readdirSync(path.join(root, "docs")).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
+const pages = ["README.md", ...fs.readdirSync(path.join(root, "docs"), { recursive: true }).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
 const textOf = (page) => fs.readFileSync(path.resolve(root, page), "utf8");
 const blocksOf = (page) => [...textOf(page).matchAll(/^```sh\n([^]*?)^```/gm)].map(([, block]) => block);
 
@@ -50,7 +50,7 @@ for (const [name, install] of Object.entries(installers)) {
   test(`from ${name}, the demo and the guides run as written`, async (t) => {
     const prefix = await install();
     const guides = ["operator", "designer", ...needsStandins.skip ? [] : ["owner"]];
-    const { output, read } = await follow(["penrose demo --gpus 600\n", ...guides.flatMap((guide) => blocksOf(`docs/${guide}.md`))], prefix);
+    const { output, read } = await follow(["penrose demo --gpus 600\n", ...guides.flatMap((guide) => blocksOf(`docs/${guide}/guide.md`))], prefix);
     assert.equal(JSON.parse(read("penrose-demo/report.json")).applications.length, 6);
     assert.match(output, /^my-model +H100 +[23] /m);
     assert.match(output, /^acme +512 /m);

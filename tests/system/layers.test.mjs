@@ -10,12 +10,13 @@ const check = (folder) => execute("python3", [path.join(root, "scripts/check_lay
 test("the layering check passes the sources and catches each kind of fault", async () => {
   assert.equal((await check(path.join(root, "src"))).status, 0);
   const faults = [
-    ["base/text.cc", '"trace/event.h"', /base may not import trace/],
-    ["relay/relay.cc", "<agent/reporter.h>", /relay may not import agent/],
-    ["privacy/cohorts.cc", '"db/sqlite.h"', /privacy does no I\/O/],
-    ["relay/relay.h", "<boost/asio.hpp>", /only net may include/],
-    ["protocol/task.cc", '"crypto/paillier_private_key.h"', /aggregator must not reach crypto\/paillier_private_key.h/],
-    ["profile/fingerprint.cc", '"trace/reader.h"', /aggregator must not reach trace\/reader.h/],
+    ["common/base/text.cc", '"trace/model/event.h"', /base may not import trace/],
+    ["fleet/roles/relay/relay.cc", "<fleet/roles/agent/reporter.h>", /relay may not import fleet\/roles\/agent/],
+    ["fleet/privacy/cohorts.cc", '"common/db/sqlite.h"', /privacy does no I\/O/],
+    ["fleet/roles/relay/relay.h", "<boost/asio.hpp>", /only common\/net may include/],
+    ["fleet/protocol/task.cc", '"common/crypto/paillier_private_key.h"', /aggregator must not reach common\/crypto\/paillier_private_key.h/],
+    ["fleet/profile/fingerprint.cc", '"trace/importers/reader.h"', /aggregator must not reach trace\/importers\/reader.h/],
+    ["capture/probe/link.cc", '"common/base/text.h"', /probe must not reach common\/base\/text.h/],
   ];
   for (const [file, include, complaint] of faults) {
     const copy = newFolder();

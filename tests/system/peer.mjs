@@ -1,4 +1,4 @@
-// A second implementation of docs/protocol.md, on libraries that share no code with Penrose.
+// A second implementation of docs/auditor/protocol.md, on libraries that share no code with Penrose.
 import crypto from "node:crypto";
 
 import { Aes128Gcm, CipherSuite, DhkemX25519HkdfSha256, HkdfSha256 } from "@hpke/core";

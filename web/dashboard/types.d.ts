@@ -1,4 +1,4 @@
-// What PageData() in src/dashboard/page.cc gives the page. Errors are 95% half-widths.
+// What PageData() in src/fleet/dashboard/page.cc gives the page. Errors are 95% half-widths.
 type Estimate = { value: number; error: number };
 type Shares = Record<string, number>;
 type Group = "time_by_class" | "time_by_precision" | "pressures";

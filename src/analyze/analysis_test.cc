@@ -1,0 +1,243 @@
+#include <barrier>
+#include <thread>
+
+#include "analyze/made_trace_test.h"
+#include "common/base/random.h"
+
+namespace penrose::analyze {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// Stands in for MPI, with a thread for each rank.
+class ThreadTeam final : public Team {
+ public:
+  struct Post {
+    explicit Post(size_t size) : sent(size), barrier(static_cast<ptrdiff_t>(size)) {}
+    std::vector<std::vector<std::string>> sent;
+    std::barrier<> barrier;
+  };
+
+  ThreadTeam(Post& post, size_t rank) : post_(&post), rank_(rank) {}
+  size_t rank() const override { return rank_; }
+  size_t size() const override { return post_->sent.size(); }
+  std::vector<std::string> Exchange(std::vector<std::string> messages) override {
+    post_->sent[rank_] = messages;
+    post_->barrier.arrive_and_wait();
+    for (size_t from = 0; from < size(); ++from) messages[from] = post_->sent[from][rank_];
+    post_->barrier.arrive_and_wait();
+    return messages;
+  }
+
+ private:
+  Post* post_;
+  size_t rank_;
+};
+
+// The page has all of the report, and the charts' data besides.
+std::string PageFromRanks(const std::vector<std::string>& paths, const Options& options,
+                          size_t ranks) {
+  ThreadTeam::Post post(ranks);
+  std::string page;
+  std::vector<std::jthread> threads;
+  for (size_t rank = 0; rank < ranks; ++rank) {
+    threads.emplace_back([&, rank] {
+      ThreadTeam team(post, rank);
+      if (const auto analysis = Analyze(paths, options, team))
+        page = RenderPage(*analysis, MakeReport(*analysis));
+    });
+  }
+  threads.clear();
+  return page.substr(page.find("<script id=\"data\""));
+}
+
+// Overlapping work on two GPUs, in no order, beside what each microsecond holds.
+struct RandomTrace {
+  static constexpr int64_t kLength = 30'000;
+  enum Held : uint8_t { kIdle, kCopy, kCollective, kComputation };
+
+  explicit RandomTrace(uint64_t seed) : random(seed) {
+    for (int i = 0; i < 400; ++i) AddWork(i);
+    for (int64_t start = 0; start < kLength; start += 3000) {
+      trace.Add("user_annotation", fmt::format("ProfilerStep#{}", start), start, 2900);
+      trace.Add("user_annotation", "enumerate(DataLoader)", start + 100, 1000);
+      trace.Add("user_annotation", "inside the loader", start + 200, 300);
+    }
+    for (size_t i = trace.events.size(); i > 1; --i)
+      std::swap(trace.events[i - 1], trace.events[random.Draw64() % i]);
+  }
+
+  int64_t Below(int64_t limit) { return static_cast<int64_t>(random.Draw64() % limit); }
+
+  void AddWork(int id) {
+    const int64_t device = Below(2);
+    const int64_t start = 10 * Below(2500);
+    const int64_t duration = Below(40) == 0 ? Below(4000) : Below(60);
+    const auto kind = static_cast<Held>(1 + Below(3));
+    trace.Add(kind == kCopy ? "gpu_memcpy" : "kernel",
+              std::array{"", "Memcpy HtoD", "ncclKernel_AllReduce", "sgemm"}.at(kind), start,
+              duration,
+              fmt::format(R"("device": {}, "stream": {}, "correlation": {}, "bytes": {})", device,
+                          Below(3), id, 1 + Below(3)));
+    const int64_t queued = Below(5000);
+    trace.Add("cuda_runtime", "cudaLaunchKernel", start - queued - 3, 3,
+              fmt::format(R"("correlation": {})", id));
+    if (kind != kCopy) queued_us += queued;
+    for (int64_t at = start; at < start + duration; ++at)
+      held.at(device)[at] = std::max(held.at(device)[at], kind);
+    extents.at(device).Add(start, start + duration);
+  }
+
+  SeededRandom random;
+  MadeTrace trace;
+  std::array<std::vector<Held>, 2> held = {std::vector<Held>(kLength), std::vector<Held>(kLength)};
+  std::array<Extent, 2> extents;
+  int64_t queued_us = 0;
+};
+
+TEST(Analysis, TimesEqualACountOfEveryMicrosecond) {
+  for (uint64_t seed = 0; seed < 3; ++seed) {
+    const RandomTrace made(seed);
+    const Json report = made.trace.Report({.scratch = "/tmp", .slice_records = 1});
+    int64_t in_loader_ns = 0;
+    for (size_t device = 0; device < 2; ++device) {
+      std::array<int64_t, 4> ns{};
+      for (int64_t at = made.extents.at(device).first_ns; at < made.extents.at(device).last_ns;
+           ++at) {
+        ns.at(made.held.at(device)[at]) += 1000;
+        if (made.held.at(device)[at] == RandomTrace::kIdle && at % 3000 >= 100 && at % 3000 < 1100)
+          in_loader_ns += 1000;
+      }
+      const Json& row = report["devices"][device];
+      EXPECT_THAT(ns, ElementsAre(row["idle_ns"], row["exposed_copy_ns"],
+                                  row["exposed_communication_ns"], row["compute_ns"]));
+    }
+    const auto loader = std::ranges::find(
+        report["idle"], true, [](const Json& row) { return row["is_data_loader"] == true; });
+    EXPECT_EQ((*loader)["idle_ns"], in_loader_ns);
+    EXPECT_EQ(report["launches"]["queuing"]["total_ns"], 1000 * made.queued_us);
+    EXPECT_EQ(report["step_time"]["count"], 10);
+  }
+}
+
+TEST(Analysis, ShardsSlicesThreadsAndRanksChangeNothing) {
+  const test::TemporaryFile first(RandomTrace(4).trace.ToText());
+  const test::TemporaryFile second(RandomTrace(5).trace.ToText());
+  const std::vector<std::string> paths = {first.path(), second.path()};
+  const std::string whole = PageFromRanks(paths, {.scratch = "/tmp"}, 1);
+  EXPECT_THAT(whole, HasSubstr("slow_"));
+  for (const auto& [threads, ranks] : {std::pair(1, 1), {3, 1}, {1, 2}, {2, 3}, {1, 5}})
+    EXPECT_TRUE(PageFromRanks(paths, SmallShards(threads), ranks) == whole)
+        << threads << " x " << ranks;
+}
+
+TEST(Analysis, AFileWhosePiecesDoNotFitIsReadWhole) {
+  std::string table = "ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n";
+  for (const char* metric : {"Duration,ns,5", "DRAM Throughput,%,80"}) {
+    for (int id = 0; id < 2000; ++id) table += fmt::format("{},k,{}\n", id, metric);
+  }
+  const test::TemporaryFile file(table);
+  const Json report = ReportOn({file.path()}, SmallShards(2));
+  EXPECT_EQ(report["kernels"], 2000);
+  EXPECT_EQ(report["kernel_ns"], 10'000);
+  EXPECT_EQ(report["kernel_busy_ns"], nullptr);
+  EXPECT_EQ(report["counters"][0]["bound"], "memory");
+}
+
+TEST(Analysis, OnlyLaunchesOfOneShapeAreCompared) {
+  MadeTrace trace;
+  for (int i = 0; i < 50; ++i) {
+    trace.Kernel("k", 100, R"("grid": [8, 2, 1])");
+    trace.Kernel("k", i == 7 ? 4000 : 400, R"("grid": [4, 4, 1])");
+  }
+  const Json shapes = trace.Report()["shapes"];
+  ASSERT_EQ(shapes.size(), 2);
+  EXPECT_EQ(Json({shapes[0]["grid"], shapes[0]["outliers"], shapes[0]["max_ns"]}),
+            Json({{4, 4, 1}, 1, 4'000'000}));
+  EXPECT_EQ(Json({shapes[1]["cv"], shapes[1]["outliers"], shapes[1]["p99_ns"]}),
+            Json({0, 0, 100'000}));
+}
+
+TEST(Analysis, TheVerdictFollowsWhoWaitsForWhom) {
+  // A kernel every 100 us, whose call returned `lead` us before it.
+  const auto verdict = [](int64_t duration, int64_t lead) {
+    MadeTrace trace;
+    for (int64_t i = 0; i < 20; ++i) {
+      const std::string id = fmt::format(R"("correlation": {})", i % 15);
+      trace.Add("cuda_runtime", "cudaLaunchKernel", (100 * i) - lead - 5, 5, id);
+      trace.Add("kernel", "k", 100 * i, duration, id);
+    }
+    const Json launches = trace.Report()["launches"];
+    EXPECT_EQ(launches["launch_and_queuing"]["total_ns"], 20'000 * (lead + 5));
+    return launches["verdict"];
+  };
+  EXPECT_EQ(verdict(10, 2), "cpu_bound");
+  EXPECT_EQ(verdict(98, 500), "gpu_bound");
+  EXPECT_EQ(verdict(10, 500), "stalled");
+}
+
+TEST(Analysis, TimeBetweenTracingWindowsIsNotIdle) {
+  MadeTrace trace;
+  for (const int64_t start : {0, 1'000'000}) {
+    trace.Add("penrose_window", "window", start, 100, R"("duration_ns": 100000)");
+    trace.Add("kernel", "k", start + 10, 80);
+  }
+  const Json report = trace.Report();
+  EXPECT_EQ(report["time"]["idle_ns"], 20'000);
+  EXPECT_EQ(report["time"]["untraced_ns"], 999'900'000);
+  EXPECT_EQ(report["anomalies"].size(), 0);
+}
+
+TEST(Analysis, AFolderMayHoldOtherFilesAndNamesItsRanks) {
+  const TemporaryFolder folder;
+  for (const int rank : {3, 5}) {
+    MadeTrace trace;
+    trace.Kernel("k", rank);
+    WriteFile(folder.path() / std::to_string(rank),
+              fmt::format(R"({{"traceEvents": {}, "distributedInfo": {{"rank": {}}}}})",
+                          trace.ToText(), rank));
+  }
+  WriteFile(folder.path() / "notes", "hello");
+  const Json report = ReportOn({folder.path()});
+  EXPECT_EQ(
+      Json({report["ranks"][1]["rank"], report["ranks"][1]["kernel_ns"], report["kernel_busy_ns"]}),
+      Json({5, 5000, 8000}));
+  EXPECT_THAT(report["warnings"][0].get<std::string>(), HasSubstr("passed over 1 of the 3 files"));
+  EXPECT_ERROR(ReportOn({folder.path() / "notes"}), "notes: it is not a GPU trace");
+}
+
+TEST(Analysis, AScratchFolderThatFailsIsNotBlamedOnTheTrace) {
+  Options options = SmallShards();
+  options.scratch = "/no/such/folder";
+  EXPECT_THAT(
+      [&] { RandomTrace(1).trace.Report(options); },
+      testing::ThrowsMessage<std::system_error>(HasSubstr("scratch file in /no/such/folder")));
+}
+
+TEST(Analysis, TimesAtTheLimitsGiveAWarningOrAnError) {
+  const auto report = [](int devices) {
+    constexpr int64_t kFar = trace::kMaxStartNs / 1000;
+    MadeTrace trace;
+    for (const int64_t start : {-kFar, 1 - kFar, 2 - kFar, 3 - kFar, kFar - 1, kFar}) {
+      trace.Add("user_annotation", "Optimizer.step", start, 0);
+      trace.Add("cuda_runtime", "cudaLaunchKernel", -start, 1, R"("correlation": 1)");
+      for (int device = 0; device < devices; ++device) {
+        trace.Add("kernel", "k", start, start == kFar ? trace::kMaxDurationNs / 1000 : 0,
+                  fmt::format(R"("device": {}, "correlation": 1)", device));
+      }
+    }
+    return trace.Report();
+  };
+  EXPECT_THAT(report(1)["warnings"].dump(), HasSubstr("a timestamp is probably corrupt"));
+  EXPECT_ERROR(report(3), "more than 292 years");
+}
+
+TEST(Analysis, TextStaysTextInCsv) {
+  EXPECT_EQ(RowsToCsv(Json::parse(
+                R"json([{"name": "=a(\"b\")", "grid": [1, 2, 3], "cv": null, "n": -4}])json")),
+            "name,grid,cv,n\r\n\"'=a(\"\"b\"\")\",1x2x3,,-4\r\n");
+}
+
+}  // namespace
+}  // namespace penrose::analyze

@@ -1,0 +1,251 @@
+#include "analyze/gathering.h"
+
+#include <set>
+
+#include "analyze/shard.h"
+#include "analyze/sharing.h"
+#include "common/base/error.h"
+#include "common/base/parallel.h"
+#include "trace/importers/reader.h"
+
+namespace penrose::analyze {
+namespace {
+
+// What the rank that opened a file found.
+struct FilePlan {
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(problem, is_copy, pieces);
+  }
+
+  std::string problem;
+  // Then only that rank can read it.
+  bool is_copy = false;
+  std::vector<trace::Piece> pieces;
+};
+
+struct ShardJob {
+  size_t file;
+  std::optional<trace::Piece> piece;
+  size_t rank;
+};
+
+struct ShardResult {
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(problem, outcome);
+  }
+
+  std::string problem;
+  trace::ReadOutcome outcome;
+};
+
+// The positions in `all` of the given keys, which may be those of another map.
+template <typename Key, typename Value>
+class Numbering {
+ public:
+  explicit Numbering(const std::map<Key, Value>& all) {
+    for (const auto& [key, value] : all) keys_.push_back(&key);
+  }
+
+  std::vector<uint32_t> Of(const std::vector<const Key*>& keys) const {
+    std::vector<uint32_t> numbers;
+    numbers.reserve(keys.size());
+    for (const Key* key : keys) {
+      const auto place =
+          std::ranges::lower_bound(keys_, key, [](auto* a, auto* b) { return *a < *b; });
+      numbers.push_back(static_cast<uint32_t>(place - keys_.begin()));
+    }
+    return numbers;
+  }
+
+ private:
+  std::vector<const Key*> keys_;
+};
+
+class Gatherer {
+ public:
+  Gatherer(const std::vector<std::string>& arguments, const Options& options, Team& team)
+      : options_(&options), team_(&team), files_(trace::ListFiles(arguments)) {}
+
+  std::unique_ptr<Gathered> Run() {
+    RequireSameFiles();
+    OpenFiles();
+    while (!ReadAll()) {
+    }
+    gathered_->passed_over = AtRoot([&] { return trace::DescribePassedOver(files_); });
+    gathered_->files = files_;
+    gathered_->totals = team_->size() == 1 ? std::move(own_totals_) : MergeAll(*team_, own_totals_);
+    Renumber();
+    return std::move(gathered_);
+  }
+
+ private:
+  // For what would fail alike on all ranks, so that the reason is given once.
+  template <typename Work>
+  std::vector<std::string> AtRoot(const Work& work) {
+    return FromRoot(*team_, team_->is_root() ? work() : std::vector<std::string>());
+  }
+
+  void RequireSameFiles() {
+    std::vector<std::string> own;
+    for (const trace::ListedFile& file : files_) {
+      std::error_code error;
+      const uintmax_t size = file_size(file.path, error);
+      own.push_back(fmt::format("{} ({})", file.path.string(),
+                                error ? error.message() : fmt::format("{} bytes", size)));
+    }
+    const std::vector<std::string> roots = FromRoot(*team_, own);
+    const auto [mine, theirs] = std::ranges::mismatch(own, roots);
+    if (mine == own.end() && theirs == roots.end()) return;
+    Fail("every rank must see the same files, but this one has {} where rank 0 has {}",
+         mine == own.end() ? "none" : *mine, theirs == roots.end() ? "none" : *theirs);
+  }
+
+  // mpirun gives standard input to the root alone.
+  size_t OpenerOf(size_t file) const { return files_[file].path == "-" ? 0 : file % team_->size(); }
+
+  // A file that was named must be a trace.
+  void Refuse(size_t file, const std::string& problem) const {
+    if (files_[file].folder.empty()) Fail("{}", problem);
+  }
+
+  void OpenFiles() {
+    for (const trace::ListedFile& file : files_) opened_.emplace_back(file.path);
+    std::vector<FilePlan> plans(files_.size());
+    const auto open = [&](size_t i) {
+      if (OpenerOf(i) != team_->rank() || !files_[i].problem.empty()) return;
+      try {
+        opened_[i] = trace::TraceFile(files_[i].path, options_->scratch);
+        plans[i] = {.is_copy = opened_[i].is_copy(),
+                    .pieces = opened_[i].Cut(options_->piece_size)};
+      } catch (const Error& error) {
+        Refuse(i, error.what());
+        plans[i].problem = error.what();
+      }
+    };
+    ParallelFor(files_.size(), open, options_->threads);
+    Notices<FilePlan> own;
+    for (size_t i = 0; i < files_.size(); ++i) {
+      if (OpenerOf(i) == team_->rank()) own.entries[i] = std::move(plans[i]);
+    }
+    plans_ = MergeAll(*team_, std::move(own)).entries;
+    for (size_t i = 0; i < files_.size(); ++i) files_[i].problem += plans_[i].problem;
+  }
+
+  std::vector<ShardJob> PlanJobs() const {
+    std::vector<ShardJob> jobs;
+    for (const auto& [file, plan] : plans_) {
+      if (!files_[file].problem.empty()) continue;
+      if (plan.pieces.empty()) jobs.push_back({file, std::nullopt, OpenerOf(file)});
+      // Each rank gets one stretch of a text or table. If that is in the order of time, the rank
+      // has most of its own slices' records already.
+      for (const trace::Piece& piece : plan.pieces) {
+        const auto table =
+            std::ranges::equal_range(plan.pieces, piece.table, {}, &trace::Piece::table);
+        const size_t stretch = (&piece - table.data()) * team_->size() / table.size();
+        jobs.push_back(
+            {file, piece, (OpenerOf(file) + (plan.is_copy ? 0 : stretch)) % team_->size()});
+      }
+    }
+    return jobs;
+  }
+
+  ShardResult ReadShard(const ShardJob& job) {
+    std::unique_lock lock(mutex_);
+    // It will be read whole anyway.
+    if (failed_files_.contains(job.file)) return {.problem = "not read"};
+    Renumbering& renumbering = gathered_->renumberings.emplace_back();
+    lock.unlock();
+    try {
+      Shard shard(static_cast<int64_t>(job.file), *options_, gathered_->spool, renumbering);
+      trace::ReadOutcome outcome = opened_[job.file].Read(shard, job.piece);
+      shard.Flush();
+      lock.lock();
+      shard_keys_.emplace_back(&renumbering, shard.AddTo(own_totals_));
+      return {.outcome = std::move(outcome)};
+    } catch (const Error& error) {
+      if (!job.piece) Refuse(job.file, error.what());
+      lock.lock();
+      failed_files_.insert(job.file);
+      return {.problem = error.what()};
+    }
+  }
+
+  // False if a file's pieces did not fit together. Their events cannot be taken out of the totals,
+  // so all is to be read again, with that file whole.
+  bool ReadAll() {
+    gathered_ = std::make_unique<Gathered>(*options_);
+    own_totals_ = {};
+    shard_keys_.clear();
+    failed_files_.clear();
+    const std::vector<ShardJob> jobs = PlanJobs();
+    Notices<ShardResult> own;
+    const auto read = [&](size_t i) {
+      if (jobs[i].rank != team_->rank()) return;
+      ShardResult result = ReadShard(jobs[i]);
+      const std::scoped_lock lock(mutex_);
+      own.entries[i] = std::move(result);
+    };
+    ParallelFor(jobs.size(), read, options_->threads);
+
+    std::map<size_t, std::vector<ShardResult>> by_file;
+    for (auto& [job, result] : MergeAll(*team_, std::move(own)).entries)
+      by_file[jobs[job].file].push_back(std::move(result));
+    bool all_fit = true;
+    for (const auto& [file, results] : by_file) all_fit = Accept(file, results) && all_fit;
+    return all_fit;
+  }
+
+  bool Accept(size_t file, const std::vector<ShardResult>& results) {
+    trace::ReadOutcome whole{.format = results[0].outcome.format};
+    std::vector<trace::Seam> seams;
+    std::string problem;
+    for (const ShardResult& result : results) {
+      problem += result.problem;
+      seams.push_back(result.outcome.seam);
+      MergeInto(whole.skipped, result.outcome.skipped);
+      for (const std::string& why : result.outcome.breaks) {
+        if (std::ranges::count(whole.breaks, why) == 0) whole.breaks.push_back(why);
+      }
+    }
+    if (problem.empty() && JoinUp(seams)) {
+      gathered_->outcomes[file] = std::move(whole);
+    } else if (plans_[file].pieces.empty()) {
+      files_[file].problem = problem;
+    } else {
+      plans_[file].pieces.clear();
+      return false;
+    }
+    return true;
+  }
+
+  void Renumber() {
+    const Numbering lanes(gathered_->totals.lanes);
+    const Numbering groups(gathered_->totals.groups);
+    const Numbering labels(gathered_->totals.labels);
+    for (const auto& [renumbering, keys] : shard_keys_)
+      *renumbering = {lanes.Of(keys.lanes), groups.Of(keys.groups), labels.Of(keys.labels)};
+  }
+
+  const Options* options_;
+  Team* team_;
+  std::vector<trace::ListedFile> files_;
+  std::vector<trace::TraceFile> opened_;
+  std::map<size_t, FilePlan> plans_;
+
+  std::mutex mutex_;
+  std::unique_ptr<Gathered> gathered_;
+  Totals own_totals_;
+  std::vector<std::pair<Renumbering*, Shard::Keys>> shard_keys_;
+  std::set<size_t> failed_files_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gathered> Gather(const std::vector<std::string>& arguments, const Options& options,
+                                 Team& team) {
+  return Gatherer(arguments, options, team).Run();
+}
+
+}  // namespace penrose::analyze

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "analyze/spool.h"
+#include "analyze/team.h"
+#include "analyze/totals.h"
+#include "trace/importers/common/intake.h"
+#include "trace/importers/listing.h"
+
+namespace penrose::analyze {
+
+// What reading the traces leaves. All ranks have the same, except for the spool. A source is a
+// position in `files`; a record's numbers are positions in the maps of `totals`.
+struct Gathered {
+  explicit Gathered(const Options& options) : spool(options) {}
+
+  std::vector<trace::ListedFile> files;
+  // Of the files that were not passed over.
+  std::map<size_t, trace::ReadOutcome> outcomes;
+  std::vector<std::string> passed_over;
+  Totals totals;
+  std::deque<Renumbering> renumberings;
+  Spool spool;
+};
+
+// Reads files and folders, sharing their pieces out among the team and its threads.
+std::unique_ptr<Gathered> Gather(const std::vector<std::string>& arguments, const Options& options,
+                                 Team& team);
+
+}  // namespace penrose::analyze

@@ -1,0 +1,97 @@
+#pragma once
+
+#include "analyze/labels.h"
+#include "analyze/totals.h"
+#include "trace/kernels/kernel_class.h"
+
+namespace penrose::analyze {
+
+// What occupies a device. The copies follow the order of trace::CopyKind.
+enum Activity : uint8_t { kCompute, kCommunication, kFirstCopy };
+constexpr size_t kDirections = 5;
+constexpr size_t kActivities = kFirstCopy + kDirections;
+constexpr std::array<std::string_view, kDirections> kDirectionNames = {
+    "host_to_device", "device_to_host", "device_to_device", "other", "memset"};
+
+// The totals as tables that records' numbers index, with what follows from them.
+struct Model {
+  struct Group {
+    bool is_kernel() const { return key->kind == GroupKey::kKernel; }
+    bool is_copy() const { return activity >= kFirstCopy; }
+    // A memset moves nothing.
+    bool is_transfer() const { return is_copy() && key->direction != trace::CopyKind::kMemset; }
+    // Whether there are enough of it to tell what is usual.
+    bool is_comparable() const { return totals->durations.count() >= (is_copy() ? 3 : 4); }
+
+    const GroupKey* key;
+    const GroupTotals* totals;
+    trace::KernelClass kernel_class;
+    size_t activity;
+    int64_t median_ns;
+    int64_t log_median;
+  };
+  struct Lane {
+    const LaneKey* key;
+    const LaneTotals* totals;
+    uint32_t process;
+    // Only of a stream.
+    uint32_t device;
+    // Whether a thread's ranges can explain idle time.
+    bool drives_gpu;
+  };
+  struct Device {
+    int64_t source;
+    int64_t rank;
+    int64_t id;
+    std::string name;
+    LaneTotals totals;
+    // The one that gave it the most work.
+    uint32_t process;
+    // Whether it has at least a tenth of the work of its source's busiest. Only then do its gaps
+    // matter.
+    bool is_main = true;
+  };
+  struct Process {
+    // Whether it was traced only in windows.
+    bool is_sampled = false;
+    bool has_launch_calls = false;
+  };
+  struct Label {
+    std::string_view name;
+    bool is_data_loader = false;
+  };
+  // One file's time base, cut into equal bins for anomalies and columns for the chart.
+  struct Source {
+    Extent work;
+    int64_t bin_ns = 1;
+    int64_t column_ns = 1;
+  };
+
+  static constexpr int64_t kMostSteps = 100'000;
+
+  // The totals must outlast it.
+  Model(const Totals& totals, size_t files);
+
+  std::vector<Group> groups;
+  std::vector<Lane> lanes;
+  std::vector<Device> devices;
+  std::vector<Process> processes;
+  std::vector<Label> labels;
+  std::vector<Source> sources;
+  uint32_t no_range = 0;
+  uint32_t untraced = 0;
+  std::optional<uint32_t> window_label;
+  std::optional<uint32_t> step_label;
+  StepEvidence step_evidence = StepEvidence::kNone;
+  bool has_too_many_steps = false;
+
+ private:
+  void AddGroups(const Totals& totals);
+  void AddLanes(const Totals& totals);
+  void NameDevices(const Totals& totals);
+  void AddLabels(const Totals& totals);
+  void FindMainDevices();
+  void CutSources();
+};
+
+}  // namespace penrose::analyze

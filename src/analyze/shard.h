@@ -1,0 +1,81 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "analyze/spool.h"
+#include "analyze/totals.h"
+#include "trace/model/name_table.h"
+
+namespace penrose::analyze {
+
+// Takes the events of one file or piece: adds up what needs no order, and spools the rest.
+class Shard final : public trace::EventSink {
+ public:
+  // What its records' numbers stand for, as keys of the totals that it was added to.
+  struct Keys {
+    std::vector<const LaneKey*> lanes;
+    std::vector<const GroupKey*> groups;
+    std::vector<const std::string*> labels;
+  };
+
+  // `renumbering` must outlast the spool's runs.
+  Shard(int64_t source, const Options& options, Spool& spool, const Renumbering& renumbering);
+
+  void OnKernel(const trace::Kernel& kernel) override;
+  void OnCopy(const trace::Copy& copy) override;
+  void OnDevice(int64_t device, std::string_view name) override;
+  void OnHostSpan(const trace::HostSpan& span) override;
+  void OnWindow(const trace::Window& window) override;
+  void OnReading(const trace::Reading& reading) override;
+  void OnRank(int64_t rank) override;
+  void OnCounterRange(const trace::Kernel& range) override;
+  void OnSample(std::string_view series, double value) override;
+  bool wants_host() const override { return true; }
+  bool wants_resources() const override { return false; }
+
+  // Stores the records that it still holds.
+  void Flush();
+  // After Flush(). Until this call, neither the totals nor the spool show any of its events.
+  Keys AddTo(Totals& totals);
+
+ private:
+  // A GroupKey with a number for its name.
+  using ShortKey = std::array<int64_t, 8>;
+  struct HashShortKey {
+    size_t operator()(const ShortKey& key) const;
+  };
+  struct HostName {
+    bool is_launch;
+    std::optional<uint32_t> label;
+  };
+
+  uint32_t KernelGroup(GroupKey::Kind kind, const trace::Kernel& kernel);
+  uint32_t LaneOf(const LaneKey& key);
+  uint32_t StreamOf(const trace::Location& location);
+  uint32_t NumberLabel(std::string label);
+  void AddRange(uint32_t lane, uint32_t label, int64_t start_ns, int64_t duration_ns);
+  void Add(Record::Kind kind, const Record& record);
+  void FlushRecords(Record::Kind kind);
+
+  int64_t source_;
+  size_t run_records_;
+  Spool* spool_;
+  const Renumbering* renumbering_;
+  std::array<std::vector<Record>, Record::kKinds> records_;
+  std::vector<Run> runs_;
+
+  trace::NameTable kernel_names_;
+  boost::unordered_flat_map<ShortKey, uint32_t, HashShortKey> group_numbers_;
+  std::vector<std::pair<GroupKey, GroupTotals>> groups_;
+  boost::unordered_flat_map<ShortKey, uint32_t, HashShortKey> lane_numbers_;
+  std::vector<std::pair<LaneKey, LaneTotals>> lanes_;
+  trace::NameTable host_names_;
+  // Indexed like host_names_.
+  std::vector<HostName> host_meanings_;
+  std::map<std::string, uint32_t> label_numbers_;
+  std::vector<std::pair<std::string, Moments>> labels_;
+  // Only the members that the above do not cover.
+  Totals rest_;
+};
+
+}  // namespace penrose::analyze

@@ -1,0 +1,230 @@
+#include "analyze/sweep.h"
+
+#include "analyze/device_clock.h"
+#include "analyze/launch_index.h"
+#include "analyze/sorting.h"
+
+namespace penrose::analyze {
+namespace {
+
+// A kernel that starts this soon after a transfer on another stream is taken to have waited for it.
+constexpr int64_t kHandOverNs = 20'000;
+constexpr Record kNothingYet{.start_ns = INT64_MIN, .end_ns = INT64_MIN};
+
+int64_t Plausible(int64_t nanoseconds) {
+  return std::clamp<int64_t>(nanoseconds, 0, trace::kMaxDurationNs);
+}
+
+// The same for a launch wherever it is met, and with no pattern.
+int64_t Lot(const Record& work) {
+  uint64_t bits = (static_cast<uint64_t>(work.start_ns) + work.lane) * 0x9E3779B97F4A7C15;
+  bits = (bits ^ (bits >> 32)) * 0xD6E8FEB86659FD93;
+  return static_cast<int64_t>(bits >> 1);
+}
+
+class Sweep {
+ public:
+  Sweep(const Model& model, const Survey& survey, const Slice& slice,
+        std::span<const Record> ranges)
+      : model_(&model),
+        survey_(&survey),
+        slice_(&slice),
+        devices_(model.devices.size()),
+        streams_(model.lanes.size()) {
+    for (uint32_t number = 0; number < model.devices.size(); ++number) {
+      const Model::Device& device = model.devices[number];
+      if (device.source != slice.source || device.totals.work.empty()) continue;
+      const HostTimeline& host =
+          hosts_.try_emplace(device.process, model, device.process, ranges).first->second;
+      devices_[number].clock =
+          &clocks_.emplace_back(model, survey, number, slice.window, host, timeline_);
+    }
+  }
+
+  Timeline Run(size_t slice, std::span<const Record> works, std::vector<Record>& launches) {
+    for (const Record& work : survey_->WorkBefore(slice)) Occupy(work);
+    ListTransfers(works, survey_->TransfersAfter(slice));
+    LaunchIndex index(*model_, launches);
+    for (const Record& work : works) Take(work, index.Find(work));
+    for (DeviceClock& clock : clocks_) clock.Finish();
+    return std::move(timeline_);
+  }
+
+ private:
+  struct DeviceState {
+    DeviceClock* clock = nullptr;
+    Record last_transfer = kNothingYet;
+    // The starts of those still to come, the next one last.
+    std::vector<int64_t> transfers_ahead = {INT64_MAX};
+  };
+  struct StreamState {
+    int64_t kernels_end_ns = INT64_MIN;
+    Record last_transfer = kNothingYet;
+  };
+
+  DeviceState& DeviceOf(const Record& work) { return devices_[model_->lanes[work.lane].device]; }
+
+  void ListTransfers(std::span<const Record> works, const std::map<uint32_t, int64_t>& after) {
+    for (const auto& [device, start_ns] : after)
+      devices_[device].transfers_ahead.push_back(start_ns);
+    for (size_t i = works.size(); i-- > 0;) {
+      if (model_->groups[works[i].subject].is_transfer())
+        DeviceOf(works[i]).transfers_ahead.push_back(works[i].start_ns);
+    }
+  }
+
+  void Occupy(const Record& work) {
+    const Model::Group& group = model_->groups[work.subject];
+    DeviceState& device = DeviceOf(work);
+    StreamState& stream = streams_[work.lane];
+    device.clock->Occupy(group.activity, work.end_ns);
+    if (group.is_transfer()) {
+      KeepLastToEnd(device.last_transfer, work);
+      KeepLastToEnd(stream.last_transfer, work);
+    } else if (!group.is_copy()) {
+      stream.kernels_end_ns = std::max(stream.kernels_end_ns, work.end_ns);
+    }
+  }
+
+  Bin& BinAt(int64_t time_ns) {
+    if (time_ns >= bin_end_ns_) {
+      const Model::Source& source = model_->sources[slice_->source];
+      const int64_t position = (time_ns - source.work.first_ns) / source.bin_ns;
+      bin_end_ns_ = source.work.first_ns + (position * source.bin_ns) + source.bin_ns;
+      bin_ = &timeline_.bins[{slice_->source, position}];
+    }
+    return *bin_;
+  }
+
+  void Take(const Record& work, const Record* launch) {
+    const Model::Group& group = model_->groups[work.subject];
+    DeviceState& device = DeviceOf(work);
+    Bin& bin = BinAt(work.start_ns);
+    device.clock->AdvanceTo(work.start_ns);
+    const Gap gap = device.clock->GapBefore(work.start_ns, bin.longest_gap.length_ns);
+    if (gap.length_ns > 0) {
+      if (model_->devices[gap.device].is_main) bin.longest_gap = std::max(bin.longest_gap, gap);
+      if (launch != nullptr)
+        device.clock->time().queued_idle_ns +=
+            std::min(Plausible(work.start_ns - launch->end_ns), gap.length_ns);
+    }
+    if (group.is_transfer()) device.transfers_ahead.pop_back();
+    const bool is_beside_transfer =
+        !group.is_copy() && (device.last_transfer.end_ns > work.start_ns ||
+                             device.transfers_ahead.back() < work.end_ns);
+    const int64_t lost_ns = NoteIfSlow(work, is_beside_transfer, bin);
+    if (!group.is_copy()) TakeKernel(work, launch, is_beside_transfer, lost_ns);
+    Occupy(work);
+  }
+
+  // Returns the time lost.
+  int64_t NoteIfSlow(const Record& work, bool is_beside_transfer, Bin& bin) const {
+    const Baseline& baseline = survey_->baselines()[work.subject];
+    if (work.duration_ns() <= baseline.limit_ns) return 0;
+    const int64_t lost_ns = work.duration_ns() - baseline.usual_ns;
+    const size_t activity = model_->groups[work.subject].activity;
+    bin.slow.at(std::min<size_t>(activity, kOnlyCopying))
+        .Merge({1,
+                lost_ns,
+                work.duration_ns(),
+                is_beside_transfer && activity == kCompute ? lost_ns : 0,
+                {lost_ns, work.duration_ns(), work.subject, model_->lanes[work.lane].device}});
+    bin.slow_extent.Add(work.start_ns, work.end_ns);
+    return lost_ns;
+  }
+
+  // The transfer that came last before the kernel on its stream, or ended just before it on
+  // another.
+  const Record* AwaitedTransfer(const Record& kernel) {
+    const StreamState& stream = streams_[kernel.lane];
+    const Record& other = DeviceOf(kernel).last_transfer;
+    if (other.end_ns > stream.kernels_end_ns && other.end_ns <= kernel.start_ns &&
+        kernel.start_ns - other.end_ns <= kHandOverNs)
+      return &other;
+    const Record& own = stream.last_transfer;
+    return own.end_ns > stream.kernels_end_ns && own.end_ns <= kernel.start_ns ? &own : nullptr;
+  }
+
+  void TakeKernel(const Record& kernel, const Record* launch, bool is_beside_transfer,
+                  int64_t lost_ns) {
+    const Model::Group& group = model_->groups[kernel.subject];
+    LaunchSample sample{Lot(kernel), kernel.start_ns, kernel.duration_ns(), kernel.subject,
+                        model_->lanes[kernel.lane].device};
+    if (survey_->IsInStep(model_->lanes[kernel.lane].process,
+                          (launch != nullptr ? *launch : kernel).start_ns))
+      ++timeline_.kernels_in_steps;
+    if (launch != nullptr) {
+      sample.queue_ns = Plausible(kernel.start_ns - launch->end_ns);
+      timeline_.queue_times.Add(sample.queue_ns);
+      timeline_.launch_delays.Add(Plausible(kernel.start_ns - launch->start_ns));
+    }
+    if (const int64_t before_ns = streams_[kernel.lane].kernels_end_ns; before_ns != INT64_MIN)
+      sample.wait_ns = Plausible(kernel.start_ns - before_ns);
+    // A collective's duration is mostly that of waiting for other ranks.
+    std::optional<int64_t> slowdown;
+    if (group.activity == kCommunication) {
+      ++DeviceOf(kernel).clock->time().communication_kernels;
+    } else if (group.is_comparable()) {
+      slowdown = FixedLog(kernel.duration_ns()) - group.log_median;
+    }
+    const Record* transfer = AwaitedTransfer(kernel);
+    if (transfer != nullptr) Relate(*transfer, slowdown, sample);
+    if (slowdown && is_beside_transfer) timeline_.slowdown_beside_transfer.Add(*slowdown);
+    if (slowdown && !is_beside_transfer && transfer == nullptr)
+      timeline_.slowdown_otherwise.Add(*slowdown);
+
+    if (timeline_.random_launches.Wants(sample.order)) timeline_.random_launches.Add(sample);
+    sample.order = -lost_ns;
+    if (lost_ns > 0) timeline_.slowest_launches.Add(sample);
+  }
+
+  void Relate(const Record& transfer, std::optional<int64_t> slowdown, LaunchSample& sample) {
+    const Model::Group& group = model_->groups[transfer.subject];
+    sample.transfer_bytes = group.key->size_class;
+    sample.transfer_ns = transfer.duration_ns();
+    TransferEffects& effects = timeline_.effects.at(group.activity - kFirstCopy);
+    const int64_t size = FixedLog(sample.transfer_bytes);
+    const int64_t latency = FixedLog(sample.transfer_ns);
+    ++effects.kernels;
+    if (sample.wait_ns >= 0) {
+      const int64_t wait = FixedLog(sample.wait_ns);
+      effects.wait_ns += sample.wait_ns;
+      effects.latency_and_wait.Add(latency, wait);
+      if (sample.transfer_bytes >= 0) effects.size_and_wait.Add(size, wait);
+    }
+    if (slowdown) {
+      effects.slowdown.Add(*slowdown);
+      effects.latency_and_slowdown.Add(latency, *slowdown);
+      if (sample.transfer_bytes >= 0) effects.size_and_slowdown.Add(size, *slowdown);
+    }
+  }
+
+  const Model* model_;
+  const Survey* survey_;
+  const Slice* slice_;
+  Timeline timeline_;
+  // By process.
+  std::map<uint32_t, HostTimeline> hosts_;
+  std::deque<DeviceClock> clocks_;
+  std::vector<DeviceState> devices_;
+  std::vector<StreamState> streams_;
+  Bin* bin_ = nullptr;
+  int64_t bin_end_ns_ = INT64_MIN;
+};
+
+}  // namespace
+
+Timeline SweepSlice(const Model& model, const Survey& survey, const Spool& spool,
+                    std::span<const Slice> slices, size_t slice) {
+  const Slice& own = slices[slice];
+  // Fresh memory for each slice would cost as much as the sweep.
+  static thread_local std::array<std::vector<Record>, Record::kKinds> records;
+  for (const Record::Kind kind : {Record::kWork, Record::kLaunch, Record::kRange}) {
+    spool.Load(own.source, kind, own.WindowOf(kind), records.at(kind));
+    if (kind != Record::kLaunch) SortRecords(records.at(kind));
+  }
+  return Sweep(model, survey, own, records[Record::kRange])
+      .Run(slice, records[Record::kWork], records[Record::kLaunch]);
+}
+
+}  // namespace penrose::analyze

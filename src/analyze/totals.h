@@ -1,0 +1,134 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "analyze/distribution.h"
+#include "trace/model/event.h"
+
+// What can be added up of a trace without knowing the order of its events.
+namespace penrose::analyze {
+
+// Events that are alike enough to be compared: a kernel's launches of one shape, or the copies of
+// one direction and about one size.
+struct GroupKey {
+  enum Kind : uint8_t { kKernel, kCounterRange, kCopy };
+
+  auto operator<=>(const GroupKey&) const = default;
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(kind, name, grid, block, direction, size_class);
+  }
+
+  Kind kind = kKernel;
+  std::string name;
+  trace::Axes grid{};
+  trace::Axes block{};
+  trace::CopyKind direction = trace::CopyKind::kOther;
+  // The bytes, cut to their four leading bits; -1 if not known.
+  int64_t size_class = -1;
+};
+
+// In thousandths of a percent, weighted by the launches' durations where they have any.
+struct MeanPercentage {
+  void Merge(const MeanPercentage& other) {
+    weight += other.weight;
+    sum += other.sum;
+  }
+
+  Wide weight = 0;
+  Wide sum = 0;
+};
+
+// Each over the events that measured it.
+struct CounterTotals {
+  void Merge(const CounterTotals& other);
+
+  std::array<MeanPercentage, trace::kCounterNames.size()> percentages;
+  Moments operations;
+  Moments dram_bytes;
+};
+
+struct GroupTotals {
+  void Merge(const GroupTotals& other);
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(events, durations, bytes, counters);
+  }
+
+  int64_t events = 0;
+  Distribution durations;
+  Moments bytes;
+  // Empty or one, since most groups have none.
+  std::vector<CounterTotals> counters;
+};
+
+// A device's stream, or a thread of the host.
+struct LaneKey {
+  auto operator<=>(const LaneKey&) const = default;
+
+  int64_t source = 0;
+  int64_t rank = 0;
+  bool is_host = false;
+  int64_t device = 0;
+  int64_t process = 0;
+  int64_t stream_or_thread = 0;
+};
+
+struct LaneTotals {
+  void Merge(const LaneTotals& other);
+
+  int64_t kernels = 0;
+  Wide kernel_ns = 0;
+  // With memsets.
+  int64_t copies = 0;
+  Wide copy_ns = 0;
+  Extent work;
+  int64_t launch_calls = 0;
+  int64_t windows = 0;
+};
+
+// What a file says about itself.
+struct SourceFacts {
+  void Merge(const SourceFacts& other);
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(ranks, device_names);
+  }
+
+  std::set<int64_t> ranks;
+  std::map<int64_t, std::string> device_names;
+};
+
+// Of samples, in thousandths.
+struct SeriesTotals {
+  void Merge(const SeriesTotals& other);
+
+  Moments values;
+  int64_t least = INT64_MAX;
+  int64_t most = INT64_MIN;
+};
+
+// Labels that no range has.
+constexpr std::string_view kNoRange = "(no host range)";
+constexpr std::string_view kUntraced = "(not traced)";
+constexpr std::string_view kOtherRanges = "(other ranges)";
+constexpr std::string_view kWindowLabel = "(tracing window)";
+
+struct Totals {
+  void Merge(const Totals& other);
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(groups, lanes, labels, sources, series, launch_calls);
+  }
+
+  std::map<GroupKey, GroupTotals> groups;
+  std::map<LaneKey, LaneTotals> lanes;
+  // The durations of the host's ranges, by their names without numbers.
+  std::map<std::string, Moments> labels;
+  std::map<int64_t, SourceFacts> sources;
+  std::map<std::string, SeriesTotals> series;
+  Distribution launch_calls;
+};
+
+}  // namespace penrose::analyze

@@ -1,0 +1,97 @@
+#include "capture/live/budget.h"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <cmath>
+#include <set>
+
+namespace penrose::live {
+namespace {
+
+constexpr int64_t kDay = 86400;
+constexpr int64_t kNow = 1'800'000'000 * kSecondNs;
+
+TEST(Budget, TheDefaultTracesOneJobInEleven) {
+  const Sampling sampling = PlanSampling({}, kDay);
+  EXPECT_NEAR(sampling.share, 1 / 11.0, 1e-9);
+  EXPECT_EQ(sampling.shortest_slot_ns, 25 * kSecondNs);
+  EXPECT_EQ(sampling.longest_slot_ns, 864 * kSecondNs);
+}
+
+TEST(Budget, WithoutAResidueEveryJobIsTraced) {
+  const Sampling sampling = PlanSampling({.overhead = 0.0001, .residue = 0}, kDay);
+  EXPECT_NEAR(sampling.share, 1, 1e-9);
+  EXPECT_EQ(sampling.shortest_slot_ns, 250 * kSecondNs);
+}
+
+TEST(Budget, IsNeverExceededAndLeavesHalfASecondOfWindows) {
+  EXPECT_TRUE(rc::check([] {
+    const auto fraction = [] {
+      const int exponent = *rc::gen::inRange(0, 61);
+      return exponent == 60 ? 0 : std::pow(10, -exponent / 10.0);
+    };
+    const Budget budget{fraction(), fraction(), 0.001 + fraction()};
+    const int64_t period = *rc::gen::inRange<int64_t>(1, 31 * kDay);
+    const Sampling sampling = PlanSampling(budget, period);
+    RC_ASSERT(sampling.Overhead(budget) <= budget.overhead * (1 + 1e-9));
+    RC_ASSERT(sampling.shortest_slot_ns >= 2 * kWindowNs);
+    RC_ASSERT(sampling.longest_slot_ns <= (period * kSecondNs / 10) + 1);
+  }));
+}
+
+TEST(Budget, JobsAreDrawnInProportion) {
+  for (const double share : {0.0, 0.09, 1.0}) {
+    int drawn = 0;
+    for (uint64_t job = 0; job < 20000; ++job) drawn += Sampling{share}.Draws(job, 5) ? 1 : 0;
+    EXPECT_NEAR(drawn, 20000 * share, 5 * std::sqrt(20000 * share * (1 - share)));
+  }
+}
+
+std::vector<WindowSchedule::Appointment> FirstDay(uint64_t job, int64_t born_ns) {
+  WindowSchedule schedule(PlanSampling({}, kDay), job, born_ns);
+  std::vector<WindowSchedule::Appointment> windows = {schedule.Next(born_ns)};
+  while (windows.back().start_ns < born_ns + (kDay * kSecondNs))
+    windows.push_back(schedule.Next(windows.back().start_ns + kWindowNs));
+  return windows;
+}
+
+TEST(WindowSchedule, SlotsTileTheTimeAndGrow) {
+  const auto windows = FirstDay(1, kNow);
+  int64_t covered = 0;
+  std::set<int64_t> phases;
+  for (const auto& [start, slot] : windows) {
+    EXPECT_GE(start, kNow + covered);
+    covered += slot;
+    EXPECT_LE(start + kWindowNs, kNow + covered);
+    phases.insert(start % kSecondNs / (kSecondNs / 10));
+  }
+  EXPECT_EQ(windows[9].slot_ns, 25 * kSecondNs);
+  EXPECT_EQ(windows.back().slot_ns, 800 * kSecondNs);
+  EXPECT_LT(windows.size(), 160);
+  EXPECT_EQ(phases.size(), 10) << "windows must not lock onto a program's rhythm";
+}
+
+TEST(WindowSchedule, RanksOfAJobShareTheirWindows) {
+  const auto starts = [](uint64_t job, int64_t born_ns) {
+    std::set<int64_t> times;
+    for (const auto& window : FirstDay(job, born_ns)) times.insert(window.start_ns);
+    return times;
+  };
+  const std::set<int64_t> first = starts(1, kNow + kSecondNs);
+  EXPECT_EQ(first, starts(1, kNow + (2 * kSecondNs)));
+  for (const int64_t start : starts(2, kNow + kSecondNs)) EXPECT_FALSE(first.contains(start));
+}
+
+TEST(WindowSchedule, FollowsAClockThatIsSet) {
+  const Sampling sampling = PlanSampling({}, kDay);
+  WindowSchedule schedule(sampling, 1, kNow);
+  for (const int64_t now : {kNow, kNow / 2, kNow * 2}) {
+    const int64_t wait = schedule.Next(now).start_ns - now;
+    EXPECT_GT(wait, 0);
+    EXPECT_LE(wait, 2 * sampling.longest_slot_ns);
+  }
+}
+
+}  // namespace
+}  // namespace penrose::live

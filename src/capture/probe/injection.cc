@@ -1,0 +1,204 @@
+// The probe's life in the program. Every call to CUPTI that could hang is made on the probe's own
+// thread; the program's threads only ever wait for it, and for a bounded time.
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+
+#include "capture/probe/environment.h"
+#include "capture/probe/link.h"
+#include "capture/probe/tracer.h"
+#include "capture/probe/waiting.h"
+
+namespace penrose::probe {
+namespace {
+
+constexpr uint64_t kAttachWait = 2 * kSecond;
+constexpr uint64_t kExitFlushWait = 3 * kSecond;
+constexpr uint64_t kExitCallWait = kSecond;
+constexpr uint64_t kKernelWait = 5 * kSecond;
+constexpr uint64_t kKernelWaitAtExit = 200 * kMillisecond;
+// No other profiler can subscribe meanwhile.
+constexpr uint64_t kDetachWait = kSecond;
+constexpr uint64_t kFlushInterval = 100 * kMillisecond;
+constexpr uint64_t kLookInterval = 10 * kMillisecond;
+constexpr uint64_t kLongestWindow = 86400 * kSecond;
+constexpr uint64_t kLongestRetry = 60 * kSecond;
+
+enum class Start : uint8_t { kNotYet, kAsking, kAttaching, kDone };
+
+// None of these has a destructor, so they outlive the program's own.
+constinit Environment environment;
+constinit Link agent;
+constinit std::atomic<Start> start = Start::kNotYet;
+constinit std::atomic<pid_t> owner = 0;
+constinit std::atomic<bool> is_exiting = false;
+constinit std::atomic<bool> owes_window = false;
+
+// Shows in `ps -T`, and is where `penrose doctor` looks.
+void NameThread(const char* name) { pthread_setname_np(pthread_self(), name); }
+
+void OnExit() {
+  if (getpid() != owner || is_exiting.exchange(true)) return;
+  WaitUntil(kExitFlushWait, [] { return !owes_window; });
+  Cupti& cupti = Tracer::Instance().cupti();
+  cupti.CloseGate();
+  WaitUntil(kExitCallWait, [&] { return !cupti.is_in_call(); });
+}
+
+// A child that kept the socket would also hide its parent's end from the listener.
+void OnForkInChild() {
+  const int saved = errno;
+  Tracer::Instance().cupti().CloseGate();
+  agent.Close();
+  errno = saved;
+}
+
+// Exit handlers run latest first, and ours must precede those that CUPTI adds as it starts.
+void PrecedeCuptiAtExit() { static_cast<void>(std::atexit(OnExit)); }
+
+PenroseOrder ReceiveWithoutDescriptor(uint64_t timeout_ns) {
+  int descriptor = -1;
+  const PenroseOrder order = agent.Receive(timeout_ns, descriptor);
+  if (descriptor >= 0) close(descriptor);
+  return order;
+}
+
+void KeepWindowOpen(Tracer& tracer, uint64_t window_ns) {
+  const uint64_t end = Now() + window_ns;
+  uint64_t next_flush = Now() + kFlushInterval;
+  for (uint64_t now = Now(); now < end && agent.is_open() && !is_exiting; now = Now()) {
+    if (now >= next_flush) {
+      if (!tracer.Flush()) return;
+      next_flush = Now() + kFlushInterval;
+    } else if (ReceiveWithoutDescriptor(std::min(end - now, kLookInterval)).type != 0) {
+      return;
+    }
+  }
+}
+
+bool TraceWindow(Tracer& tracer, const PenroseOrder& order) {
+  const uint64_t window_ns = std::min(order.window_ns, kLongestWindow);
+  owes_window = (order.flags & kPenroseFlushAtExit) != 0;
+  bool is_well = tracer.Open(order.flags, window_ns);
+  if (start != Start::kDone) PrecedeCuptiAtExit();
+  start = Start::kDone;
+  if (is_well) {
+    KeepWindowOpen(tracer, window_ns);
+    // Contexts may be half gone by now, so the window is abandoned unless it was asked for.
+    if (is_exiting && !owes_window) return false;
+    is_well = tracer.Close(is_exiting ? kKernelWaitAtExit : kKernelWait);
+    if (!is_exiting || owes_window) agent.Send(tracer.Status(kPenroseWindowDone));
+  }
+  return is_well;
+}
+
+PenroseOrder NextOrder(Tracer& tracer, int& descriptor) {
+  PenroseOrder order{};
+  for (const uint64_t end = Now() + kDetachWait;
+       tracer.awaits_detaching() && order.type == 0 && agent.is_open() && Now() < end;) {
+    order = agent.Receive(kLookInterval, descriptor);
+  }
+  if (tracer.StopAwaitingDetaching()) agent.Send(tracer.Status(kPenroseDetached));
+  return order.type != 0 || descriptor >= 0 ? order : agent.Receive(Link::kForever, descriptor);
+}
+
+void GoDormant(const Tracer& tracer) {
+  const PenroseStatus status = tracer.Status(kPenroseDormant);
+  // An error that only comes of the exit is none.
+  if (is_exiting && (status.fault == kPenroseNoFault || status.fault == kPenroseCuptiError)) return;
+  environment.Log(PenroseFaultText(status.fault), status.cupti_result);
+  agent.Send(status);
+}
+
+// Returns whether to look for a listener again.
+bool FollowOrders(Tracer& tracer) {
+  bool is_attached = false;
+  while (agent.is_open()) {
+    int descriptor = -1;
+    const PenroseOrder order = NextOrder(tracer, descriptor);
+    const bool has_ring = descriptor >= 0 && tracer.ring().Map(descriptor);
+    if (descriptor >= 0) close(descriptor);
+    if (order.type == kPenroseDecline) {
+      environment.Log("the agent does not trace this process");
+      return false;
+    }
+    bool is_well = true;
+    if (order.type == kPenroseAttach && has_ring) {
+      Start asking = Start::kAsking;
+      start.compare_exchange_strong(asking, Start::kAttaching);
+      is_well = is_attached = tracer.Attach(order.flags);
+      PrecedeCuptiAtExit();
+      if (is_well) agent.Send(tracer.Status(kPenroseAttached));
+    }
+    if (is_attached && order.window_ns > 0) is_well = TraceWindow(tracer, order);
+    if (!is_well) GoDormant(tracer);
+    owes_window = false;
+    if (!is_well || is_exiting) return false;
+    start = Start::kDone;
+  }
+  return true;
+}
+
+void* RunProbe(void*) {
+  Tracer& tracer = Tracer::Instance();
+  bool wants_listener = true;
+  for (uint64_t retry = kSecond; wants_listener; retry = std::min(2 * retry, kLongestRetry)) {
+    if (agent.Connect(environment.listener, environment.hello)) {
+      NameThread("penrose");
+      wants_listener = FollowOrders(tracer);
+      tracer.StopAwaitingDetaching();
+      tracer.ring().Unmap();
+      agent.Close();
+      retry = kSecond;
+    }
+    if (wants_listener && retry == kSecond) {
+      NameThread("penrose:waiting");
+      environment.Log("no agent is listening");
+    }
+    start = Start::kDone;
+    if (wants_listener) Sleep(retry);
+  }
+  return nullptr;
+}
+
+// The thread is born with every signal blocked, so that it never takes one of the program's.
+bool StartThread() {
+  sigset_t all;
+  sigset_t usual;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &usual);
+  pthread_t thread{};
+  const bool has_started = pthread_create(&thread, nullptr, RunProbe, nullptr) == 0;
+  pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+  if (has_started) pthread_detach(thread);
+  return has_started;
+}
+
+void Inject() {
+  Start not_yet = Start::kNotYet;
+  if (!start.compare_exchange_strong(not_yet, Start::kAsking)) return;
+  environment.Read();
+  if (environment.is_off) return;
+  owner = getpid();
+  if (pthread_atfork(nullptr, nullptr, OnForkInChild) != 0 || std::atexit(OnExit) != 0 ||
+      !StartThread())
+    return;
+  // Attaching is safest before the program has contexts, so it is worth a short wait.
+  WaitUntil(environment.wait_ns, [] { return start != Start::kAsking; });
+  WaitUntil(std::max(kAttachWait, environment.wait_ns), [] { return start != Start::kAttaching; });
+}
+
+}  // namespace
+}  // namespace penrose::probe
+
+// The CUDA driver calls this as it starts, if $CUDA_INJECTION64_PATH names this library.
+extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
+  const int saved = errno;
+  penrose::probe::Inject();
+  errno = saved;
+  return 1;
+}

@@ -1,0 +1,4 @@
+penrose_room(crypto
+  USES base
+  PUBLIC OpenSSL::Crypto
+  PRIVATE PkgConfig::NSS)

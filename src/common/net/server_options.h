@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+
+#include "common/base/settings.h"
+#include "common/net/address.h"
+
+namespace penrose::net {
+
+constexpr size_t kMetricsTokenBytes = 32;
+
+struct ServerOptions {
+  Address listen;
+  Path certificate;
+  Path private_key;
+  // For each step: the handshake, a request's head, its body, the response.
+  std::chrono::milliseconds timeout = std::chrono::seconds(30);
+  // Further ones are closed at once.
+  int64_t max_connections = 10'000;
+  // Of requests that wait for their answer. Further ones are told to come back.
+  int64_t max_pending = 1024;
+  size_t handler_threads = 16;
+  // The file with the bearer token of /metrics. Without one there is no such route.
+  std::optional<Path> metrics_token;
+
+  // The keys that From() reads, and those of the role.
+  static std::vector<std::string_view> KeysAnd(std::vector<std::string_view> own);
+  static ServerOptions From(const Settings& settings);
+};
+
+}  // namespace penrose::net

@@ -1,0 +1,65 @@
+#include "fleet/dashboard/results_csv.h"
+#include "fleet/dashboard/results_json.h"
+#include "fleet/dashboard/results_metrics.h"
+#include "support/fixtures.h"
+#include "support/keys.h"
+
+namespace penrose::dashboard {
+namespace {
+
+using testing::HasSubstr;
+
+collector::Results ResultsNamed(const std::string& name) {
+  const TemporaryFolder folder;
+  const protocol::Task task = test::NewTask(
+      {.layout = test::SmallParameters().layout, .period_seconds = 100, .min_cohort = 1});
+  collector::Store store(folder.path() / "db", task.id());
+  store.AddPeriod(3, std::vector<collector::CohortResult>{{3, {{1}}, 1, test::ProfileWith(1)}});
+  store.Rename("app-010000000000", name);
+  return PoolResults(collector::Archive::Of(task, store), {3});
+}
+
+TEST(ResultsJson, HasTheDocumentedKeys) {
+  const Json json = ResultsToJson(ResultsNamed("a"));
+  EXPECT_EQ(json["periods"][0]["start"], "1970-01-01T00:05:00Z");
+  const Json& application = json["applications"][0];
+  EXPECT_EQ(application["name"], "a");
+  EXPECT_EQ(application["gpu"], "unknown");
+  EXPECT_EQ(application["reports"], 1);
+  const Json& duration = application["histograms"]["kernel_duration"];
+  EXPECT_EQ(duration["edges_ns"].size(), duration["share"].size() + 1);
+  EXPECT_EQ(duration["error"].size(), duration["share"].size());
+  EXPECT_EQ(duration["edges_ns"][1], 1000);
+  EXPECT_EQ(duration["share"][1], 1.0);
+  EXPECT_EQ(application["histograms"]["dram"]["measured_by"], 0);
+}
+
+TEST(ResultsCsv, NamesStayTextAndUnmeasuredHistogramsAreAbsent) {
+  const std::string csv = ResultsToCsv(ResultsNamed("=1+1;\"x\",y"));
+  EXPECT_THAT(csv, HasSubstr("\r\n\"'=1+1;\"\"x\"\",y\",unknown,1,"));
+  EXPECT_THAT(csv, HasSubstr(",kernel_duration,1,,,,,1000,4000,ns,1,0\r\n"));
+  EXPECT_THAT(csv, testing::Not(HasSubstr("dram")));
+}
+
+TEST(ApplicationsCsv, NamesStayTextAndUnmeasuredFiguresAreEmpty) {
+  const std::string csv = ApplicationsToCsv(ResultsNamed("@SUM(A1)"));
+  EXPECT_THAT(csv,
+              HasSubstr(",pressure_tensor,pressure_tensor_error\r\n\"'@SUM(A1)\",unknown,1,1,"));
+  EXPECT_THAT(csv, testing::EndsWith(",1,0,,,,\r\n"));
+}
+
+TEST(ResultsMetrics, NamesStayLabelsAndUnmeasuredFiguresHaveNoSeries) {
+  const std::string text = ResultsToMetrics(ResultsNamed(R"(a"} 1 \)"));
+  EXPECT_THAT(text,
+              HasSubstr(R"(penrose_application_gpus{application="a\"} 1 \\",gpu="unknown"} 1)"));
+  EXPECT_THAT(text, HasSubstr(R"(penrose_fleet_pressure_ratio{pressure="short_launches"} 1)"));
+  EXPECT_THAT(text, testing::Not(HasSubstr(R"(pressure="dram")")));
+}
+
+TEST(Privacy, APlainTaskIsCalledSo) {
+  EXPECT_THAT(DescribePrivacy(test::NewTask()), HasSubstr("at least 3 reports"));
+  EXPECT_THAT(DescribePrivacy(test::NewTask({.min_cohort = 1})), HasSubstr("no minimum cohort"));
+}
+
+}  // namespace
+}  // namespace penrose::dashboard

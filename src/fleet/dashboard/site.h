@@ -1,0 +1,11 @@
+#pragma once
+
+#include "fleet/roles/collector/options.h"
+
+namespace penrose::dashboard {
+
+// The dashboard and the routes of docs/designer/api.md, all behind the collector's password.
+// `options` must outlive them.
+std::vector<net::Route> SiteRoutes(const collector::Options& options);
+
+}  // namespace penrose::dashboard

@@ -1,0 +1,2 @@
+penrose_room(ohttp
+  USES base crypto)

@@ -1,0 +1,2 @@
+penrose_room(privacy
+  USES base profile protocol)

@@ -1,0 +1,3 @@
+penrose_room(profile
+  USES base crypto kernels model
+  TESTS_USE importers)

@@ -1,0 +1,57 @@
+#include "fleet/profile/figures.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+
+namespace penrose::profile {
+namespace {
+
+// Joins the bins of "time" to which `name_of` gives one name. An empty name leaves a bin out.
+template <typename NameOfLabel>
+std::vector<Figure> GroupTimeBins(const Histogram& histogram, NameOfLabel name_of) {
+  std::vector<Figure> figures;
+  for (size_t bin = 0; histogram.name == "time" && bin < histogram.size(); ++bin) {
+    const std::string name = name_of(histogram.axis.labels[bin]);
+    if (name.empty()) continue;
+    auto figure = std::ranges::find(figures, name, &Figure::name);
+    if (figure == figures.end()) figure = figures.insert(figure, {name});
+    figure->factors_by_bin.emplace_back(bin, 1);
+  }
+  return figures;
+}
+
+}  // namespace
+
+std::vector<Figure> ClassesOf(const Histogram& histogram) {
+  return GroupTimeBins(histogram,
+                       [](const std::string& label) { return label.substr(0, label.find('/')); });
+}
+
+std::vector<Figure> PrecisionsOf(const Histogram& histogram) {
+  return GroupTimeBins(histogram, [](const std::string& label) {
+    return Contains(label, "/") ? label.substr(label.find('/') + 1) : "";
+  });
+}
+
+std::vector<Figure> PressuresOf(const Histogram& histogram) {
+  const std::vector<int64_t>& edges = histogram.axis.edges;
+  if (histogram.measure == Measure::kDurationByLaunches) {
+    Figure launches{"short_launches"};
+    for (size_t bin = 0; edges[bin] < kShortKernelNs; ++bin)
+      launches.factors_by_bin.emplace_back(bin, 1);
+    return {launches};
+  }
+  if (histogram.measure == Measure::kDram || histogram.measure == Measure::kTensor) {
+    Figure mean{histogram.name};
+    for (size_t bin = 0; bin < histogram.size(); ++bin)
+      mean.factors_by_bin.emplace_back(bin, static_cast<double>(edges[bin] + edges[bin + 1]) / 200);
+    return {mean};
+  }
+  return GroupTimeBins(histogram, [](const std::string& label) -> std::string {
+    if (label.starts_with("exposed_")) return "transfers";
+    return label == "idle" ? label : "";
+  });
+}
+
+}  // namespace penrose::profile

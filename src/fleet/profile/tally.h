@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+
+#include "fleet/profile/layout.h"
+
+namespace penrose::profile {
+
+// Collects weights for a layout's histograms.
+class Tally {
+ public:
+  explicit Tally(const Layout& layout);
+
+  // Does nothing if the layout has no histogram of `measure`. `row_value` is for one with rows.
+  void Add(Measure measure, int64_t value, double weight, int64_t row_value = 0);
+
+  void Add(const Tally& other, double factor);
+
+  // Gives each histogram that is empty here the weights that it has in `fallback`.
+  void FillEmptyFrom(const Tally& fallback);
+
+  // Scales each histogram to kHistogramMass by largest remainders: no bin is off by a whole unit,
+  // and an empty bin stays empty.
+  Profile Finish() const;
+
+ private:
+  const Layout* layout_;
+  std::array<const Histogram*, kMeasureCount> by_measure_{};
+  std::vector<double> weights_;
+};
+
+}  // namespace penrose::profile

@@ -1,0 +1,2 @@
+penrose_room(protocol
+  USES base crypto ohttp profile)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "fleet/profile/fingerprint.h"
+#include "fleet/profile/gpu_model.h"
+#include "fleet/protocol/task.h"
+
+namespace penrose::protocol {
+
+using ReportId = std::array<uint8_t, 16>;
+
+// One GPU's account of one period. The aggregator can read all of it but `profile`. All reports of
+// a task have one size.
+struct Report {
+  TaskId task{};
+  Period period = 0;
+  // Random. A retry keeps it, and so counts once.
+  ReportId id{};
+  profile::GpuModel gpu;
+  profile::Fingerprint fingerprint;
+  // Proves admission. Empty for a task whose admission is open.
+  Bytes token;
+  // Packed Paillier ciphertexts.
+  Bytes profile;
+
+  // Checks the form only; whether it suits a task is for the aggregator to say.
+  static Report Decode(ByteView message);
+  Bytes Encode() const;
+};
+
+}  // namespace penrose::protocol

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <optional>
+
+#include "common/base/clock.h"
+#include "common/base/files.h"
+#include "common/crypto/hash.h"
+#include "common/crypto/signature.h"
+#include "common/crypto/slots.h"
+#include "fleet/profile/layout.h"
+
+namespace penrose::protocol {
+
+using TaskId = crypto::Digest;
+
+// Period p covers the Unix times [p * period_seconds, (p + 1) * period_seconds).
+using Period = int64_t;
+
+// Kept free at both ends of every slot for signed noise: as much as 65,536 reports.
+constexpr int64_t kNoiseHeadroom = int64_t{1} << 32;
+// The most reports whose sum is sure to stay within its slots.
+constexpr int64_t kMaxReportsPerPeriod =
+    (crypto::kSlotLimit - kNoiseHeadroom) / profile::kHistogramMass;
+constexpr int64_t kDaySeconds = 86400;
+constexpr int64_t kMaxPeriodSeconds = 31 * kDaySeconds;
+
+// The lower ends keep the noise far inside its headroom.
+constexpr double kLeastEpsilon = 0.05;
+constexpr double kMostEpsilon = 100;
+constexpr double kLeastDelta = 1e-15;
+constexpr double kMostDelta = 0.01;
+
+// Differential privacy for one GPU.
+struct Guarantee {
+  double epsilon = 4;
+  double delta = 1e-6;
+
+  bool operator==(const Guarantee&) const = default;
+};
+
+// What the operator chooses.
+struct TaskParameters {
+  const profile::Layout* layout = &profile::Layout::Find("full");
+  int64_t period_seconds = kDaySeconds;
+  // k: no smaller cohort is released.
+  int64_t min_cohort = 20;
+  int64_t max_reports = kMaxReportsPerPeriod;
+  // A successor task keeps it, and with it the catalog.
+  uint64_t fingerprint_seed = 0;
+  // For one period. Without one, sums are exact.
+  std::optional<Guarantee> guarantee;
+  // Otherwise admission is open: anyone may send any number of reports.
+  bool needs_tokens = false;
+
+  bool operator==(const TaskParameters&) const = default;
+
+  // Fails, naming the first parameter that is out of range.
+  void Validate() const;
+};
+
+// The public description of one collection, the same for every party. Immutable.
+class Task {
+ public:
+  Task(const TaskParameters& parameters, crypto::PaillierPublicKey key,
+       const crypto::VerifyingKey& operator_key);
+
+  // Fails if the text was edited, or asks for a protection that this program cannot give.
+  static Task Parse(std::string_view text);
+  std::string ToText() const;
+
+  // SHA-256 of a canonical encoding of everything else.
+  const TaskId& id() const { return id_; }
+  const TaskParameters& parameters() const { return parameters_; }
+  const profile::Layout& layout() const { return *parameters_.layout; }
+  const crypto::PaillierPublicKey& key() const { return key_; }
+  const crypto::VerifyingKey& operator_key() const { return operator_key_; }
+  size_t ciphertexts() const { return crypto::CiphertextsFor(layout().slots()); }
+
+  UnixSeconds StartOf(Period period) const { return period * parameters_.period_seconds; }
+  // A period's reports travel during the next, at whose end it closes.
+  Period OpenPeriod(UnixSeconds now) const { return (now / parameters_.period_seconds) - 1; }
+  UnixSeconds CloseOf(Period period) const { return StartOf(period + 2); }
+
+  // Fails, naming `what`, unless `id` is this task's.
+  void RequireId(ByteView id, std::string_view what) const;
+
+ private:
+  TaskParameters parameters_;
+  crypto::PaillierPublicKey key_;
+  crypto::VerifyingKey operator_key_;
+  TaskId id_;
+};
+
+// Task::Parse() of a file, with its path in errors.
+Task LoadTask(const Path& path);
+
+// Enough of an id for people to tell tasks apart.
+std::string ShortId(ByteView id);
+
+}  // namespace penrose::protocol

@@ -1,0 +1,149 @@
+#include "fleet/roles/agent/courier.h"
+
+#include <cmath>
+
+#include "fleet/protocol/refusal.h"
+#include "fleet/roles/agent/job_cap.h"
+#include "fleet/roles/agent/timetable.h"
+
+namespace penrose::agent {
+namespace {
+
+constexpr double kLongestStockingWaitNs = 3600.0 * kSecondNs;
+
+}  // namespace
+
+Courier::Courier(const Options& options, Spool& spool, const Path& wallet, const Clock& clock,
+                 Random& random, Log log)
+    : task_(options.task),
+      policy_(options.policy),
+      max_reports_per_job_(options.max_reports_per_job),
+      reporter_(options, clock, random),
+      wallet_(wallet, task_, reporter_),
+      spool_(&spool),
+      clock_(&clock),
+      random_(&random),
+      log_(std::move(log)) {}
+
+int64_t Courier::DrawTime(protocol::Period period) {
+  return DrawSendTime(task_.parameters(), period, clock_->NowNs(), *random_);
+}
+
+void Courier::ScheduleDrafts(protocol::Period current) {
+  std::map<protocol::Period, JobCap> caps;
+  for (SpooledReport& report : spool_->InState(SpooledReport::kDraft)) {
+    if (report.period >= current) continue;
+    caps.try_emplace(report.period, max_reports_per_job_, task_.layout())
+        .first->second.Apply(report.draft);
+    report.state = SpooledReport::kWaiting;
+    report.time_ns = DrawTime(report.period);
+    spool_->Update(report);
+  }
+}
+
+void Courier::RescheduleOverdue() {
+  for (SpooledReport& report : spool_->InState(SpooledReport::kWaiting)) {
+    if (report.time_ns > clock_->NowNs()) return;
+    report.time_ns = DrawTime(report.period);
+    spool_->Update(report);
+  }
+}
+
+void Courier::StockUp(std::span<const live::Gpu> gpus) {
+  const int64_t now = clock_->NowNs();
+  const auto length = static_cast<double>(task_.parameters().period_seconds * kSecondNs);
+  const protocol::Period current = task_.OpenPeriod(clock_->Now()) + 1;
+  // It is further off only if the clock was set back.
+  if (now < next_stocking_ns_ && next_stocking_ns_ < task_.StartOf(current + 2) * kSecondNs) return;
+  next_stocking_ns_ =
+      now + std::llround(std::min(length / 20, kLongestStockingWaitNs) * random_->DrawFraction());
+  wallet_.EraseBefore(current - 1);
+  for (const protocol::Period period : {current, current + 1}) {
+    for (const live::Gpu& gpu : gpus) wallet_.TokenFor(gpu.uuid, period);
+  }
+  next_stocking_ns_ =
+      (task_.StartOf(current + 1) * kSecondNs) + std::llround(length / 2 * random_->DrawFraction());
+}
+
+bool Courier::DeliverNext() {
+  if (spool_->NextDueNs().value_or(INT64_MAX) > clock_->NowNs()) return false;
+  Deliver(spool_->InState(SpooledReport::kWaiting).at(0));
+  return true;
+}
+
+// The owner's lists may have changed since the report was drafted.
+void Courier::ApplyPolicy(SpooledReport& report) const {
+  Draft& draft = report.draft;
+  profile::Fingerprint& fingerprint = draft.observation.fingerprint;
+  if (fingerprint == profile::Fingerprint::Idle()) return;
+  if (!policy_.Allows(draft.identity)) {
+    draft.Withdraw(task_.layout(), "denied");
+  } else if (policy_.IsPrivate(draft.identity) && fingerprint != profile::Fingerprint::Untraced() &&
+             fingerprint != profile::Fingerprint()) {
+    fingerprint = {};
+  } else {
+    return;
+  }
+  report.sealed.clear();
+}
+
+// Returns the report's new state.
+std::string_view Courier::Attempt(SpooledReport& report, int64_t& retry_after_seconds) {
+  if (clock_->Now() >= task_.CloseOf(report.period)) return SpooledReport::kExpired;
+  ++report.attempts;
+  ApplyPolicy(report);
+  try {
+    wallet_.EraseBefore(report.period);
+    if (report.sealed.empty()) {
+      report.sealed = reporter_
+                          .Seal(report.draft.observation, report.period,
+                                wallet_.TokenFor(report.gpu_uuid, report.period))
+                          .Encode();
+      spool_->Update(report);
+    }
+    spool_->Spend(report, task_.parameters());
+    reporter_.Send(report.sealed);
+    report.problem.clear();
+    return SpooledReport::kSent;
+  } catch (const protocol::Refusal& refusal) {
+    report.problem = refusal.what();
+    if (refusal.status() == protocol::kPeriodClosed) return SpooledReport::kExpired;
+    // The issuer may relent, as when a quota is raised.
+    if (refusal.status() != protocol::kPeriodNotOpen && !report.sealed.empty())
+      return SpooledReport::kRefused;
+  } catch (const net::Unreachable& error) {
+    report.problem = error.what();
+    retry_after_seconds = error.retry_after_seconds();
+  } catch (const Error& error) {
+    report.problem = error.what();
+  }
+  return SpooledReport::kWaiting;
+}
+
+void Courier::Deliver(SpooledReport& report) {
+  int64_t retry_after_seconds = 0;
+  report.state = Attempt(report, retry_after_seconds);
+  const bool is_waiting = report.state == SpooledReport::kWaiting;
+  report.time_ns = clock_->NowNs();
+  if (is_waiting) {
+    report.time_ns = DrawRetryTime(task_.parameters(), report.period, report.attempts,
+                                   retry_after_seconds, report.time_ns, *random_);
+  } else {
+    report.sealed.clear();
+    report.draft.identity = {Excerpt(report.draft.identity.command, 200)};
+  }
+  spool_->Update(report);
+
+  const std::string subject =
+      fmt::format("the report of {} for period {}", report.gpu_uuid, report.period);
+  if (report.state == SpooledReport::kSent) {
+    log_.Info("sent " + subject);
+  } else if (!is_waiting) {
+    log_.Warn(fmt::format("lost {} ({}): {}", subject, report.state,
+                          report.problem.empty() ? "its period has closed" : report.problem));
+  } else if (report.attempts == 1) {
+    log_.Warn(fmt::format("could not send {} yet: {}", subject, report.problem));
+  }
+}
+
+}  // namespace penrose::agent

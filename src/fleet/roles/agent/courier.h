@@ -1,0 +1,50 @@
+#pragma once
+
+#include "capture/live/gpus.h"
+#include "common/base/log.h"
+#include "fleet/roles/agent/spool.h"
+#include "fleet/roles/agent/wallet.h"
+
+namespace penrose::agent {
+
+// Takes reports from the spool to the relay. Each goes at a time of its own, drawn at random from
+// the period after the one that it describes, so that neither a machine nor a job shows in timing.
+class Courier {
+ public:
+  Courier(const Options& options, Spool& spool, const Path& wallet, const Clock& clock,
+          Random& random, Log log);
+
+  // Gives a time to each draft of a period before `current`, and applies the cap on a job's
+  // reports.
+  void ScheduleDrafts(protocol::Period current);
+  // Gives a new time to each report whose time has passed, as after a restart or a pause.
+  void RescheduleOverdue();
+  // Tries the report that has been due longest; false if none is. One whose period has closed is
+  // logged as expired.
+  bool DeliverNext();
+
+  // Call it often. Now and then it fetches the tokens of this period and the next, so that the time
+  // of a token's issue says nothing of the time of its use. A failure is tried again later.
+  void StockUp(std::span<const live::Gpu> gpus);
+
+  // Tries a waiting report now, and updates it and the spool with the outcome.
+  void Deliver(SpooledReport& report);
+
+ private:
+  int64_t DrawTime(protocol::Period period);
+  void ApplyPolicy(SpooledReport& report) const;
+  std::string_view Attempt(SpooledReport& report, int64_t& retry_after_seconds);
+
+  protocol::Task task_;
+  Policy policy_;
+  int64_t max_reports_per_job_;
+  Reporter reporter_;
+  Wallet wallet_;
+  int64_t next_stocking_ns_ = 0;
+  Spool* spool_;
+  const Clock* clock_;
+  Random* random_;
+  Log log_;
+};
+
+}  // namespace penrose::agent

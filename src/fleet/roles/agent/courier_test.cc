@@ -1,0 +1,126 @@
+#include "fleet/roles/agent/courier.h"
+
+#include <set>
+
+#include "fleet/roles/agent/scripted_relay_test.h"
+
+namespace penrose::agent {
+namespace {
+
+// Periods last 100 s. Period 9 is reported from 1000 s to 1100 s.
+class CourierTest : public ScriptedRelayTest {
+ protected:
+  CourierTest() { clock.Advance(1000 - clock.Now()); }
+
+  static SpooledReport DraftFor(int gpu, protocol::Period period = 9) {
+    return {.gpu_uuid = std::to_string(gpu),
+            .period = period,
+            .draft = {{.fingerprint = test::FingerprintOf(1), .profile = test::ProfileWith(2)}}};
+  }
+
+  std::set<int64_t> WaitingTimes() {
+    std::set<int64_t> times;
+    for (const SpooledReport& report : spool.InState(SpooledReport::kWaiting))
+      times.insert(report.time_ns);
+    return times;
+  }
+
+  void DeliverUntil(UnixSeconds end) {
+    for (; clock.Now() <= end; clock.Advance(1)) {
+      if (spool.NextDueNs().value_or(INT64_MAX) > clock.NowNs()) continue;
+      // As after a restart: all that a retry needs is in the spool.
+      Spool reopened(folder.path() / "spool.db", options.task.id());
+      Courier(options, reopened, folder.path() / "wallet.db", clock, random, Log::Silent())
+          .DeliverNext();
+    }
+  }
+
+  using Counts = std::map<std::string, int64_t>;
+  TemporaryFolder folder;
+  Spool spool{folder.path() / "spool.db", options.task.id()};
+  Courier courier{options, spool, folder.path() / "wallet.db", clock, random, Log::Silent()};
+};
+
+TEST_F(CourierTest, EachReportGetsItsOwnTimeAndAnOutageDoesNotBunchThem) {
+  for (int gpu = 0; gpu < 60; ++gpu) spool.Save(DraftFor(gpu));
+  spool.Save(DraftFor(0, 10));
+  courier.ScheduleDrafts(10);
+  EXPECT_EQ(spool.CountByState(), (Counts{{"draft", 1}, {"waiting", 60}}));
+  const auto expect_spread = [&](int64_t first, int64_t last) {
+    const std::set<int64_t> times = WaitingTimes();
+    ASSERT_EQ(times.size(), 60);
+    EXPECT_GE(*times.begin(), first * kSecondNs);
+    EXPECT_LE(*times.rbegin(), last * kSecondNs);
+    EXPECT_GT(*times.rbegin() - *times.begin(), (last - first) * kSecondNs / 2);
+  };
+  expect_spread(1002, 1090);
+  clock.Advance(60);
+  courier.RescheduleOverdue();
+  expect_spread(1060, 1090);
+}
+
+TEST_F(CourierTest, RetriesWaitAsLongAsAskedAndThenSpreadOut) {
+  script.assign(20, 429);
+  for (int gpu = 0; gpu < 20; ++gpu) {
+    SpooledReport report = DraftFor(gpu);
+    courier.Deliver(report);
+  }
+  const std::set<int64_t> times = WaitingTimes();
+  ASSERT_EQ(times.size(), 20);
+  EXPECT_GE(*times.begin(), 1015 * kSecondNs);
+  EXPECT_LE(*times.rbegin(), 1025 * kSecondNs);
+  EXPECT_GT(*times.rbegin() - *times.begin(), 3 * kSecondNs);
+}
+
+TEST_F(CourierTest, ARetryAfterARestartIsTheSameReportAndThePeriodGetsNoSecond) {
+  script = {502, 200};
+  spool.Save(DraftFor(0));
+  courier.ScheduleDrafts(10);
+  DeliverUntil(1099);
+  ASSERT_EQ(reports.size(), 2);
+  EXPECT_EQ(reports[0].Encode(), reports[1].Encode());
+  EXPECT_EQ(spool.Spent().at(0).reports, 1);
+  EXPECT_FALSE(spool.Save(DraftFor(0)));
+  EXPECT_EQ(spool.CountByState(), (Counts{{"sent", 1}}));
+}
+
+TEST_F(CourierTest, WhatIsRefusedOrTooLateIsCountedWithItsReason) {
+  script = {protocol::kOtherTask};
+  spool.Save(DraftFor(0));
+  spool.Save(DraftFor(0, 8));
+  courier.ScheduleDrafts(10);
+  DeliverUntil(1099);
+  EXPECT_EQ(spool.CountByState(), (Counts{{"expired", 1}, {"refused", 1}}));
+  EXPECT_THAT(spool.Latest(1).at(0).problem, testing::HasSubstr("scripted"));
+}
+
+TEST_F(CourierTest, TheLogIsBoundedAndNeverDropsAPendingReport) {
+  Spool small(folder.path() / "small.db", options.task.id(), 5);
+  small.Save(DraftFor(0));
+  for (int gpu = 1; gpu < 9; ++gpu) {
+    SpooledReport report = DraftFor(gpu);
+    report.state = SpooledReport::kSent;
+    small.Update(report);
+  }
+  EXPECT_EQ(small.CountByState(), (Counts{{"draft", 1}, {"sent", 5}}));
+}
+
+TEST_F(CourierTest, TheListsThatHoldAtSendingDecide) {
+  script = {200, 200, 200};
+  int gpu = 0;
+  for (const char* folder_name : {"/open/", "/denied/", "/private/"}) {
+    SpooledReport report = DraftFor(gpu++);
+    report.draft.identity = {"python train.py", 7, folder_name};
+    spool.Save(report);
+  }
+  courier.ScheduleDrafts(10);
+  options.policy = Policy({}, {"/denied/"}, {"/private/"});
+  DeliverUntil(1099);
+  std::set<profile::Fingerprint> sent;
+  for (const protocol::Report& report : reports) sent.insert(report.fingerprint);
+  EXPECT_EQ(sent, (std::set{test::FingerprintOf(1), profile::Fingerprint::Idle(),
+                            profile::Fingerprint()}));
+}
+
+}  // namespace
+}  // namespace penrose::agent

@@ -1,0 +1,224 @@
+#include "fleet/roles/agent/monitor.h"
+
+#include <poll.h>
+
+#include <condition_variable>
+
+#include "capture/live/procfs.h"
+#include "common/base/text.h"
+#include "fleet/roles/agent/status.h"
+
+namespace penrose::agent {
+namespace {
+
+// A crash loses at most this much of a period.
+constexpr int64_t kSaveIntervalNs = 300 * kSecondNs;
+// Bounds how late the pause switch, or a clock that was set, is noticed.
+constexpr int64_t kLongestSleepNs = kSecondNs;
+constexpr int64_t kLongestSendersSleepNs = 10 * kSecondNs;
+constexpr int64_t kFirstReadingNs = 200 * kMillisecondNs;
+
+Descriptor Lock(const StateFolder& state) {
+  // `penrose agent status` takes it for an instant.
+  for (int attempt = 0; attempt < 20; ++attempt) {
+    if (Descriptor lock = state.TryLock(); lock.is_open()) return lock;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  Fail("another agent is running on {}", state.spool().parent_path().string());
+}
+
+bool CanRead(int descriptor) {
+  pollfd waited{descriptor, POLLIN};
+  return poll(&waited, 1, 0) > 0;
+}
+
+}  // namespace
+
+Monitor::Monitor(Options options, const Clock& clock, Random& random, Log log)
+    : options_(std::move(options)),
+      clock_(&clock),
+      log_(std::move(log)),
+      state_(options_.state_folder),
+      lock_(Lock(state_)),
+      gpus_(meter_.gpus()),
+      sampling_(live::PlanSampling(options_.budget, options_.task.parameters().period_seconds)),
+      spool_(state_.spool(), options_.task.id()),
+      courier_(options_, spool_, state_.wallet(), clock, random, log_),
+      ledger_(options_.task.parameters(), options_.policy,
+              {.gpus = meter_.gpus(),
+               .identify =
+                   [](int64_t pid) {
+                     return Identity{live::CommandLineOf(pid), live::UserOf(pid),
+                                     live::SurroundingsOf(pid)};
+                   },
+               .is_connected = [this](int64_t process) { return probes_.IsConnected(process); }},
+              random),
+      probes_(options_.socket, gpus_, ledger_, std::bind_front(&Monitor::Admit, this), clock),
+      period_(options_.task.OpenPeriod(clock.Now()) + 1) {
+  if (options_.task.parameters().needs_tokens) options_.ReadEnrolmentKey();
+  if (options_.pm_sampling) pm_rota_.emplace(meter_.gpus(), sampling_.longest_slot_ns);
+  for (size_t gpu = 0; gpu < meter_.gpus().size(); ++gpu) states_.push_back(meter_.Read(gpu));
+  for (const std::string& problem : meter_.unusable()) log_.Warn(problem);
+  RestoreDrafts();
+  courier_.ScheduleDrafts(period_);
+}
+
+std::optional<live::Plan> Monitor::Admit(live::Process& process) {
+  if (!ledger_.Admit(process)) {
+    process.dormant = "the allow or deny list leaves it out";
+  } else if (!sampling_.Draws(process.job, options_.task.parameters().fingerprint_seed)) {
+    process.dormant = "it was not drawn";
+  } else {
+    return live::Plan{.flags = meter_.are_all_hopper() ? uint32_t{kPenroseAllHopper} : 0,
+                      .sampling = sampling_,
+                      .detach_slot_ns = options_.detach_slot_ns};
+  }
+  return std::nullopt;
+}
+
+void Monitor::ReadGpus(int64_t elapsed_ns) {
+  for (size_t gpu = 0; gpu < states_.size(); ++gpu) {
+    live::GpuState& state = states_[gpu] = meter_.Read(gpu);
+    state.reading.duration_ns = elapsed_ns;
+    if (pm_rota_) pm_rota_->Adjust(state);
+    const std::optional<int64_t> sole_process = ledger_.Charge(state);
+    if (pm_rota_ && !state.is_mig) pm_rota_->Advance(gpu, sole_process, ledger_);
+  }
+}
+
+void Monitor::SaveDrafts() {
+  for (size_t gpu = 0; gpu < states_.size(); ++gpu) {
+    if (std::optional<Draft> draft = ledger_.DraftOf(gpu)) {
+      spool_.Save({.gpu_uuid = meter_.gpus()[gpu].uuid,
+                   .period = period_,
+                   .draft = *std::move(draft),
+                   .time_ns = clock_->NowNs()});
+    }
+  }
+}
+
+void Monitor::RestoreDrafts() {
+  const std::vector<live::Gpu>& gpus = meter_.gpus();
+  for (SpooledReport& report : spool_.InState(SpooledReport::kDraft)) {
+    const auto found = std::ranges::find(gpus, report.gpu_uuid, &live::Gpu::uuid);
+    if (report.period == period_ && found != gpus.end())
+      ledger_.Restore(found - gpus.begin(), std::move(report.draft));
+  }
+}
+
+// The clock may also have been set back. The spool then refuses a second report for a period.
+void Monitor::AdvancePeriod() {
+  const protocol::Period current = options_.task.OpenPeriod(clock_->Now()) + 1;
+  if (current == period_) return;
+  SaveDrafts();
+  courier_.ScheduleDrafts(current);
+  period_ = current;
+  ledger_.StartPeriod();
+  RestoreDrafts();
+}
+
+void Monitor::WriteStatus() {
+  Json status = NewDocument(kStatusFormat, kStatusVersion);
+  status["socket"] = options_.socket;
+  status["period"] = period_;
+  status["sampling"] = {{"share", sampling_.share},
+                        {"window_ns", live::kWindowNs},
+                        {"shortest_slot_ns", sampling_.shortest_slot_ns},
+                        {"longest_slot_ns", sampling_.longest_slot_ns},
+                        {"expected_overhead", sampling_.Overhead(options_.budget)}};
+  for (size_t gpu = 0; gpu < states_.size(); ++gpu)
+    status["gpus"].push_back(DescribeGpu(meter_.gpus()[gpu], states_[gpu]));
+  status["processes"] = Json::array();
+  for (const live::Process& process : probes_.Processes())
+    status["processes"].push_back(DescribeProcess(process));
+  status["refused_connections"] = probes_.refused_connections();
+  status["ignored_records"] = ledger_.ignored_records();
+  std::string text = ToText(status, -1);
+  if (text == written_status_) return;
+  WriteFile(state_.status(), text);
+  written_status_ = std::move(text);
+}
+
+void Monitor::Try(std::string& last_problem, const std::function<void()>& work) const {
+  try {
+    work();
+    last_problem.clear();
+  } catch (const std::runtime_error& error) {
+    if (last_problem != error.what()) log_.Warn(fmt::format("{}; will keep trying", error.what()));
+    last_problem = error.what();
+  }
+}
+
+void Monitor::SendReports(const std::stop_token& stop) {
+  const int64_t longest_ns = std::min(kLongestSendersSleepNs, options_.reading_interval_ns / 2);
+  std::mutex mutex;
+  std::condition_variable_any never;
+  std::string problem;
+  std::string token_problem;
+  bool was_away = true;
+  for (std::unique_lock lock(mutex); !stop.stop_requested();) {
+    int64_t sleep_ns = longest_ns;
+    try {
+      if (!state_.IsPaused()) courier_.StockUp(meter_.gpus());
+    } catch (const Error& error) {
+      if (std::exchange(token_problem, error.what()) != error.what())
+        log_.Warn(fmt::format("cannot fetch tokens ahead: {}; will keep trying", error.what()));
+    }
+    Try(problem, [&] {
+      if (state_.IsPaused()) {
+        was_away = true;
+        return;
+      }
+      if (was_away) courier_.RescheduleOverdue();
+      was_away = false;
+      while (!stop.stop_requested() && !state_.IsPaused() && courier_.DeliverNext()) {
+      }
+      // Reports that went on the beat of a loop would share its phase, and so show their machine.
+      if (const std::optional<int64_t> due = spool_.NextDueNs())
+        sleep_ns = std::min(sleep_ns, *due - clock_->NowNs());
+    });
+    never.wait_for(lock, stop, std::chrono::nanoseconds(sleep_ns), [] { return false; });
+  }
+}
+
+void Monitor::Run(int stop) {
+  std::string problem;
+  std::string status_problem;
+  Try(status_problem, [&] { WriteStatus(); });
+  log_.Info(fmt::format("listening on {} for {}; tracing {:.3g}% of jobs", options_.socket.string(),
+                        Count(std::ssize(states_), "GPU"), 100 * sampling_.share));
+  const std::jthread sender(std::bind_front(&Monitor::SendReports, this));
+  const int64_t interval = options_.reading_interval_ns;
+  int64_t read_at = MonotonicNs();
+  int64_t next_reading = read_at + kFirstReadingNs;
+  int64_t next_save = 0;
+  bool was_paused = false;
+  while (!CanRead(stop)) {
+    const bool is_paused = state_.IsPaused();
+    if (is_paused != std::exchange(was_paused, is_paused))
+      log_.Info(is_paused ? "paused" : "resumed");
+    probes_.SetPaused(is_paused);
+    const int64_t now = MonotonicNs();
+    if (is_paused) read_at = now;
+    if (now >= next_reading) {
+      next_reading = now + interval;
+      // Of a longer stall nothing is known.
+      if (!is_paused) ReadGpus(std::min(now - std::exchange(read_at, now), 2 * interval));
+      Try(status_problem, [&] { WriteStatus(); });
+    }
+    Try(problem, [&] {
+      AdvancePeriod();
+      if (now < next_save) return;
+      next_save = now + kSaveIntervalNs;
+      SaveDrafts();
+    });
+    probes_.Serve(std::min(next_reading - MonotonicNs(), kLongestSleepNs), stop);
+  }
+  log_.Info("stopping");
+  if (!was_paused) ReadGpus(std::min(MonotonicNs() - read_at, 2 * interval));
+  probes_.EndAll();
+  SaveDrafts();
+  WriteStatus();
+}
+
+}  // namespace penrose::agent

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+
+#include "capture/live/budget.h"
+#include "common/net/client.h"
+#include "fleet/protocol/directory.h"
+#include "fleet/roles/agent/floor.h"
+#include "fleet/roles/agent/policy.h"
+
+namespace penrose::agent {
+
+struct Options {
+  protocol::Task task;
+  protocol::Directory directory;
+  // The relay, or the aggregator through Tor.
+  net::Peer route;
+  // The longest wait before Reporter::Submit()'s first retry. It doubles for each further one.
+  std::chrono::milliseconds retry_wait{500};
+
+  Floor floor;
+  // Both only for a task that needs tokens.
+  net::Peer issuer;
+  Path enrolment_key;
+
+  // The rest is for live profiling.
+  Path state_folder;
+  Path socket;
+  live::Budget budget;
+  Policy policy;
+  // How often the GPUs' counters and processes are read.
+  int64_t reading_interval_ns = 0;
+  // As live::Plan::detach_slot_ns.
+  int64_t detach_slot_ns = 0;
+  bool pm_sampling = false;
+  int64_t max_reports_per_job = INT64_MAX;
+
+  // From agent.toml; `location` is as for Settings::Load().
+  static Options Load(const Path& location);
+  SecretBytes ReadEnrolmentKey() const;
+};
+
+}  // namespace penrose::agent

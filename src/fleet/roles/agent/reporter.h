@@ -1,0 +1,53 @@
+#pragma once
+
+#include "common/crypto/paillier_encryptor.h"
+#include "fleet/ohttp/binary_http.h"
+#include "fleet/profile/observer.h"
+#include "fleet/protocol/report.h"
+#include "fleet/roles/agent/options.h"
+#include "fleet/tokens/issuer_client.h"
+
+namespace penrose::agent {
+
+// Encrypts observations and sends them through the relay or Tor. Thread-safe if `random` is.
+//
+// Its single steps try once, and fail with net::Unreachable if trying again may help.
+class Reporter {
+ public:
+  // Fails if the task is below the owner's floor.
+  Reporter(Options options, const Clock& clock, Random& random);
+
+  // Reports for the period that is open, with a token fetched now, and returns that period once the
+  // aggregator has stored the report. While a server is unavailable it tries four times.
+  protocol::Period Submit(const profile::Observation& observation);
+
+  // For a task that needs tokens.
+  protocol::PendingToken BeginToken(protocol::Period period);
+  protocol::Token ObtainToken(protocol::Period period, const protocol::PendingToken& pending);
+
+  protocol::Report Seal(const profile::Observation& observation, protocol::Period period,
+                        Bytes token);
+  // Takes an encoded report. Fails with a protocol::Refusal if the aggregator does not count it.
+  void Send(ByteView report);
+
+ private:
+  void SubmitFor(const profile::Observation& observation, protocol::Period period);
+  template <typename Step>
+  auto WithRetries(const Step& step);
+  tokens::IssuerClient& Issuer();
+  void RequireCommonKey(protocol::Period period, const crypto::Digest& key_id);
+  std::string AskGateway(const ohttp::BinaryRequest& request);
+
+  Options options_;
+  const Clock* clock_;
+  Random* random_;
+  crypto::PaillierEncryptor encryptor_;
+  net::Client route_;
+  std::optional<tokens::IssuerClient> issuer_;
+  std::mutex mutex_;
+  // The token key that the aggregator last confirmed.
+  crypto::Digest common_key_{};
+  std::optional<protocol::Period> marked_period_;
+};
+
+}  // namespace penrose::agent

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "common/base/descriptor.h"
+#include "common/base/files.h"
+
+namespace penrose::agent {
+
+// Where an agent keeps its spool, its tokens, its status and its pause switch. Only its owner may
+// enter.
+class StateFolder {
+ public:
+  // Creates it if need be.
+  explicit StateFolder(const Path& path);
+
+  Path spool() const { return path_ / "spool.db"; }
+  Path wallet() const { return path_ / "wallet.db"; }
+  Path status() const { return path_ / "status.json"; }
+
+  bool IsPaused() const { return IsPausedAt(path_); }
+  // The folder need not exist.
+  static bool IsPausedAt(const Path& folder);
+  void SetPaused(bool is_paused) const;
+
+  // Held by the running agent. The descriptor is not open if someone else has it.
+  Descriptor TryLock() const;
+
+ private:
+  Path path_;
+};
+
+}  // namespace penrose::agent

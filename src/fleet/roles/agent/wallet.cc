@@ -1,0 +1,51 @@
+#include "fleet/roles/agent/wallet.h"
+
+namespace penrose::agent {
+namespace {
+
+// `content` is a protocol::PendingToken until `is_signed`, and then the token.
+constexpr auto kWalletMigrations = std::to_array<std::string_view>({R"sql(
+  CREATE TABLE tokens (
+    task BLOB, gpu TEXT, period INTEGER, is_signed INTEGER NOT NULL, content BLOB NOT NULL,
+    PRIMARY KEY (task, gpu, period)) STRICT;
+)sql"});
+
+// "PNRW"
+constexpr db::Schema kWalletSchema{"agent's wallet", 0x504E5257, kWalletMigrations};
+
+}  // namespace
+
+Wallet::Wallet(const Path& file, const protocol::Task& task, Reporter& reporter)
+    : database_(db::Database::Open(file, kWalletSchema)),
+      task_(task.id()),
+      needs_tokens_(task.parameters().needs_tokens),
+      reporter_(&reporter) {}
+
+Bytes Wallet::TokenFor(const std::string& gpu_uuid, protocol::Period period) {
+  if (!needs_tokens_) return {};
+  const auto store = [&](bool is_signed, ByteView content) {
+    database_.Execute("REPLACE INTO tokens VALUES (?, ?, ?, ?, ?)", task_, gpu_uuid, period,
+                      is_signed, content);
+  };
+  Bytes pending;
+  if (db::Rows rows = database_.Query(
+          "SELECT is_signed, content FROM tokens WHERE task = ? AND gpu = ? AND period = ?", task_,
+          gpu_uuid, period);
+      rows.Next()) {
+    if (rows.Integer(0) != 0) return ToBytes(rows.Blob(1));
+    pending = ToBytes(rows.Blob(1));
+  }
+  if (pending.empty()) store(false, pending = reporter_->BeginToken(period).Save());
+  Bytes token = reporter_->ObtainToken(period, protocol::PendingToken::Restore(pending)).Encode();
+  // This overwrites the blinding factor, the one link between the request and the token.
+  store(true, token);
+  database_.EraseHistory();
+  return token;
+}
+
+void Wallet::EraseBefore(protocol::Period period) {
+  if (database_.Execute("DELETE FROM tokens WHERE period < ? OR task != ?", period, task_) > 0)
+    database_.EraseHistory();
+}
+
+}  // namespace penrose::agent

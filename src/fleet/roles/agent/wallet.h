@@ -1,0 +1,25 @@
+#pragma once
+
+#include "common/db/sqlite.h"
+#include "fleet/roles/agent/reporter.h"
+
+namespace penrose::agent {
+
+// One token for each GPU and period, kept across restarts. A request is stored before it is sent,
+// so an answer that is lost takes nothing from the quota. Not thread-safe.
+class Wallet {
+ public:
+  Wallet(const Path& file, const protocol::Task& task, Reporter& reporter);
+
+  // Always the same, and fetched if it is not here yet. Empty under open admission.
+  Bytes TokenFor(const std::string& gpu_uuid, protocol::Period period);
+  void EraseBefore(protocol::Period period);
+
+ private:
+  db::Database database_;
+  protocol::TaskId task_;
+  bool needs_tokens_;
+  Reporter* reporter_;
+};
+
+}  // namespace penrose::agent

@@ -1,0 +1,79 @@
+#include "fleet/roles/aggregator/options.h"
+
+#include "common/base/text.h"
+#include "fleet/protocol/directory.h"
+
+namespace penrose::aggregator {
+namespace {
+
+constexpr int64_t kMostDays = 10'000;
+// Keeps a release of the full layout under half of protocol::kMaxReleaseBytes.
+constexpr int64_t kMostCohorts = 100'000;
+// `submit` allows for a minute between its clock and the period that is open.
+constexpr int64_t kMostGraceSeconds = 30;
+
+// Checked at the start, since a wrong key would otherwise show only in the agents' errors.
+ohttp::Gateway LoadGateway(const Settings& settings, const ohttp::KeyConfig& published) {
+  const Path key_file = settings.File("gateway_key");
+  ohttp::Gateway gateway(published.key_id, ReadSecretKey(key_file, crypto::kHpkeKeyBytes));
+  if (gateway.config().public_key != published.public_key) {
+    Fail("{}: this is the wrong gateway key: the key directory gives agents another",
+         key_file.string());
+  }
+  return gateway;
+}
+
+Storage LoadStorage(const Settings& settings, int64_t period_seconds) {
+  Storage storage{db::Location(settings.Text("database")),
+                  settings.file().parent_path() / "aggregator.released"};
+  if (!storage.database.is_url()) {
+    // libpq's other form, "host=... dbname=...", would give each aggregator a file of its own.
+    const std::string& text = storage.database.text();
+    std::error_code unreadable;
+    if (Contains(text, "://") ||
+        (Contains(text, "=") && !exists(settings.File("database"), unreadable)))
+      Fail("{}: database must start with postgresql://, or name a file without \"=\"",
+           settings.file().string());
+    storage.database = db::Location(settings.File("database"));
+    storage.release_mark = Path(storage.database.text()).replace_extension(".released");
+  }
+  storage.release_mark = settings.OptionalFile("release_mark").value_or(storage.release_mark);
+  // By default within the first 2% of a period, in which agents send nothing.
+  storage.grace_seconds =
+      settings.OptionalInteger("grace_seconds", 0, std::min(kMostGraceSeconds, period_seconds / 2))
+          .value_or(std::min<int64_t>(10, period_seconds / 100));
+  if (const auto days = settings.OptionalInteger("release_days", 1, kMostDays))
+    storage.release_seconds = *days * protocol::kDaySeconds;
+  if (const auto days = settings.OptionalInteger("discovery_days", 1, kMostDays))
+    storage.discovery_seconds = *days * protocol::kDaySeconds;
+  storage.max_cohorts =
+      settings.OptionalInteger("max_cohorts", 1, kMostCohorts).value_or(storage.max_cohorts);
+  storage.max_discovered =
+      settings.OptionalInteger("max_discovered", 0, 1'000'000).value_or(storage.max_discovered);
+  return storage;
+}
+
+}  // namespace
+
+Options Options::Load(const Path& location) {
+  const Settings settings = Settings::Load(
+      location, "aggregator",
+      net::ServerOptions::KeysAnd({"task", "directory", "database", "release_mark", "gateway_key",
+                                   "collector_token_sha256", "issuer_url", "issuer_certificate",
+                                   "grace_seconds", "release_days", "discovery_days", "max_cohorts",
+                                   "max_discovered"}));
+  protocol::Task task = protocol::LoadTask(settings.File("task"));
+  const protocol::Directory directory = protocol::LoadDirectory(task, settings.File("directory"));
+  Storage storage = LoadStorage(settings, task.parameters().period_seconds);
+  const std::string digest = settings.Text("collector_token_sha256");
+  return {net::ServerOptions::From(settings),
+          std::move(task),
+          std::move(storage),
+          LoadGateway(settings, directory.gateway),
+          About("collector_token_sha256",
+                [&] { return ToArray<sizeof(crypto::Digest)>(FromHex(digest), "the digest"); }),
+          directory.issuer,
+          directory.issuer ? net::Peer::From(settings, "issuer") : net::Peer()};
+}
+
+}  // namespace penrose::aggregator

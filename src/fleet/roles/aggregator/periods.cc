@@ -1,0 +1,193 @@
+#include "fleet/roles/aggregator/periods.h"
+
+#include <set>
+
+#include "common/base/text.h"
+
+namespace penrose::aggregator {
+
+using db::Access;
+using protocol::CatalogEntry;
+using protocol::Period;
+
+Periods::Periods(const protocol::Task& task, const Storage& storage, const Clock& clock,
+                 Random& random, Log log, std::function<bool()> is_stopping)
+    : task_(&task),
+      storage_(storage),
+      random_(&random),
+      log_(std::move(log)),
+      releaser_(task, storage.max_cohorts, random, std::move(is_stopping)),
+      store_(storage.database, task.id(), clock),
+      mark_(storage.release_mark, task.id()),
+      clock_connection_(db::Connect(storage.database, StoreSchemas(), clock)) {
+  GuardAgainstRestore();
+}
+
+Moment Periods::Now() {
+  const std::scoped_lock lock(clock_mutex_);
+  const UnixSeconds time = clock_connection_->Now();
+  const Period open = task_->OpenPeriod(time - storage_.grace_seconds);
+  last_seen_open_ = open;
+  return {time, open};
+}
+
+std::optional<PeriodState> Periods::OpenIfDue(Period period) {
+  if (const std::optional<PeriodState> state = store_.StateOf(period)) return state;
+  // Earlier periods are sealed first, so that what they discovered is in this one's catalog.
+  SealBefore(period);
+  db::Work work = store_.Begin(Access::kExclusive);
+  // What is stored counts too, so that a clock set back cannot reopen a period.
+  if (period > store_.LastSealedPeriod().value_or(-1)) store_.Open(period);
+  work.Commit();
+  return store_.StateOf(period);
+}
+
+const privacy::CatalogMatcher& Periods::MatcherAt(Revision revision) {
+  if (matcher_ && matcher_revision_ == revision) return *matcher_;
+  const privacy::CatalogMatcher& matcher = matcher_.emplace(
+      store_.Catalog(Origin::kNamed, revision), store_.Catalog(Origin::kDiscovered, revision));
+  matcher_revision_ = revision;
+  return matcher;
+}
+
+std::vector<Verdict> Periods::Add(std::span<const Arrival* const> arrivals, Moment& now) {
+  const std::scoped_lock lock(mutex_);
+  now = Now();
+  const auto is_timely = [&](const Arrival* arrival) { return arrival->report.period == now.open; };
+  std::vector<const Arrival*> timely;
+  std::ranges::copy_if(arrivals, std::back_inserter(timely), is_timely);
+  std::vector verdicts(arrivals.size(), Verdict::kNotOpen);
+  const std::optional<PeriodState> state = timely.empty() ? std::nullopt : OpenIfDue(now.open);
+  if (!state || state->is_sealed) return verdicts;
+
+  const std::vector<Verdict> stored = StoreBatch(store_, *task_, MatcherAt(state->catalog), timely);
+  for (size_t i = 0, next = 0; i < arrivals.size(); ++i) {
+    if (is_timely(arrivals[i])) verdicts[i] = stored[next++];
+  }
+  return verdicts;
+}
+
+void Periods::ReplaceNamedCatalog(std::span<const CatalogEntry> entries) {
+  // It comes at every poll, and reports would wait while it is compared.
+  const crypto::Digest digest = crypto::Sha256(protocol::EncodeCatalog(*task_, entries));
+  if (Locked([&] { return published_ == std::pair(digest, store_.LatestRevision()); })) return;
+
+  std::set<CatalogEntry> missing(entries.begin(), entries.end());
+  const std::scoped_lock lock(mutex_);
+  db::Work work = store_.Begin(Access::kExclusive);
+  const Revision latest = store_.LatestRevision();
+  std::vector<CatalogEntry> gone = store_.Catalog(Origin::kNamed, latest);
+  std::erase_if(gone, [&](const CatalogEntry& entry) { return missing.erase(entry) > 0; });
+  store_.RemoveFromCatalog(gone, latest + 1);
+  store_.AddToCatalog(std::vector(missing.begin(), missing.end()), Origin::kNamed, latest + 1);
+  const Revision after = store_.LatestRevision();
+  work.Commit();
+  published_ = {digest, after};
+}
+
+void Periods::SealBefore(Period open) {
+  while (store_.OldestOpenPeriod().value_or(open) < open) {
+    db::Work work = store_.Begin(Access::kExclusive);
+    // Another process may have been first.
+    const Period period = store_.OldestOpenPeriod().value_or(open);
+    if (period >= open) return;
+    std::vector<CatalogEntry> discovered =
+        privacy::DiscoverApplications(store_.Unmatched(period), task_->parameters(), *random_);
+    const int64_t found = std::ssize(discovered);
+    const int64_t kept =
+        std::clamp<int64_t>(storage_.max_discovered - store_.CountDiscovered(), 0, found);
+    discovered.resize(kept);
+    store_.AddToCatalog(discovered, Origin::kDiscovered, store_.LatestRevision() + 1, period);
+    store_.Seal(period);
+    work.Commit();
+    log_.Info(fmt::format("sealed period {}: discovered {}", period, Count(kept, "application")));
+    if (kept < found)
+      log_.Warn(fmt::format("max_discovered left out {}", Count(found - kept, "application")));
+  }
+}
+
+// The mark is raised only after a commit, and read here before the database. So it is ahead only if
+// the database has forgotten a release.
+void Periods::GuardAgainstRestore() {
+  const Period marked = mark_.Read();
+  const Period released = store_.LastReleasedPeriod().value_or(-1);
+  if (released > marked) mark_.RaiseTo(released);
+  if (released >= marked && !store_.database().IsCopy()) return;
+  db::Work work = store_.Begin(Access::kExclusive);
+  const Period ended = store_.database().IsCopy() ? store_.LastEndedPeriod(Now().open) : -1;
+  const int64_t reports = store_.AbandonThrough(std::max(marked, ended));
+  store_.database().AcceptCopy();
+  work.Commit();
+  matcher_.reset();
+  log_.Warn(
+      fmt::format("the database has been {}; periods that may have been released will not be "
+                  "again, which withholds {}",
+                  released < marked ? "set back behind " + storage_.release_mark.string()
+                                    : "copied or restored",
+                  Count(reports, "report")));
+}
+
+std::optional<Period> Periods::NextToRelease() {
+  GuardAgainstRestore();
+  SealBefore(Now().open);
+  const std::optional<Period> oldest = store_.OldestUnreleasedPeriod();
+  return oldest <= store_.LastSealedPeriod() ? oldest : std::nullopt;
+}
+
+bool Periods::CloseDue() {
+  const auto next = [&] { return Locked([&] { return NextToRelease(); }); };
+  if (!next()) return true;
+  const std::unique_lock alone(releasing_, std::try_to_lock);
+  if (!alone || !Locked([&] { return store_.database().TryClaim(); })) return false;
+  const auto unclaim = [](Periods* self) {
+    self->Locked([&] { self->store_.database().Unclaim(); });
+  };
+  const std::unique_ptr<Periods, decltype(unclaim)> claim(this, unclaim);
+  while (const std::optional<Period> period = next()) Release(*period);
+  return true;
+}
+
+// Of two that are drawn at once, only the first to be committed is ever seen.
+void Periods::Release(Period period) {
+  const auto [release, withheld] =
+      releaser_.Draw(period, Locked([&] { return store_.Sums(period); }));
+  const Bytes message = release.sums.empty() ? Bytes() : release.Encode(*task_);
+  const std::scoped_lock lock(mutex_);
+  db::Work work = store_.Begin(Access::kExclusive);
+  if (mark_.Read() >= period || store_.database().IsCopy() || !store_.Release(period, message))
+    return;
+  work.Commit();
+  log_.Info(fmt::format("closed period {}: released {}, withheld {}", period,
+                        Count(std::ssize(release.sums), "cohort"), Count(withheld, "report")));
+}
+
+std::optional<Bytes> Periods::ReleaseAfter(Period period) {
+  auto found = Locked([&] { return store_.ReleaseAfter(period); });
+  if (!found) return std::nullopt;
+  mark_.RaiseTo(found->first);
+  return std::move(found->second);
+}
+
+void Periods::Erase() {
+  const std::scoped_lock lock(mutex_);
+  if (const Moment now = Now(); expired_at_ != now.open) Expire(now);
+  store_.database().EraseHistory();
+}
+
+void Periods::Expire(const Moment& now) {
+  const auto oldest_kept = [&](int64_t seconds) { return task_->OpenPeriod(now.time - seconds); };
+  db::Work work = store_.Begin(Access::kExclusive);
+  const int64_t releases = store_.EraseReleasesBefore(oldest_kept(storage_.release_seconds));
+  const int64_t applications =
+      store_.RetireDiscoveredBefore(oldest_kept(storage_.discovery_seconds));
+  store_.EraseUnusedEntries();
+  work.Commit();
+  expired_at_ = now.open;
+  if (releases + applications > 0) {
+    log_.Info(fmt::format("erased {} and {}, whose retention has passed",
+                          Count(releases, "release"),
+                          Count(applications, "discovered application")));
+  }
+}
+
+}  // namespace penrose::aggregator

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "fleet/protocol/task.h"
+
+namespace penrose::aggregator {
+
+// The last period whose release this machine knows of. It lies outside the database, so it tells
+// when that has been set back, by whatever tool. Threads and processes may share the file.
+class ReleaseMark {
+ public:
+  // Creates the file, so that raising the mark later needs no free space.
+  ReleaseMark(Path file, const protocol::TaskId& task);
+
+  // -1 if there is none.
+  protocol::Period Read() const { return RaiseTo(-1); }
+  // Durably. Returns the mark as it then is.
+  protocol::Period RaiseTo(protocol::Period period) const;
+
+ private:
+  Path file_;
+  std::string prefix_;
+};
+
+}  // namespace penrose::aggregator

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "common/crypto/paillier_encryptor.h"
+#include "fleet/protocol/release.h"
+#include "fleet/roles/aggregator/store.h"
+
+namespace penrose::aggregator {
+
+// Turns a sealed period's sums into its release. With noise, that takes an exponentiation for each
+// ciphertext, and so minutes for thousands of cohorts.
+class Releaser {
+ public:
+  struct Outcome {
+    protocol::Release release;
+    int64_t withheld_reports = 0;
+  };
+
+  // `task` must outlive it, and `random` be thread-safe. Draw() gives up, and fails, once
+  // `is_stopping` says so.
+  Releaser(const protocol::Task& task, int64_t max_cohorts, Random& random,
+           std::function<bool()> is_stopping);
+
+  // Each call draws new noise, so only one outcome for a period may ever be shown.
+  Outcome Draw(protocol::Period period, std::span<const PartialSum> sums) const;
+
+ private:
+  const protocol::Task* task_;
+  int64_t max_cohorts_;
+  Random* random_;
+  std::function<bool()> is_stopping_;
+  // Of the noise.
+  std::optional<crypto::PaillierEncryptor> encryptor_;
+};
+
+}  // namespace penrose::aggregator

@@ -1,0 +1,80 @@
+#include "fleet/roles/aggregator/schema.h"
+
+namespace penrose::aggregator {
+namespace {
+
+// WITHOUT ROWID orders rows by their content, which hides the order of arrival. It does not suit
+// the sums: SQLite would read a whole sum to compare its key.
+constexpr auto kSqliteMigrations = std::to_array<std::string_view>({R"sql(
+  CREATE TABLE owner (id BLOB NOT NULL) STRICT;
+  CREATE TABLE catalog (
+    fingerprint BLOB NOT NULL, application BLOB NOT NULL, discovered INTEGER NOT NULL,
+    added INTEGER NOT NULL, removed INTEGER) STRICT;
+  CREATE INDEX catalog_by_application ON catalog (application);
+  CREATE TABLE periods (
+    period INTEGER PRIMARY KEY, catalog INTEGER NOT NULL, reports INTEGER NOT NULL,
+    release BLOB) STRICT;
+  CREATE INDEX open_periods ON periods (period) WHERE release IS NULL;
+  CREATE TABLE report_ids (
+    period INTEGER, id BLOB, PRIMARY KEY (period, id)) STRICT, WITHOUT ROWID;
+  CREATE TABLE unmatched (
+    period INTEGER, fingerprint BLOB, reports INTEGER NOT NULL,
+    PRIMARY KEY (period, fingerprint)) STRICT, WITHOUT ROWID;
+  CREATE TABLE sums (
+    period INTEGER, application BLOB, gpu INTEGER, reports INTEGER NOT NULL, sum BLOB NOT NULL,
+    PRIMARY KEY (period, application, gpu)) STRICT, WITHOUT ROWID;
+)sql",
+                                                                    R"sql(
+  CREATE TABLE spent_tokens (
+    period INTEGER, nonce BLOB, PRIMARY KEY (period, nonce)) STRICT, WITHOUT ROWID;
+  ALTER TABLE catalog ADD COLUMN last_seen INTEGER NOT NULL DEFAULT 0;
+  UPDATE catalog SET last_seen = (SELECT coalesce(max(period), 0) FROM periods);
+)sql",
+                                                                    R"sql(
+  CREATE INDEX catalog_by_revision ON catalog (coalesce(removed, added));
+  ALTER TABLE periods ADD COLUMN sealed INTEGER NOT NULL DEFAULT 0;
+  UPDATE periods SET sealed = 1 WHERE release IS NOT NULL;
+  CREATE INDEX periods_by_seal ON periods (sealed, period);
+  CREATE TABLE partial_sums (
+    period INTEGER NOT NULL, application BLOB NOT NULL, gpu INTEGER NOT NULL,
+    lane INTEGER NOT NULL, reports INTEGER NOT NULL, sum BLOB NOT NULL,
+    UNIQUE (period, application, gpu, lane)) STRICT;
+  INSERT INTO partial_sums SELECT period, application, gpu, 0, reports, sum FROM sums;
+  DROP TABLE sums;
+)sql"});
+
+// toast_tuple_target keeps a sum within its row, and spares the attempt to compress it.
+constexpr auto kPostgresMigrations = std::to_array<std::string_view>({R"sql(
+  CREATE TABLE owner (id BYTEA PRIMARY KEY);
+  CREATE TABLE catalog (
+    fingerprint BYTEA NOT NULL, application BYTEA NOT NULL, discovered BIGINT NOT NULL,
+    added BIGINT NOT NULL, removed BIGINT, last_seen BIGINT NOT NULL);
+  CREATE INDEX catalog_by_application ON catalog (application);
+  CREATE INDEX catalog_by_revision ON catalog (coalesce(removed, added));
+  CREATE TABLE periods (
+    period BIGINT PRIMARY KEY, catalog BIGINT NOT NULL, reports BIGINT NOT NULL, release BYTEA,
+    sealed BIGINT NOT NULL);
+  CREATE INDEX open_periods ON periods (period) WHERE release IS NULL;
+  CREATE INDEX periods_by_seal ON periods (sealed, period);
+  CREATE TABLE report_ids (period BIGINT, id BYTEA, PRIMARY KEY (period, id));
+  CREATE TABLE spent_tokens (period BIGINT, nonce BYTEA, PRIMARY KEY (period, nonce));
+  CREATE TABLE unmatched (
+    period BIGINT, fingerprint BYTEA, reports BIGINT NOT NULL, PRIMARY KEY (period, fingerprint));
+  CREATE TABLE partial_sums (
+    period BIGINT, application BYTEA, gpu BIGINT, lane BIGINT, reports BIGINT NOT NULL,
+    sum BYTEA NOT NULL, PRIMARY KEY (period, application, gpu, lane))
+    WITH (toast_tuple_target = 8160)
+)sql"});
+
+// "PNRA" and "PNRB"
+constexpr db::Schemas kStoreSchemas = {{"aggregator", 0x504E5241, kSqliteMigrations},
+                                       kPostgresMigrations};
+constexpr db::Schemas kBackupSchemas = {{"aggregator's backup", 0x504E5242, kSqliteMigrations}};
+
+}  // namespace
+
+const db::Schemas& StoreSchemas() { return kStoreSchemas; }
+
+const db::Schemas& BackupSchemas() { return kBackupSchemas; }
+
+}  // namespace penrose::aggregator

@@ -1,0 +1,207 @@
+#include "fleet/roles/aggregator/service.h"
+
+#include "common/base/text.h"
+#include "fleet/ohttp/binary_http.h"
+
+namespace penrose::aggregator {
+namespace {
+
+// Keeps a refusal within the acknowledgement's size, even if every byte needs escaping.
+constexpr size_t kMaxDetailBytes = 180;
+// Less than the time for which a client bears silence.
+constexpr int64_t kReleasePatienceNs = 20 * kSecondNs;
+constexpr auto kClosingGlance = std::chrono::milliseconds(50);
+
+constexpr net::Metric kOpenPeriodMetric = {"penrose_open_period",
+                                           "The period that is open by the database's clock."};
+constexpr net::Metric kReleasedPeriodMetric = {"penrose_last_closed_period",
+                                               "The last period that is closed; -1 if none is."};
+
+Bytes Acknowledgement(net::Response answer) {
+  ohttp::BinaryResponse response{.status = answer.status, .content = std::move(answer.body)};
+  if (!answer.content_type.empty())
+    response.fields.push_back({"content-type", answer.content_type});
+  if (answer.retry_after_seconds > 0)
+    response.fields.push_back({"retry-after", std::to_string(answer.retry_after_seconds)});
+  return ohttp::Encode(response, protocol::kAcknowledgementBytes);
+}
+
+net::Response Refuse(const protocol::Refusal& refusal) {
+  const std::string detail = Excerpt(refusal.what(), kMaxDetailBytes);
+  return refusal.status() == protocol::kUnavailable ? net::Unavailable(detail)
+                                                    : net::Problem(refusal.status(), detail);
+}
+
+bool IsReport(const ohttp::BinaryRequest& request) {
+  return request.method == "POST" && request.path == protocol::kReportsPath &&
+         net::IsMediaType(ohttp::FieldValue(request.fields, "content-type"),
+                          protocol::kReportMediaType);
+}
+
+}  // namespace
+
+Service::Service(const Options& options, const Clock& clock, Random& random, const Log& log,
+                 const std::function<bool()>& is_stopping)
+    : task_(options.task),
+      gateway_(options.gateway),
+      collector_token_digest_(options.collector_token_digest),
+      random_(&random),
+      is_stopping_(is_stopping),
+      issuer_(options.issuer_key ? std::make_unique<tokens::IssuerClient>(
+                                       options.task, *options.issuer_key, options.issuer)
+                                 : nullptr),
+      lacks_token_key_(issuer_ != nullptr),
+      periods_(task_, options.storage, clock, random, log, is_stopping),
+      aggregator_(
+          task_, periods_, [this](protocol::Period period) { return issuer_->KeyOf(period); },
+          metrics_, log),
+      server_(options.server, Routes(), log,
+              {&metrics_, std::bind_front(&Service::Obstacle, this)}) {}
+
+// The call of CloseDue() that is under way, or else a new one.
+std::shared_future<bool> Service::Closing() {
+  const std::scoped_lock lock(closing_mutex_);
+  if (!closing_.valid() || closing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    closing_ = std::async(std::launch::async, &Service::CloseDue, this);
+  return closing_;
+}
+
+void Service::Maintain() {
+  if (!awaited_.valid()) awaited_ = Closing();
+  const bool has_closed = awaited_.wait_for(kClosingGlance) == std::future_status::ready;
+  const auto outcome = has_closed ? std::exchange(awaited_, {}) : std::shared_future<bool>();
+  try {
+    periods_.Erase();
+  } catch (const Error&) {
+    is_store_failing_ = true;
+    throw;
+  }
+  is_store_failing_ = false;
+  metrics_.Set(kOpenPeriodMetric, static_cast<double>(periods_.LastSeenOpen()));
+  metrics_.Set(kReleasedPeriodMetric, static_cast<double>(periods_.LastReleased()));
+  if (issuer_) FetchTokenKeys();
+  if (has_closed) outcome.get();
+}
+
+void Service::FetchTokenKeys() {
+  const protocol::Period open = periods_.LastSeenOpen();
+  try {
+    issuer_->KeyOf(open);
+  } catch (const Error&) {
+    lacks_token_key_ = true;
+    throw;
+  }
+  lacks_token_key_ = false;
+  issuer_->KeyOf(open + 1);
+}
+
+std::string Service::Obstacle() const {
+  if (is_store_failing_ || aggregator_.IsFailing()) return "the aggregator cannot use its database";
+  return lacks_token_key_ ? "the aggregator lacks the open period's token key" : "";
+}
+
+std::vector<net::Route> Service::Routes() {
+  const auto collector_only = std::bind_front(&Service::RequireCollector, this);
+  return {{.method = "POST",
+           .path = std::string(protocol::kGatewayPath),
+           .content_type = std::string(ohttp::kRequestMediaType),
+           .max_body_bytes = protocol::kMaxEncapsulatedBytes,
+           .handle_later = std::bind_front(&Service::HandleEncapsulated, this)},
+          {.method = "PUT",
+           .path = std::string(protocol::kCatalogPath),
+           .content_type = std::string(protocol::kCatalogMediaType),
+           .max_body_bytes = protocol::kMaxCatalogBytes,
+           .guard = collector_only,
+           .handle = std::bind_front(&Service::PutCatalog, this)},
+          {.method = "GET",
+           .path = fmt::format("{}*", protocol::kReleaseAfterPath),
+           .guard = collector_only,
+           .handle = std::bind_front(&Service::GetRelease, this)}};
+}
+
+// Once the request is open, every answer is encapsulated (RFC 9458, section 5.2).
+void Service::HandleEncapsulated(const net::Request& request, const net::Reply& reply) {
+  // In the clear, so that a balancer tries another.
+  if (is_store_failing_) {
+    reply(net::Ready(Refuse(CannotStore())));
+    return;
+  }
+  std::shared_ptr<const ohttp::Exchange> exchange;
+  try {
+    exchange = std::make_shared<ohttp::Exchange>(gateway_.Open(AsBytes(request.body)));
+  } catch (const ohttp::KeyError& error) {
+    reply(net::Ready(net::Problem(400, error.what(), ohttp::kKeyProblemType)));
+    return;
+  } catch (const Error& error) {
+    reply(net::Ready(net::Problem(400, error.what())));
+    return;
+  }
+  HandleInner(exchange->request, [this, exchange, reply](net::Response answer) {
+    reply([this, exchange, answer = std::move(answer)] {
+      const Bytes sealed = exchange->response_key.Seal(Acknowledgement(answer), *random_);
+      return net::Response{.content_type = std::string(ohttp::kResponseMediaType),
+                           .body = std::string(AsText(sealed))};
+    });
+  });
+}
+
+void Service::HandleInner(ByteView message, const std::function<void(net::Response)>& answer) try {
+  const ohttp::BinaryRequest request =
+      protocol::RefuseWith(protocol::kMalformed, [&] { return ohttp::DecodeRequest(message); });
+  if (IsReport(request)) {
+    aggregator_.Accept(AsBytes(request.content), [answer](const auto& refusal) {
+      answer(refusal ? Refuse(*refusal) : net::Response{.status = protocol::kAccepted});
+    });
+  } else if (request.method == "GET" && request.path.starts_with(protocol::kTokenKeysPath)) {
+    const protocol::TokenKey key = aggregator_.TokenKeyOf(protocol::PeriodAtEnd(request.path));
+    answer({.body = std::string(AsText(key.id()))});
+  } else {
+    throw protocol::Refusal(
+        protocol::kMalformed,
+        fmt::format("the gateway takes only a POST of {} to {}, or a GET of {}PERIOD",
+                    protocol::kReportMediaType, protocol::kReportsPath, protocol::kTokenKeysPath));
+  }
+} catch (const protocol::Refusal& refusal) {
+  answer(Refuse(refusal));
+}
+
+std::optional<net::Response> Service::RequireCollector(const net::Request& head) const {
+  const std::string_view token = net::Credentials(head.authorization, "bearer");
+  if (crypto::MatchesDigest(AsBytes(token), collector_token_digest_)) return std::nullopt;
+  return net::Unauthorized(token.empty() ? "this needs the collector's bearer token"
+                                         : "the token is not that of this task's collector");
+}
+
+net::Response Service::PutCatalog(const net::Request& request) {
+  std::vector<protocol::CatalogEntry> entries;
+  try {
+    entries = protocol::DecodeCatalog(task_, AsBytes(request.body));
+  } catch (const Error& error) {
+    return net::Problem(400, error.what());
+  }
+  periods_.ReplaceNamedCatalog(entries);
+  return {.status = 204};
+}
+
+net::Response Service::GetRelease(const net::Request& request) {
+  const std::optional<int64_t> period =
+      ParseInteger(request.path.substr(protocol::kReleaseAfterPath.size()));
+  if (!period) return net::Problem(400, "the path must end in a period's number");
+  const int64_t deadline_ns = MonotonicNs() + kReleasePatienceNs;
+  std::optional<Bytes> release = periods_.ReleaseAfter(*period);
+  // The first call to end may have begun before the period did, so it takes two to say "none".
+  for (int calls_ended = 0; !release; release = periods_.ReleaseAfter(*period)) {
+    if (calls_ended == 2) return {.status = 204};
+    const std::shared_future<bool> closing = Closing();
+    do {
+      if (MonotonicNs() > deadline_ns || (is_stopping_ && is_stopping_()))
+        return net::Unavailable("a period has ended, and its release is still being made");
+    } while (closing.wait_for(kClosingGlance) != std::future_status::ready);
+    calls_ended = closing.get() ? calls_ended + 1 : 0;
+    if (calls_ended == 0) std::this_thread::sleep_for(kClosingGlance);
+  }
+  return {.content_type = std::string(protocol::kReleaseMediaType),
+          .body = std::string(AsText(*release))};
+}
+
+}  // namespace penrose::aggregator

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <future>
+
+#include "common/net/server.h"
+#include "fleet/roles/aggregator/aggregator.h"
+#include "fleet/roles/aggregator/options.h"
+#include "fleet/tokens/issuer_client.h"
+
+namespace penrose::aggregator {
+
+// The aggregator on the network: an Oblivious HTTP gateway for reports, and the collector's routes.
+// Serves until it is destroyed.
+class Service {
+ public:
+  // `random` must be thread-safe. A release that is being drawn is put off once `is_stopping`.
+  Service(const Options& options, const Clock& clock, Random& random, const Log& log,
+          const std::function<bool()>& is_stopping = {});
+
+  const net::Address& address() const { return server_.address(); }
+  // Call about once a second. Has periods closed in the background, erases, and fetches token keys
+  // ahead of need. Fails if one of those has.
+  void Maintain();
+  // As Periods::CloseDue(), for whoever moves the clock and wants to wait.
+  bool CloseDue() { return periods_.CloseDue(); }
+
+ private:
+  std::vector<net::Route> Routes();
+  std::string Obstacle() const;
+  std::shared_future<bool> Closing();
+  void FetchTokenKeys();
+  void HandleEncapsulated(const net::Request& request, const net::Reply& reply);
+  void HandleInner(ByteView message, const std::function<void(net::Response)>& answer);
+  std::optional<net::Response> RequireCollector(const net::Request& head) const;
+  net::Response PutCatalog(const net::Request& request);
+  net::Response GetRelease(const net::Request& request);
+
+  const protocol::Task task_;
+  ohttp::Gateway gateway_;
+  crypto::Digest collector_token_digest_;
+  Random* random_;
+  std::function<bool()> is_stopping_;
+  std::unique_ptr<tokens::IssuerClient> issuer_;
+  std::atomic<bool> is_store_failing_ = false;
+  std::atomic<bool> lacks_token_key_ = false;
+  net::Metrics metrics_;
+  Periods periods_;
+  Aggregator aggregator_;
+  std::mutex closing_mutex_;
+  std::shared_future<bool> closing_;
+  // The one whose outcome Maintain() has yet to take.
+  std::shared_future<bool> awaited_;
+  net::Server server_;
+};
+
+}  // namespace penrose::aggregator

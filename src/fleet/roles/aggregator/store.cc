@@ -1,0 +1,284 @@
+#include "fleet/roles/aggregator/store.h"
+
+#include <set>
+
+namespace penrose::aggregator {
+namespace {
+
+using db::Row;
+using db::Values;
+using profile::Fingerprint;
+using protocol::CatalogEntry;
+using protocol::Period;
+
+int64_t AsColumn(Origin origin) { return origin == Origin::kDiscovered ? 1 : 0; }
+
+Values KeyOf(Period period, int64_t lane, const protocol::Cohort& cohort) {
+  return {period, cohort.application, cohort.gpu.id(), lane};
+}
+
+}  // namespace
+
+Store::Store(const db::Location& location, const protocol::TaskId& task, const Clock& clock,
+             const db::Schemas& schemas)
+    : database_(db::Connect(location, schemas, clock)) {
+  if (database_->QueryInteger("SELECT count(*) FROM owner") == 0) {
+    db::Work work = Begin(db::Access::kExclusive);
+    database_->Execute("INSERT INTO owner SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM owner)",
+                       {task});
+    work.Commit();
+  }
+  if (database_->QueryInteger("SELECT count(*) FROM owner WHERE id = ?1", {task}) == 0)
+    Fail("{} holds the reports of another task", location.Name());
+}
+
+Revision Store::LatestRevision() {
+  return database_->QueryInteger("SELECT max(coalesce(removed, added)) FROM catalog").value_or(0);
+}
+
+std::vector<CatalogEntry> Store::Catalog(Origin origin, Revision revision) {
+  std::vector<CatalogEntry> entries;
+  database_->Query(
+      "SELECT application, fingerprint FROM catalog"
+      " WHERE discovered = ?1 AND added <= ?2 AND (removed IS NULL OR removed > ?2)",
+      {AsColumn(origin), revision}, [&](const Row& row) {
+        entries.push_back(
+            {protocol::ToApplicationId(row.Blob(0)), Fingerprint::Decode(row.Blob(1))});
+      });
+  return entries;
+}
+
+void Store::AddToCatalog(std::span<const CatalogEntry> entries, Origin origin, Revision revision,
+                         Period last_seen) {
+  std::vector<Bytes> fingerprints;
+  std::vector<Values> rows;
+  for (const CatalogEntry& entry : entries) {
+    rows.push_back({fingerprints.emplace_back(entry.fingerprint.Encode()), entry.application,
+                    AsColumn(origin), revision, last_seen});
+  }
+  database_->RunEach("INSERT INTO catalog VALUES (?1, ?2, ?3, ?4, NULL, ?5)", rows, {});
+}
+
+void Store::RemoveFromCatalog(std::span<const CatalogEntry> entries, Revision revision) {
+  std::vector<Bytes> fingerprints;
+  std::vector<Values> rows;
+  for (const CatalogEntry& entry : entries)
+    rows.push_back(
+        {revision, entry.application, fingerprints.emplace_back(entry.fingerprint.Encode())});
+  database_->RunEach(
+      "UPDATE catalog SET removed = ?1"
+      " WHERE application = ?2 AND fingerprint = ?3 AND discovered = 0 AND removed IS NULL",
+      rows, {});
+}
+
+int64_t Store::CountDiscovered() {
+  return database_
+      ->QueryInteger("SELECT count(*) FROM catalog WHERE discovered = 1 AND removed IS NULL")
+      .value_or(0);
+}
+
+int64_t Store::InheritDiscovered(Store& predecessor, Period now) {
+  std::vector<CatalogEntry> entries =
+      predecessor.Catalog(Origin::kDiscovered, predecessor.LatestRevision());
+  db::Work work = Begin(db::Access::kExclusive);
+  std::set<Bytes> known;
+  database_->Query("SELECT application FROM catalog WHERE discovered = 1", {},
+                   [&](const Row& row) { known.insert(ToBytes(row.Blob(0))); });
+  std::erase_if(entries,
+                [&](const auto& entry) { return known.contains(ToBytes(entry.application)); });
+  AddToCatalog(entries, Origin::kDiscovered, LatestRevision() + 1, now);
+  work.Commit();
+  return std::ssize(entries);
+}
+
+int64_t Store::RetireDiscoveredBefore(Period period) {
+  return database_->Execute(
+      "UPDATE catalog SET removed = ?1 WHERE discovered = 1 AND removed IS NULL AND last_seen < ?2"
+      " AND application NOT IN (SELECT DISTINCT application FROM partial_sums)",
+      {LatestRevision() + 1, period});
+}
+
+// The rows stay, since the latest revision is read from them.
+void Store::EraseUnusedEntries() {
+  database_->Execute(
+      "UPDATE catalog SET fingerprint = ?1, application = ?1 WHERE fingerprint != ?1"
+      " AND removed <= (SELECT coalesce(min(catalog), ?2) FROM periods WHERE sealed = 0)",
+      {ByteView(), LatestRevision()});
+}
+
+void Store::Open(Period period) {
+  database_->Execute("INSERT INTO periods VALUES (?1, ?2, 0, NULL, 0) ON CONFLICT DO NOTHING",
+                     {period, LatestRevision()});
+}
+
+std::optional<PeriodState> Store::StateOf(Period period) {
+  std::optional<PeriodState> state;
+  database_->Query(
+      "SELECT catalog, reports, sealed FROM periods WHERE period = ?1", {period},
+      [&](const Row& row) { state = {row.Integer(0), row.Integer(1), row.Integer(2) != 0}; });
+  return state;
+}
+
+// Says for each key whether the statement gave a row.
+std::vector<bool> Store::RunForKeys(std::string_view sql, Period period,
+                                    std::span<const ByteView> keys) {
+  std::vector<Values> rows;
+  for (const ByteView key : keys) rows.push_back({period, key});
+  std::vector<bool> gave_row(keys.size());
+  database_->RunEach(sql, rows, [&](size_t key, const Row&) { gave_row[key] = true; });
+  return gave_row;
+}
+
+std::vector<bool> Store::AddReportIds(Period period, std::span<const ByteView> ids) {
+  return RunForKeys("INSERT INTO report_ids VALUES (?1, ?2) ON CONFLICT DO NOTHING RETURNING 1",
+                    period, ids);
+}
+
+std::vector<bool> Store::Spend(Period period, std::span<const ByteView> nonces) {
+  return RunForKeys("INSERT INTO spent_tokens VALUES (?1, ?2) ON CONFLICT DO NOTHING RETURNING 1",
+                    period, nonces);
+}
+
+void Store::RemoveReportIds(Period period, std::span<const ByteView> ids) {
+  RunForKeys("DELETE FROM report_ids WHERE period = ?1 AND id = ?2", period, ids);
+}
+
+void Store::CountUnmatched(Period period, const privacy::UnmatchedCounts& counts) {
+  std::vector<Bytes> fingerprints;
+  std::vector<Values> rows;
+  for (const auto& [fingerprint, reports] : counts)
+    rows.push_back({period, fingerprints.emplace_back(fingerprint.Encode()), reports});
+  database_->RunEach(
+      "INSERT INTO unmatched VALUES (?1, ?2, ?3) ON CONFLICT (period, fingerprint)"
+      " DO UPDATE SET reports = unmatched.reports + ?3",
+      rows, {});
+}
+
+void Store::LoadSums(Period period, int64_t lane, std::span<PartialSum> sums) {
+  std::vector<Values> keys;
+  for (const PartialSum& sum : sums) keys.push_back(KeyOf(period, lane, sum.cohort));
+  database_->RunEach(
+      "SELECT reports, sum FROM partial_sums"
+      " WHERE period = ?1 AND application = ?2 AND gpu = ?3 AND lane = ?4",
+      keys, [&](size_t i, const Row& row) {
+        sums[i].reports = row.Integer(0);
+        sums[i].saved = ToBytes(row.Blob(1));
+      });
+}
+
+void Store::SaveSums(Period period, int64_t lane, std::span<const PartialSum> sums) {
+  std::vector<Values> rows;
+  for (const PartialSum& sum : sums) {
+    Values& row = rows.emplace_back(KeyOf(period, lane, sum.cohort));
+    row.insert(row.end(), {sum.reports, sum.saved});
+  }
+  database_->RunEach(
+      "INSERT INTO partial_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+      " ON CONFLICT (period, application, gpu, lane) DO UPDATE SET reports = ?5, sum = ?6",
+      rows, {});
+}
+
+int64_t Store::CountReports(Period period, int64_t reports) {
+  return database_
+      ->QueryInteger(
+          "UPDATE periods SET reports = reports + ?2 WHERE period = ?1 RETURNING reports",
+          {period, reports})
+      .value_or(0);
+}
+
+std::optional<Period> Store::OldestOpenPeriod() {
+  return database_->QueryInteger("SELECT min(period) FROM periods WHERE sealed = 0");
+}
+
+std::optional<Period> Store::LastSealedPeriod() {
+  return database_->QueryInteger("SELECT max(period) FROM periods WHERE sealed = 1");
+}
+
+privacy::UnmatchedCounts Store::Unmatched(Period period) {
+  privacy::UnmatchedCounts counts;
+  database_->Query(
+      "SELECT fingerprint, reports FROM unmatched WHERE period = ?1", {period},
+      [&](const Row& row) { counts[Fingerprint::Decode(row.Blob(0))] = row.Integer(1); });
+  return counts;
+}
+
+void Store::Seal(Period period) {
+  database_->Execute("UPDATE periods SET sealed = 1 WHERE period = ?1", {period});
+  database_->Execute(
+      "UPDATE catalog SET last_seen = ?1 WHERE discovered = 1"
+      " AND application IN (SELECT application FROM partial_sums WHERE period = ?1)",
+      {period});
+  for (const std::string_view table : {"spent_tokens", "report_ids", "unmatched"})
+    database_->Execute(fmt::format("DELETE FROM {} WHERE period = ?1", table), {period});
+}
+
+std::optional<Period> Store::OldestUnreleasedPeriod() {
+  return database_->QueryInteger("SELECT min(period) FROM periods WHERE release IS NULL");
+}
+
+// Periods are released in their order.
+std::optional<Period> Store::LastReleasedPeriod() {
+  return database_->QueryInteger(
+      "SELECT max(period) FROM periods WHERE sealed = 1"
+      " AND period NOT IN (SELECT period FROM periods WHERE release IS NULL)");
+}
+
+std::vector<PartialSum> Store::Sums(Period period) {
+  std::vector<PartialSum> sums;
+  database_->Query(
+      "SELECT application, gpu, reports, sum FROM partial_sums WHERE period = ?1", {period},
+      [&](const Row& row) {
+        const auto gpu = profile::GpuModel::FromId(static_cast<uint16_t>(row.Integer(1)));
+        sums.push_back(
+            {{protocol::ToApplicationId(row.Blob(0)), gpu}, row.Integer(2), ToBytes(row.Blob(3))});
+      });
+  return sums;
+}
+
+bool Store::Release(Period period, ByteView release) {
+  if (database_->Execute(
+          "UPDATE periods SET release = ?2 WHERE period = ?1 AND sealed = 1 AND release IS NULL",
+          {period, release}) == 0)
+    return false;
+  database_->Execute("DELETE FROM partial_sums WHERE period = ?1", {period});
+  return true;
+}
+
+Period Store::LastEndedPeriod(Period open) {
+  return database_
+      ->QueryInteger("SELECT max(period) FROM periods WHERE period < ?1 OR sealed = 1", {open})
+      .value_or(-1);
+}
+
+int64_t Store::AbandonThrough(Period period) {
+  if (period < 0) return 0;
+  Open(period);
+  int64_t reports = 0;
+  while (true) {
+    const Period oldest = OldestUnreleasedPeriod().value_or(period + 1);
+    if (oldest > period) return reports;
+    reports += StateOf(oldest).value_or(PeriodState()).reports;
+    Seal(oldest);
+    Release(oldest, {});
+  }
+}
+
+std::optional<std::pair<Period, Bytes>> Store::ReleaseAfter(Period period) {
+  std::optional<std::pair<Period, Bytes>> found;
+  database_->Query(
+      "SELECT period, release FROM periods WHERE period > ?1 AND length(release) > 0"
+      " ORDER BY period LIMIT 1",
+      {period}, [&](const Row& row) { found = {row.Integer(0), ToBytes(row.Blob(1))}; });
+  return found;
+}
+
+int64_t Store::EraseReleasesBefore(Period period) {
+  const int64_t releases = database_->Execute(
+      "UPDATE periods SET release = ?2, reports = 0 WHERE period < ?1 AND length(release) > 0",
+      {period, ByteView()});
+  database_->Execute("DELETE FROM periods WHERE period < ?1 AND release IS NOT NULL",
+                     {std::min(period, LastReleasedPeriod().value_or(0))});
+  return releases;
+}
+
+}  // namespace penrose::aggregator

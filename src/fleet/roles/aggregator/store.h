@@ -1,0 +1,99 @@
+#pragma once
+
+#include "fleet/privacy/cohorts.h"
+#include "fleet/protocol/report.h"
+#include "fleet/protocol/token.h"
+#include "fleet/roles/aggregator/schema.h"
+
+namespace penrose::aggregator {
+
+// The catalog's changes are numbered, so that a period can keep to the one that it opened with.
+using Revision = int64_t;
+
+enum class Origin : uint8_t { kNamed, kDiscovered };
+
+// A period is open, then sealed, and then released.
+struct PeriodState {
+  Revision catalog = 0;
+  int64_t reports = 0;
+  bool is_sealed = false;
+};
+
+// The reports of a cohort that were added in one lane.
+struct PartialSum {
+  protocol::Cohort cohort;
+  int64_t reports = 0;
+  // What crypto::EncryptedSum saves; empty without reports.
+  Bytes saved;
+};
+
+// The aggregator's SQL, for either database. No row ties a report's id, token, fingerprint and
+// cohort to each other or to a time. Not thread-safe; callers group their steps with Begin().
+class Store {
+ public:
+  // Fails if the database belongs to another task.
+  Store(const db::Location& location, const protocol::TaskId& task, const Clock& clock,
+        const db::Schemas& schemas = StoreSchemas());
+
+  db::Work Begin(db::Access access) { return {*database_, access}; }
+  db::Connection& database() { return *database_; }
+
+  Revision LatestRevision();
+  std::vector<protocol::CatalogEntry> Catalog(Origin origin, Revision revision);
+  void AddToCatalog(std::span<const protocol::CatalogEntry> entries, Origin origin,
+                    Revision revision, protocol::Period last_seen = 0);
+  void RemoveFromCatalog(std::span<const protocol::CatalogEntry> entries, Revision revision);
+  int64_t CountDiscovered();
+  // Copies those that are new here, as if seen in `now`. Returns their number.
+  int64_t InheritDiscovered(Store& predecessor, protocol::Period now);
+  // Removes those that no report has matched in `period` or later. Returns their number.
+  int64_t RetireDiscoveredBefore(protocol::Period period);
+  // Overwrites the removed entries that no open period needs.
+  void EraseUnusedEntries();
+
+  // Fixes its catalog. Does nothing if it has been open.
+  void Open(protocol::Period period);
+  std::optional<PeriodState> StateOf(protocol::Period period);
+
+  // A batch's steps. Shared transactions that take them in this order, each with its keys sorted,
+  // cannot deadlock. The first two say of each key whether it was new.
+  std::vector<bool> AddReportIds(protocol::Period period, std::span<const ByteView> ids);
+  std::vector<bool> Spend(protocol::Period period, std::span<const ByteView> nonces);
+  void RemoveReportIds(protocol::Period period, std::span<const ByteView> ids);
+  void CountUnmatched(protocol::Period period, const privacy::UnmatchedCounts& counts);
+  // Fills in those of `sums` that are stored.
+  void LoadSums(protocol::Period period, int64_t lane, std::span<PartialSum> sums);
+  void SaveSums(protocol::Period period, int64_t lane, std::span<const PartialSum> sums);
+  // Returns the period's total.
+  int64_t CountReports(protocol::Period period, int64_t reports);
+
+  std::optional<protocol::Period> OldestOpenPeriod();
+  std::optional<protocol::Period> LastSealedPeriod();
+  privacy::UnmatchedCounts Unmatched(protocol::Period period);
+  // Deletes all of the period but its sums, which never change again.
+  void Seal(protocol::Period period);
+
+  std::optional<protocol::Period> OldestUnreleasedPeriod();
+  std::optional<protocol::Period> LastReleasedPeriod();
+  std::vector<PartialSum> Sums(protocol::Period period);
+  // Keeps `release`, which is empty if there is none, and deletes the sums. False, changing
+  // nothing, if the period has a release.
+  bool Release(protocol::Period period, ByteView release);
+  // Closes every period up to this one, without a release where it has none. Returns the number of
+  // reports that are so withheld.
+  int64_t AbandonThrough(protocol::Period period);
+  // For a database that may lack its latest commits: the last period in it that could have been
+  // released meanwhile, or -1.
+  protocol::Period LastEndedPeriod(protocol::Period open);
+  std::optional<std::pair<protocol::Period, Bytes>> ReleaseAfter(protocol::Period period);
+  // Their periods stay closed. Returns their number.
+  int64_t EraseReleasesBefore(protocol::Period period);
+
+ private:
+  std::vector<bool> RunForKeys(std::string_view sql, protocol::Period period,
+                               std::span<const ByteView> keys);
+
+  std::unique_ptr<db::Connection> database_;
+};
+
+}  // namespace penrose::aggregator

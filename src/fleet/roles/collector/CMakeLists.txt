@@ -1,0 +1,2 @@
+penrose_room(collector
+  USES base crypto db net privacy profile protocol)

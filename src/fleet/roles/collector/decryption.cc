@@ -1,0 +1,75 @@
+#include "fleet/roles/collector/decryption.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "common/base/parallel.h"
+#include "fleet/privacy/calibration.h"
+
+namespace penrose::collector {
+namespace {
+
+// In standard deviations. Honest noise goes further about once in 10^15 tries.
+constexpr double kLeeway = 8;
+
+// How far noise can move the sum of so many slots away from the count of reports.
+int64_t LeewayOf(size_t slots, int64_t slot_sigma, int64_t count_sigma = 0) {
+  return std::llround(
+      kLeeway * std::hypot(std::sqrt(static_cast<double>(slots)) * static_cast<double>(slot_sigma),
+                           static_cast<double>(count_sigma * profile::kHistogramMass)));
+}
+
+profile::Profile DecryptPlausible(const protocol::Task& task, const privacy::Noise& noise,
+                                  const crypto::PaillierPrivateKey& key,
+                                  const protocol::ReleasedSum& released) {
+  if (released.reports < task.parameters().min_cohort ||
+      released.reports > task.parameters().max_reports + LeewayOf(1, noise.count_sigma)) {
+    Fail("its number of reports is outside the task's limits");
+  }
+  profile::Profile sums = About("it does not decrypt to counters", [&] {
+    return key.Decrypt(released.profile, task.layout().slots());
+  });
+  if (std::ranges::min(sums) < -LeewayOf(1, noise.slot_sigma)) Fail("it has a negative counter");
+  // Each report adds a whole mass to a histogram, or nothing; and all report their activity.
+  const int64_t most = released.reports * profile::kHistogramMass;
+  for (const profile::Histogram& histogram : task.layout().histograms()) {
+    const auto bins = histogram.In(sums);
+    const int64_t total = std::accumulate(bins.begin(), bins.end(), int64_t{0});
+    const int64_t least = histogram.measure == profile::Measure::kActivity ? most : 0;
+    const int64_t leeway = LeewayOf(bins.size(), noise.slot_sigma, noise.count_sigma);
+    if (total < least - leeway || total > most + leeway ||
+        std::ranges::max(bins) > most + LeewayOf(1, noise.slot_sigma, noise.count_sigma) ||
+        (!noise.is_on() && total % profile::kHistogramMass != 0)) {
+      Fail("the total of \"{}\" does not fit its number of reports", histogram.name);
+    }
+  }
+  return sums;
+}
+
+}  // namespace
+
+crypto::PaillierPrivateKey LoadPrivateKey(const Options& options) {
+  const SecretBytes saved =
+      ReadSecretKey(options.private_key, crypto::PaillierPrivateKey::kSavedBytes);
+  return About(options.private_key.string(),
+               [&] { return crypto::PaillierPrivateKey::Restore(saved, options.task.key()); });
+}
+
+std::vector<CohortResult> DecryptRelease(const protocol::Task& task,
+                                         const crypto::PaillierPrivateKey& key,
+                                         const protocol::Release& release) {
+  const privacy::Noise noise = privacy::Calibrate(task.parameters());
+  std::vector<CohortResult> results(release.sums.size());
+  ParallelFor(results.size(), [&](size_t i) {
+    const protocol::ReleasedSum& released = release.sums[i];
+    results[i] = {.period = release.period, .cohort = released.cohort, .reports = released.reports};
+    try {
+      results[i].sums = DecryptPlausible(task, noise, key, released);
+    } catch (const Error& error) {
+      results[i].quarantine = error.what();
+    }
+  });
+  return results;
+}
+
+}  // namespace penrose::collector

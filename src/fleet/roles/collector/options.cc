@@ -1,0 +1,22 @@
+#include "fleet/roles/collector/options.h"
+
+namespace penrose::collector {
+
+Options Options::Load(const Path& location) {
+  const Settings settings = Settings::Load(
+      location, "collector",
+      net::ServerOptions::KeysAnd({"task", "database", "private_key", "password", "aggregator_url",
+                                   "aggregator_certificate", "aggregator_token", "poll_seconds",
+                                   "result_days"}));
+  return {.server = net::ServerOptions::From(settings),
+          .task = protocol::LoadTask(settings.File("task")),
+          .database = settings.File("database"),
+          .private_key = settings.File("private_key"),
+          .password = settings.File("password"),
+          .aggregator = net::Peer::From(settings, "aggregator"),
+          .aggregator_token = settings.File("aggregator_token"),
+          .poll_seconds = settings.Integer("poll_seconds", 1, 86400),
+          .result_days = settings.OptionalInteger("result_days", 1, 10'000)};
+}
+
+}  // namespace penrose::collector

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "common/net/client.h"
+#include "common/net/server.h"
+#include "fleet/protocol/task.h"
+
+namespace penrose::collector {
+
+constexpr size_t kPasswordBytes = 16;
+
+// Secrets are named here and read where they are needed, so an export touches none of them.
+struct Options {
+  net::ServerOptions server;
+  protocol::Task task;
+  Path database;
+  Path private_key;
+  Path password;
+  net::Peer aggregator;
+  Path aggregator_token;
+  int64_t poll_seconds;
+  // For how long results are kept after their period closes; for ever if empty.
+  std::optional<int64_t> result_days;
+
+  // From collector.toml; `location` is as for Settings::Load().
+  static Options Load(const Path& location);
+};
+
+}  // namespace penrose::collector

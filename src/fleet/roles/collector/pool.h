@@ -1,0 +1,97 @@
+#pragma once
+
+#include "fleet/roles/collector/estimate.h"
+#include "fleet/roles/collector/store.h"
+
+namespace penrose::collector {
+
+// A figure from 0 to 1, but for its noise.
+struct Estimate {
+  std::string name;
+  double share = 0;
+  double error = 0;
+};
+
+struct FigureGroup;
+
+// Released sums, pooled over periods or cohorts. Errors are the 95% half-widths of the noise, and
+// zero for a task without any.
+struct Pool {
+  std::string name;
+  std::string gpu;
+  // Those in which it has a sum.
+  int64_t periods = 0;
+  int64_t reports = 0;
+  double reports_error = 0;
+  double gpu_hours = 0;
+  double gpu_hours_error = 0;
+  // Of the whole fleet's; PoolResults() sets these.
+  double gpu_hours_share = 0;
+  double gpu_hours_share_error = 0;
+  // Likewise, of the hours that were traced. Empty for a pool with other hours in it.
+  std::optional<Estimate> traced_share;
+  // In the layout's order, like the shares: the plain sums of the released slots.
+  profile::Profile sums;
+  // Each histogram's add up to 1, or are all 0 if nothing measured it. Cohorts count by their
+  // GPU-hours, and the reports within one equally.
+  std::vector<double> shares;
+  std::vector<double> errors;
+  // The figures of profile/figures.h, in their order. The classes are all there even if they were
+  // not measured.
+  std::vector<Estimate> time_by_class;
+  std::vector<Estimate> time_by_precision;
+  std::vector<Estimate> pressures;
+  // By histogram: the reports that it is made of.
+  std::map<std::string, int64_t> measured_by;
+  // Without noise, those left out of it because fewer than k in their cohort measured it.
+  std::map<std::string, int64_t> withheld;
+
+  int64_t MeasuredBy(const profile::Histogram& histogram) const {
+    return measured_by.at(histogram.name);
+  }
+  std::span<const Estimate> Measured(const FigureGroup& group) const;
+  // A GPU reports once a period, so this turns reports into GPUs.
+  double PerPeriod(double count) const {
+    return count / static_cast<double>(std::max<int64_t>(periods, 1));
+  }
+};
+
+struct FigureGroup {
+  std::string_view name;
+  std::string_view member_noun;
+  std::string_view meaning;
+  std::vector<profile::Figure> (*figures_of)(const profile::Histogram&);
+  std::vector<Estimate> Pool::* estimates;
+};
+
+constexpr auto kFigureGroups = std::to_array<FigureGroup>({
+    {"time_by_class", "class", "The share of traced wall time in a kernel class or stall.",
+     profile::ClassesOf, &Pool::time_by_class},
+    {"time_by_precision", "precision", "The share of traced wall time at a precision.",
+     profile::PrecisionsOf, &Pool::time_by_precision},
+    {"pressures", "pressure", "How much something holds the programs back.", profile::PressuresOf,
+     &Pool::pressures},
+});
+
+// Of the GPUs that measured it, those in confidential mode. Empty if none measured it.
+std::optional<Estimate> ConfidentialShare(const Pool& pool, const profile::Layout& layout);
+
+class PoolBuilder {
+ public:
+  PoolBuilder(const protocol::TaskParameters& task, const privacy::Noise& noise);
+
+  // Takes results that are not quarantined, with those of one period together.
+  void Add(const CohortResult& result);
+  Pool Finish(std::string name, std::string gpu) const;
+
+ private:
+  protocol::TaskParameters task_;
+  privacy::Noise noise_;
+  Pool pool_;
+  int64_t cohorts_ = 0;
+  std::optional<protocol::Period> last_period_;
+  // By histogram. The figures of each are its bins, and then those of each group.
+  std::vector<ShareEstimator> estimators_;
+};
+
+}  // namespace penrose::collector

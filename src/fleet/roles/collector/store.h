@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+
+#include "common/base/random.h"
+#include "common/db/sqlite.h"
+#include "fleet/protocol/release.h"
+
+namespace penrose::collector {
+
+// One released sum, decrypted.
+struct CohortResult {
+  protocol::Period period = 0;
+  protocol::Cohort cohort;
+  int64_t reports = 0;
+  // Empty if the sum is quarantined.
+  profile::Profile sums;
+  // Why no honest cohort could have produced it; empty if one could.
+  std::string quarantine;
+};
+
+struct Application {
+  protocol::ApplicationId id{};
+  // protocol::DefaultName() until it is given one.
+  std::string name;
+  // Those that the collector added; a discovered application's stay with the aggregator.
+  int64_t fingerprints = 0;
+};
+
+// Fails unless `name` is one line of at most 200 bytes, and not a protocol::IsDefaultName().
+void ValidateName(std::string_view name);
+
+// The collector's catalog and results. Not thread-safe; any number may share one file.
+class Store {
+ public:
+  // Fails if the database belongs to another task.
+  Store(const Path& path, const protocol::TaskId& task);
+
+  // Creates the application if the name is new. Fails if another name has one of them.
+  void AddFingerprints(const std::string& name, std::span<const profile::Fingerprint> fingerprints,
+                       Random& random);
+  // Applications of one name are shown as one.
+  void Rename(const std::string& name, const std::string& new_name);
+  // Past results keep the name. Returns the number of fingerprints removed.
+  int64_t RemoveFingerprints(const std::string& name);
+  // The named ones and those that a release has shown, by name.
+  std::vector<Application> Applications();
+  std::map<protocol::ApplicationId, std::string> Names();
+  std::vector<protocol::CatalogEntry> Catalog();
+
+  // All at once. Does nothing if the period is stored already.
+  void AddPeriod(protocol::Period period, std::span<const CohortResult> results);
+  // Ascending.
+  std::vector<protocol::Period> Periods();
+  // Of those that were collected here, and not inherited.
+  std::optional<protocol::Period> LastPeriod();
+  std::vector<CohortResult> ResultsOf(protocol::Period period);
+  // Changes whenever the results or their names do.
+  std::string Revision();
+  // Erased periods are not collected again. Returns the number of sums.
+  int64_t EraseResultsBefore(protocol::Period period);
+
+  // These copy what is new here from an earlier task's store, and return the number of names
+  // and fingerprints, and of periods.
+  int64_t InheritCatalog(Store& predecessor);
+  int64_t InheritResults(Store& predecessor);
+
+ private:
+  void RequireApplication(const std::string& name);
+
+  db::Database database_;
+};
+
+}  // namespace penrose::collector

@@ -1,0 +1,2 @@
+penrose_room(issuer
+  USES base crypto db net protocol)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "common/net/server_options.h"
+#include "fleet/protocol/task.h"
+
+namespace penrose::issuer {
+
+// The key is named here and read by the service alone, so that listing enrolments needs none.
+struct Options {
+  net::ServerOptions server;
+  protocol::Task task;
+  Path directory;
+  Path signing_key;
+  Path database;
+
+  // From issuer.toml; `location` is as for Settings::Load().
+  static Options Load(const Path& location);
+};
+
+}  // namespace penrose::issuer

@@ -1,0 +1,2 @@
+penrose_room(relay
+  USES base net ohttp protocol)

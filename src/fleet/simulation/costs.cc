@@ -1,0 +1,80 @@
+#include "fleet/simulation/costs.h"
+
+#include "fleet/ohttp/encapsulation.h"
+#include "fleet/protocol/gateway_request.h"
+#include "fleet/protocol/report.h"
+#include "fleet/protocol/token.h"
+
+namespace penrose::simulation {
+namespace {
+
+// Seconds of one core, from docs/benchmarks.md. A report of the compact layout takes less.
+constexpr double kAcceptSeconds = 0.0008;
+constexpr double kIssueSeconds = 0.0025;
+// For each ciphertext of a release.
+constexpr double kNoiseSeconds = 0.067;
+constexpr double kDecryptSeconds = 0.009;
+
+size_t CiphertextsOf(const Scenario& scenario) {
+  return crypto::CiphertextsFor(scenario.task.layout->slots());
+}
+
+double PerDay(const Scenario& scenario, int64_t count) {
+  return static_cast<double>(count) * protocol::kDaySeconds /
+         static_cast<double>(scenario.periods * scenario.task.period_seconds);
+}
+
+// Of a request and its answer, by making them.
+std::pair<size_t, size_t> MessageBytes(const Scenario& scenario) {
+  SeededRandom random(1);
+  const protocol::Report report{
+      .token = Bytes(scenario.task.needs_tokens ? protocol::kTokenBytes : 0),
+      .profile = Bytes(CiphertextsOf(scenario) * crypto::kCiphertextBytes)};
+  const ohttp::Gateway gateway(1, SecretBytes(random.Draw(crypto::kHpkeKeyBytes)));
+  const ohttp::Exchange exchange =
+      ohttp::Encapsulate(gateway.config(), ohttp::Encode(protocol::ReportRequest(report.Encode())));
+  return {exchange.request.size(),
+          exchange.response_key.Seal(Bytes(protocol::kAcknowledgementBytes), random).size()};
+}
+
+}  // namespace
+
+Json DescribeTraffic(const Scenario& scenario, const Usage& usage) {
+  const auto [request, answer] = MessageBytes(scenario);
+  const int64_t reports = scenario.gpus * scenario.periods;
+  const size_t token =
+      scenario.task.needs_tokens ? protocol::kTokenRequestBytes + crypto::kRsaBytes : 0;
+  const double per_day =
+      PerDay(scenario, static_cast<int64_t>((usage.requests * request) + (usage.arrivals * answer) +
+                                            (reports * token)));
+  return {{"reports", reports},
+          {"counted", usage.delivered},
+          {"lost", reports - usage.delivered},
+          {"requests", usage.requests},
+          {"repeated", usage.arrivals - usage.delivered},
+          {"request_bytes", request},
+          {"bytes_per_gpu_day", per_day / static_cast<double>(scenario.gpus)},
+          {"bytes_per_second", per_day / protocol::kDaySeconds}};
+}
+
+Json DescribeServerCost(const Scenario& scenario, const Usage& usage) {
+  const size_t sum_bytes = CiphertextsOf(scenario) * crypto::kCiphertextBytes;
+  const double ciphertexts = PerDay(scenario, usage.released_cohorts * scenario.periods) *
+                             static_cast<double>(CiphertextsOf(scenario));
+  const size_t keys =
+      sizeof(protocol::ReportId) + (scenario.task.needs_tokens ? sizeof(protocol::TokenNonce) : 0);
+  return {{"reports_per_second", PerDay(scenario, usage.arrivals) / protocol::kDaySeconds},
+          {"stored_cohorts", usage.stored_cohorts},
+          {"released_cohorts", usage.released_cohorts},
+          {"stored_bytes", (usage.stored_cohorts * sum_bytes) + (scenario.gpus * keys)},
+          {"release_bytes", usage.released_cohorts * sum_bytes},
+          {"core_seconds_per_day",
+           {{"issuer", scenario.task.needs_tokens
+                           ? PerDay(scenario, scenario.gpus * scenario.periods) * kIssueSeconds
+                           : 0},
+            {"aggregator", (PerDay(scenario, usage.arrivals) * kAcceptSeconds) +
+                               (scenario.task.guarantee ? ciphertexts * kNoiseSeconds : 0)},
+            {"collector", ciphertexts * kDecryptSeconds}}}};
+}
+
+}  // namespace penrose::simulation

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "common/base/json.h"
+#include "fleet/simulation/scenario.h"
+
+namespace penrose::simulation {
+
+// What the scored periods took, added up.
+struct Usage {
+  double gpu_ns = 0;
+  double overhead_ns = 0;
+  // Of reports: sent, arrived, and counted.
+  int64_t requests = 0;
+  int64_t arrivals = 0;
+  int64_t delivered = 0;
+  // The most in any period.
+  int64_t stored_cohorts = 0;
+  int64_t released_cohorts = 0;
+};
+
+// Counts of messages, and their bytes without TLS and HTTP.
+Json DescribeTraffic(const Scenario& scenario, const Usage& usage);
+// Calculated: counts of operations times what each took in the benchmarks.
+Json DescribeServerCost(const Scenario& scenario, const Usage& usage);
+
+}  // namespace penrose::simulation

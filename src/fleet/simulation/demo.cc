@@ -1,0 +1,42 @@
+#include "fleet/simulation/demo.h"
+
+#include "common/base/parallel.h"
+#include "fleet/simulation/clear_aggregator.h"
+#include "fleet/simulation/loopback_fleet.h"
+
+namespace penrose::simulation {
+
+DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report) {
+  LoopbackFleet fleet(plan.task, plan.gpus);
+  for (const Workload& workload : plan.workloads) {
+    const profile::Fingerprint& fingerprint = workload.observation.fingerprint;
+    if (!plan.discover && fingerprint != profile::Fingerprint::Idle())
+      fleet.Name(workload.name, fingerprint);
+  }
+  const auto observation_of = [&](size_t gpu) -> const profile::Observation& {
+    return plan.workloads[gpu % plan.workloads.size()].observation;
+  };
+  collector::Store& store = fleet.collector_store();
+  ClearAggregator clear(plan.task, store.Catalog());
+  protocol::Period period = 0;
+  int64_t slots_compared = 0;
+  for (int64_t i = 0; i < plan.periods(); ++i) {
+    // Twice the cores, since a report also waits for the aggregator's disk.
+    ParallelFor(
+        plan.gpus,
+        [&](size_t gpu) {
+          fleet.Report(observation_of(gpu));
+          on_report();
+        },
+        2 * CoreCount());
+    for (int64_t gpu = 0; gpu < plan.gpus; ++gpu) clear.Add(observation_of(gpu));
+    period = fleet.ClosePeriod();
+    slots_compared += clear.Verify(store.ResultsOf(period));
+    clear.StartPeriod(fleet.Discovered());
+  }
+  // The store goes with the fleet.
+  const auto results_of = [kept = store.ResultsOf(period)](protocol::Period) { return kept; };
+  return {{fleet.task(), store.Names(), {period}, results_of}, slots_compared};
+}
+
+}  // namespace penrose::simulation

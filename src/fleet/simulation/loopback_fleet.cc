@@ -1,0 +1,76 @@
+#include "fleet/simulation/loopback_fleet.h"
+
+#include "fleet/deployment/deployment.h"
+
+namespace penrose::simulation {
+namespace {
+
+// Clear of the grace time after a period's end.
+UnixSeconds MiddleOfPeriod(int64_t seconds) {
+  return (SystemClock().Now() / seconds * seconds) + (seconds / 2);
+}
+
+// Returns the issuer, if the task needs one.
+std::unique_ptr<issuer::Service> Deploy(const Path& folder,
+                                        const protocol::TaskParameters& parameters, int64_t gpus,
+                                        const Clock& clock, Random& random) {
+  const net::Address any_port{"127.0.0.1", 0};
+  deployment::Create(folder, {parameters, any_port, any_port, any_port, any_port, gpus}, clock,
+                     random);
+  if (!parameters.needs_tokens) return nullptr;
+  return std::make_unique<issuer::Service>(issuer::Options::Load(folder), clock,
+                                           Log::Quiet("issuer"));
+}
+
+template <typename Options>
+Options WithIssuer(Options options, const issuer::Service* issuer) {
+  if (issuer != nullptr) options.issuer.url = issuer->address().Url();
+  return options;
+}
+
+// A role's options, with its peer at the port that the peer was given.
+template <typename Options>
+Options LoadWithPeer(const Path& folder, net::Peer Options::* peer, const net::Address& address) {
+  Options options = Options::Load(folder);
+  (options.*peer).url = address.Url();
+  return options;
+}
+
+}  // namespace
+
+LoopbackFleet::LoopbackFleet(const protocol::TaskParameters& parameters, int64_t gpus)
+    : clock_(MiddleOfPeriod(parameters.period_seconds)),
+      issuer_(Deploy(folder_.path(), parameters, gpus, clock_, random_)),
+      aggregator_(WithIssuer(aggregator::Options::Load(folder_.path()), issuer_.get()), clock_,
+                  random_, Log::Quiet("aggregator")),
+      relay_(LoadWithPeer(folder_.path(), &relay::Options::aggregator, aggregator_.address()),
+             Log::Quiet("relay")),
+      reporter_(WithIssuer(LoadWithPeer(folder_.path(), &agent::Options::route, relay_.address()),
+                           issuer_.get()),
+                clock_, random_),
+      collector_options_(
+          LoadWithPeer(folder_.path(), &collector::Options::aggregator, aggregator_.address())),
+      private_key_(collector::LoadPrivateKey(collector_options_)),
+      store_(collector_options_.database, task().id()),
+      collector_(collector_options_, store_) {}
+
+void LoopbackFleet::Name(const std::string& name, const profile::Fingerprint& fingerprint) {
+  store_.AddFingerprints(name, std::span(&fingerprint, 1), random_);
+  collector_.PublishCatalog();
+}
+
+std::vector<protocol::CatalogEntry> LoopbackFleet::Discovered() const {
+  aggregator::Store store(aggregator::Options::Load(folder_.path()).storage.database, task().id(),
+                          clock_);
+  return store.Catalog(aggregator::Origin::kDiscovered, store.LatestRevision());
+}
+
+protocol::Period LoopbackFleet::ClosePeriod() {
+  const protocol::Period period = task().OpenPeriod(clock_.Now());
+  clock_.Advance(task().parameters().period_seconds);
+  aggregator_.CloseDue();
+  collector_.Collect(private_key_, Log::Quiet("collector"));
+  return period;
+}
+
+}  // namespace penrose::simulation

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "fleet/roles/agent/reporter.h"
+#include "fleet/roles/aggregator/service.h"
+#include "fleet/roles/collector/aggregator_client.h"
+#include "fleet/roles/collector/results.h"
+#include "fleet/roles/issuer/service.h"
+#include "fleet/roles/relay/relay.h"
+
+namespace penrose::simulation {
+
+// Every role of a new task in this process, each with its own keys, talking over TLS on free
+// loopback ports. Only the clock is not real. Keys and databases go with the object.
+class LoopbackFleet {
+ public:
+  LoopbackFleet(const protocol::TaskParameters& parameters, int64_t gpus);
+
+  const protocol::Task& task() const { return collector_options_.task; }
+  collector::Store& collector_store() { return store_; }
+
+  void Name(const std::string& name, const profile::Fingerprint& fingerprint);
+  // Instead of Name(): gives the aggregator a whole catalog, without names.
+  void Publish(std::span<const protocol::CatalogEntry> catalog) {
+    collector_.PublishCatalog(catalog);
+  }
+  // From the aggregator's database, where no collector could look.
+  std::vector<protocol::CatalogEntry> Discovered() const;
+  // Thread-safe.
+  void Report(const profile::Observation& observation) { reporter_.Submit(observation); }
+  // Lets the open period end and collects it. Returns that period.
+  protocol::Period ClosePeriod();
+
+ private:
+  SystemRandom random_;
+  ManualClock clock_;
+  TemporaryFolder folder_;
+  // Null under open admission.
+  std::unique_ptr<issuer::Service> issuer_;
+  aggregator::Service aggregator_;
+  relay::Relay relay_;
+  agent::Reporter reporter_;
+  collector::Options collector_options_;
+  crypto::PaillierPrivateKey private_key_;
+  collector::Store store_;
+  collector::AggregatorClient collector_;
+};
+
+}  // namespace penrose::simulation

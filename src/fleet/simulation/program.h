@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+
+#include "trace/kernels/kernel_class.h"
+#include "trace/model/event.h"
+#include "trace/model/name_table.h"
+
+namespace penrose::simulation {
+
+// One GPU's part of a recording, to be played in a loop.
+struct Program {
+  struct Kernel {
+    std::string recorded;
+    trace::KernelName name;
+    uint64_t token = 0;
+    trace::KernelClass kernel_class{};
+    int64_t launches = 0;
+  };
+  struct Event {
+    int64_t start_ns = 0;
+    int64_t duration_ns = 0;
+    int64_t stream = 0;
+    // A position in `kernels`; empty for a copy.
+    std::optional<uint32_t> kernel;
+    trace::CopyKind copy_kind{};
+    // Copied, or of shared memory.
+    std::optional<int64_t> bytes;
+    std::optional<int64_t> grid_blocks;
+    std::optional<int64_t> block_threads;
+    std::optional<int64_t> registers_per_thread;
+  };
+
+  std::string name;
+  std::vector<Kernel> kernels;
+  // In the order of their starts, from 0 to before `length_ns`.
+  std::vector<Event> events;
+  int64_t length_ns = 0;
+};
+
+// Keeps the start of what the busiest device did. Kernels that have no start are laid end to end.
+class ProgramRecorder final : public trace::EventSink {
+ public:
+  static constexpr size_t kMaxEvents = 50'000;
+
+  void OnKernel(const trace::Kernel& kernel) override;
+  void OnCopy(const trace::Copy& copy) override;
+  void OnDevice(int64_t, std::string_view) override {}
+
+  // Empty without a kernel that has a duration.
+  std::optional<Program> Finish(std::string name = "");
+  // Of that device, by the limit.
+  int64_t dropped_events() const { return dropped_events_; }
+
+ private:
+  struct Device {
+    std::vector<Program::Event> events;
+    int64_t seen = 0;
+    int64_t kernels = 0;
+    int64_t end_ns = 0;
+  };
+
+  static void Add(Device& device, const Program::Event& event);
+
+  trace::NameTable names_;
+  std::map<std::pair<int64_t, int64_t>, Device> devices_;
+  int64_t dropped_events_ = 0;
+};
+
+}  // namespace penrose::simulation

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "capture/live/budget.h"
+#include "fleet/profile/gpu_model.h"
+#include "fleet/protocol/task.h"
+
+namespace penrose::simulation {
+
+// A fleet to simulate. docs/operator/simulation.md describes the model.
+struct Scenario {
+  protocol::TaskParameters task;
+  live::Budget budget;
+  uint64_t seed = 1;
+  int64_t gpus = 100'000;
+  // Each as common as the others.
+  std::vector<profile::GpuModel> models;
+  int64_t applications = 2000;
+  // Application i is started in proportion to 1 / i^zipf; 0 is uniform.
+  double zipf = 0;
+  // The share of its original's kernels that a variation keeps.
+  double likeness = 0.5;
+  // The share of its time for which a GPU has a job.
+  double load = 0.1;
+  int64_t mean_job_seconds = int64_t{4} * 3600;
+  // The share of GPUs that are replaced in a day.
+  double churn = 0.02;
+  // Of requests, and of answers.
+  double loss = 0.01;
+  // That are scored.
+  int64_t periods = 1;
+  // Leaves the catalog empty, and runs one more period first.
+  bool discover = false;
+  // Takes every report through a LoopbackFleet.
+  bool encrypt = false;
+
+  int64_t period_ns() const { return task.period_seconds * kSecondNs; }
+  int64_t reporting_periods() const { return periods + (discover ? 1 : 0); }
+  // Far from 0, since windows follow from the wall clock.
+  protocol::Period first_period() const { return 1'500'000'000 / task.period_seconds; }
+};
+
+}  // namespace penrose::simulation

@@ -1,0 +1,173 @@
+#include "fleet/simulation/simulator.h"
+
+#include "fleet/simulation/clear_aggregator.h"
+#include "fleet/simulation/coverage.h"
+#include "fleet/simulation/synthetic.h"
+#include "support/fixtures.h"
+#include "support/keys.h"
+#include "trace/importers/reader.h"
+
+namespace penrose::simulation {
+namespace {
+
+// Every job is traced, nothing is lost, and all is released exactly.
+Scenario PerfectFleet() {
+  return {.task = {.layout = &profile::Layout::Find("compact"), .min_cohort = 1},
+          .budget = {.overhead = 0.001, .residue = 0},
+          .gpus = 120,
+          .models = {profile::GpuModel::FromDeviceName("H100"),
+                     profile::GpuModel::FromDeviceName("A100")},
+          .applications = 8,
+          .load = 1,
+          .mean_job_seconds = 30 * protocol::kDaySeconds,
+          .churn = 0,
+          .loss = 0};
+}
+
+// A loop of so many kernels, each of 1 ms.
+Program LoopOf(int kernels) {
+  ProgramRecorder recorder;
+  for (int i = 0; i < kernels; ++i)
+    recorder.OnKernel({.name = fmt::format("step_{}", i), .duration_ns = kMillisecondNs});
+  return recorder.Finish().value_or(Program());
+}
+
+Json SimulateLoops(const Scenario& scenario) {
+  return Simulate(scenario, {LoopOf(20), LoopOf(3)}, [] {});
+}
+
+double At(const Json& report, const char* path) { return report.at(Json::json_pointer(path)); }
+
+TEST(Simulator, APerfectFleetIsNamedWholeAndCloseToTheTruth) {
+  const Json report = Simulate(PerfectFleet(), {}, [] {});
+  EXPECT_GT(At(report, "/attribution_accuracy"), 0.999);
+  EXPECT_GT(At(report, "/named_share"), 0.999);
+  EXPECT_LT(At(report, "/hours_to_coverage"), 6);
+  EXPECT_LT(At(report, "/histograms/fleet/class_error"), 0.01);
+  EXPECT_NEAR(At(report, "/gpu_hours"), 120 * 24, 1e-6);
+  EXPECT_EQ(At(report, "/traffic/counted"), 120);
+  EXPECT_THAT(TextMember(report, "note"),
+              testing::HasSubstr("6 made-up applications and 2 synthetic variations"));
+}
+
+TEST(Simulator, TheSeedDecidesEverythingAndAllTimeIsAccountedFor) {
+  Scenario scenario = PerfectFleet();
+  scenario.task.guarantee.emplace();
+  scenario.gpus = 1500;
+  scenario.load = 0.3;
+  scenario.mean_job_seconds = 3600;
+  scenario.zipf = 2;
+  scenario.churn = 0.2;
+  scenario.loss = 0.3;
+  const Json report = SimulateLoops(scenario);
+  EXPECT_EQ(SimulateLoops(scenario), report);
+  EXPECT_NEAR(At(report, "/gpu_hours") / (1500 * 24), 0.3, 0.03);
+  EXPECT_GT(At(report, "/gpu_time/other"), 0.05);
+  // Half a period's work goes with a GPU that leaves, and as much with one that has not sent yet.
+  EXPECT_NEAR(At(report, "/gpu_time/lost"), 0.17, 0.05);
+  // An attempt succeeds with probability 0.7 * 0.7.
+  EXPECT_NEAR(At(report, "/traffic/requests") / At(report, "/traffic/counted"), 1 / 0.49, 0.15);
+  scenario.seed = 2;
+  EXPECT_NE(SimulateLoops(scenario)["gpu_hours"], report["gpu_hours"]);
+}
+
+TEST(Simulator, AResidueMeansFewerJobsTracedWithinTheSameBudget) {
+  Scenario scenario = PerfectFleet();
+  scenario.gpus = 4000;
+  scenario.budget = {.overhead = 0.001, .residue = 0.01};
+  const Json report = SimulateLoops(scenario);
+  EXPECT_NEAR(At(report, "/gpu_time/untraced"), 1 - (1 / 11.0), 0.03);
+  EXPECT_NEAR(At(report, "/overhead/share"), 0.00091, 0.0003);
+}
+
+TEST(Simulator, VariationsThatTheFingerprintCannotTellApartCountAsMerged) {
+  Scenario scenario = PerfectFleet();
+  scenario.discover = true;
+  const auto merged = [&] {
+    return At(Simulate(scenario, {LoopOf(40)}, [] {}), "/attribution/merged_applications");
+  };
+  EXPECT_EQ(merged(), 0);
+  scenario.likeness = 1;
+  EXPECT_EQ(merged(), 7);
+}
+
+TEST(Simulator, EncryptionChangesNoFigure) {
+  Scenario scenario = PerfectFleet();
+  scenario.gpus = 40;
+  scenario.task.min_cohort = 3;
+  scenario.task.needs_tokens = true;
+  const Json clear = SimulateLoops(scenario);
+  scenario.encrypt = true;
+  const Json encrypted = SimulateLoops(scenario);
+  EXPECT_GT(At(encrypted, "/slots_verified"), 0);
+  for (const char* const key : {"attribution", "gpu_time", "histograms", "servers"})
+    EXPECT_EQ(encrypted[key], clear[key]);
+}
+
+TEST(ClearAggregator, NoticesAReleaseThatIsOffByOne) {
+  ClearAggregator clear(test::SmallParameters(), {{{1}, test::FingerprintOf(1)}});
+  for (const uint64_t application : {1, 2})
+    clear.Add({{}, test::FingerprintOf(application), test::ProfileWith(1)}, 3);
+  SeededRandom random(1);
+  std::vector<collector::CohortResult> release = clear.Release(random);
+  EXPECT_EQ(clear.Verify(release), 2 * release[0].sums.size());
+  ++release[0].sums[5];
+  EXPECT_ERROR(clear.Verify(release), "differs");
+  release.erase(release.begin());
+  EXPECT_ERROR(clear.Verify(release), "other cohorts");
+}
+
+TEST(Coverage, NeedsNinetyNinePercentOfTheKernels) {
+  Scenario scenario = PerfectFleet();
+  scenario.applications = 1;
+  const Applications applications({LoopOf(200)}, scenario);
+  Coverage coverage(applications, 0);
+  constexpr int64_t kHourNs = 3600 * kSecondNs;
+  for (int64_t i = 0; i < 200; ++i) {
+    coverage.Add(0, std::array{Catch{applications.KernelsOf(0).at(i), (i + 1) * kHourNs}});
+    coverage.Settle((i + 1) * kHourNs);
+    EXPECT_EQ(coverage.HoursToCover(), i < 197 ? std::nullopt : std::optional(198.0));
+  }
+}
+
+TEST(SimulatedRun, TilesHoldEachEventOfTheLoop) {
+  const Program program = LoopOf(333);
+  const simulation::Run run(program, std::vector<simulation::Run::Change>(333), 1.3, 0.37);
+  std::vector<int> visits(333);
+  for (int64_t tile = 0; tile < 9; ++tile) {
+    run.Visit(tile,
+              [&](const Program::Event& event, int64_t) { ++visits.at(event.kernel.value_or(0)); });
+  }
+  EXPECT_THAT(visits, testing::Each(1));
+}
+
+TEST(RealTraces, SimulatedRunsOfResNetDifferAsMuchAsRecordedOnes) {
+  SKIP_WITHOUT_SHARED_FOLDER();
+  std::vector<Program> programs;
+  for (const char* const file : {"run5-w0", "run6-w4"}) {
+    ProgramRecorder recorder;
+    trace::ReadTrace(
+        test::SharedFolder() / fmt::format("traces/kineto/resnet50-tbplugin-{}.json.gz", file),
+        recorder);
+    programs.push_back(recorder.Finish().value_or(Program()));
+  }
+  const Scenario scenario = PerfectFleet();
+  const auto fingerprint = [&](size_t file, std::optional<uint64_t> job) {
+    return Applications({programs[file]}, scenario)
+        .RunOf({}, job)
+        .ObserveWhole(scenario.task)
+        .fingerprint;
+  };
+  const auto recorded = static_cast<double>(fingerprint(0, {}).Agreement(fingerprint(1, {})));
+  double simulated = 0;
+  for (uint64_t pair = 0; pair < 12; ++pair)
+    simulated +=
+        static_cast<double>(fingerprint(0, 2 * pair).Agreement(fingerprint(0, (2 * pair) + 1))) /
+        12;
+  RecordProperty("agreement",
+                 fmt::format("recorded {}, simulated {}", recorded / 256, simulated / 256));
+  EXPECT_NEAR(simulated / 256, recorded / 256, 0.05);
+}
+
+}  // namespace
+}  // namespace penrose::simulation

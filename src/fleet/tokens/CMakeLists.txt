@@ -1,0 +1,2 @@
+penrose_room(tokens
+  USES base client protocol)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+
+#include "common/net/client.h"
+#include "fleet/protocol/token.h"
+
+namespace penrose::tokens {
+
+// The agent's and the aggregator's side of their exchanges with the issuer. Thread-safe.
+//
+// Calls fail with net::Unreachable if trying again may help, and with a protocol::Refusal if the
+// issuer turns them down.
+class IssuerClient {
+ public:
+  IssuerClient(protocol::Task task, const crypto::VerifyingKey& issuer, net::Peer peer);
+
+  // Fetched and verified once, and then remembered for a few periods.
+  protocol::TokenKey KeyOf(protocol::Period period);
+
+  // Asking again with the same `pending` takes no more of the quota.
+  protocol::Token Obtain(protocol::Period period, const protocol::PendingToken& pending,
+                         const SecretBytes& enrolment_key);
+
+ private:
+  std::optional<protocol::TokenKey> Remembered(protocol::Period period);
+  std::string Call(const net::Request& request);
+
+  const protocol::Task task_;
+  const crypto::VerifyingKey issuer_;
+  net::Client client_;
+  std::mutex mutex_;
+  std::map<protocol::Period, protocol::TokenKey> keys_;
+};
+
+}  // namespace penrose::tokens

@@ -1,0 +1,4 @@
+penrose_room(exporters
+  USES base model
+  PRIVATE ZLIB::ZLIB
+  TESTS_USE importers)

@@ -1,0 +1,3 @@
+penrose_room(importers
+  USES base db model
+  PRIVATE Boost::headers simdjson::simdjson ZLIB::ZLIB)

@@ -1,0 +1,117 @@
+#include "trace/importers/common/intake.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+
+namespace penrose::trace {
+namespace {
+
+// Eight bytes at a time, since every kernel's name passes through.
+bool IsAscii(std::string_view text) {
+  uint64_t bits = 0;
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    bits |= word;
+  }
+  for (const char c : text) bits |= static_cast<uint8_t>(c);
+  return (bits & 0x8080808080808080) == 0;
+}
+
+}  // namespace
+
+int64_t ReadOutcome::skipped_total() const {
+  int64_t total = 0;
+  for (const auto& [reason, count] : skipped) total += count;
+  return total;
+}
+
+std::vector<std::string> ReadOutcome::Warnings() const {
+  std::vector<std::string> warnings;
+  warnings.reserve(breaks.size() + skipped.size());
+  for (const std::string& why : breaks) warnings.push_back("the result is partial: " + why);
+  for (const auto& [reason, count] : skipped) {
+    warnings.push_back(fmt::format("skipped {}: {}", Count(count, "record"), reason));
+  }
+  return warnings;
+}
+
+bool Intake::Admit(int64_t start_ns, int64_t duration_ns) {
+  if (duration_ns < 0 || duration_ns > kMaxDurationNs) {
+    Skip("the duration is negative or over 30 days");
+    return false;
+  }
+  if (start_ns < -kMaxStartNs || start_ns > kMaxStartNs) {
+    Skip("the start time is out of range");
+    return false;
+  }
+  has_events_ = true;
+  return true;
+}
+
+void Intake::RequireWholeFile() const {
+  if (piece_) Fail("it can only be read whole");
+}
+
+bool Intake::Add(const Kernel& kernel) { return Pass(kernel, &EventSink::OnKernel); }
+
+void Intake::AddCounterRange(const Kernel& range) { Pass(range, &EventSink::OnCounterRange); }
+
+bool Intake::Pass(const Kernel& kernel, void (EventSink::*handler)(const Kernel&)) {
+  if (kernel.name.size() > kMaxNameBytes) Fail("a kernel's name is longer than the limit of 1 MiB");
+  if (kernel.name.empty()) {
+    Skip("the kernel has no name");
+    return false;
+  }
+  if (!Admit(kernel.start_ns.value_or(0), kernel.duration_ns.value_or(0))) return false;
+  if (IsAscii(kernel.name)) {
+    (sink_->*handler)(kernel);
+  } else {
+    const std::string name = ToValidUtf8(kernel.name);
+    Kernel mended = kernel;
+    mended.name = name;
+    (sink_->*handler)(mended);
+  }
+  return true;
+}
+
+void Intake::AddSample(std::string_view series, double value) {
+  sink_->OnSample(Excerpt(series, 200), value);
+}
+
+void Intake::Add(const Copy& copy) {
+  if (Admit(copy.start_ns, copy.duration_ns)) sink_->OnCopy(copy);
+}
+
+bool Intake::Add(HostSpan span) {
+  std::string mended;
+  if (!IsAscii(span.name)) span.name = mended = ToValidUtf8(span.name);
+  if (!Admit(span.start_ns, span.duration_ns)) return false;
+  sink_->OnHostSpan(span);
+  return true;
+}
+
+void Intake::Add(Window window) {
+  if (!Admit(window.start_ns, window.duration_ns)) return;
+  window.duration_ns = std::max<int64_t>(window.duration_ns, 1);
+  window.stands_for_ns =
+      std::max(std::min(window.stands_for_ns, kMaxDurationNs), window.duration_ns);
+  sink_->OnWindow(window);
+}
+
+void Intake::Add(const Reading& reading) {
+  if (Admit(reading.start_ns, reading.duration_ns)) sink_->OnReading(reading);
+}
+
+void Intake::AddDevice(int64_t device, std::string_view name) {
+  if (!name.empty()) sink_->OnDevice(device, Excerpt(name, 200));
+}
+
+ReadOutcome Intake::Finish(std::string format) {
+  outcome_.format = std::move(format);
+  return std::move(outcome_);
+}
+
+}  // namespace penrose::trace

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "trace/importers/common/piece.h"
+#include "trace/model/event.h"
+
+namespace penrose::trace {
+
+constexpr size_t kMaxNameBytes = size_t{1} << 20;
+
+// How the reading of a file went.
+struct ReadOutcome {
+  // As docs/analyst/traces.md names them.
+  std::string format;
+  // The number of records dropped, by reason.
+  std::map<std::string, int64_t> skipped;
+  // Why the end of the file is missing, if it is.
+  std::vector<std::string> breaks;
+  Seam seam;
+
+  bool partial() const { return !breaks.empty(); }
+  int64_t skipped_total() const;
+  // One sentence for each break and each reason for skipping.
+  std::vector<std::string> Warnings() const;
+
+  template <typename Archive>
+  void serialize(Archive& archive) {
+    archive(format, skipped, breaks, seam);
+  }
+};
+
+// What a format's reader writes to. It applies the rules that all formats share, so that a sink
+// sees only plausible events and valid UTF-8, and it counts what is dropped.
+class Intake {
+ public:
+  explicit Intake(EventSink& sink, const std::optional<Piece>& piece = std::nullopt)
+      : sink_(&sink), wants_host_(sink.wants_host()), piece_(piece) {}
+
+  bool wants_host() const { return wants_host_; }
+  bool wants_resources() const { return sink_->wants_resources(); }
+  bool wants_exchanges() const { return sink_->wants_exchanges(); }
+  // The part of the file to read; empty for all of it.
+  const std::optional<Piece>& piece() const { return piece_; }
+  Seam& seam() { return outcome_.seam; }
+  // Fails in a piece: for what bears on the rest of the file.
+  void RequireWholeFile() const;
+
+  // False if it was dropped.
+  bool Add(const Kernel& kernel);
+  bool Add(HostSpan span);
+  void Add(const Copy& copy);
+  void Add(Window window);
+  void Add(const Reading& reading);
+  void AddDevice(int64_t device, std::string_view name);
+  void AddRank(int64_t rank) { sink_->OnRank(rank); }
+  void AddWorldSize(int64_t ranks) { sink_->OnWorldSize(ranks); }
+  void Add(const Exchange& exchange) { sink_->OnExchange(exchange); }
+  void AddCounterRange(const Kernel& range);
+  void AddSample(std::string_view series, double value);
+
+  void Skip(const std::string& reason, int64_t records = 1) { outcome_.skipped[reason] += records; }
+  void SkipWithoutTime() { Skip("a time is missing or is not a number"); }
+  void SkipWithoutId() { Skip("the row's ID is not a number"); }
+  void SkipForeignRow() { Skip("the row is neither a kernel nor a copy"); }
+  void Break(std::string why) { outcome_.breaks.push_back(std::move(why)); }
+
+  bool has_events() const { return has_events_; }
+  const std::map<std::string, int64_t>& skipped() const { return outcome_.skipped; }
+  ReadOutcome Finish(std::string format);
+
+ private:
+  bool Admit(int64_t start_ns, int64_t duration_ns);
+  bool Pass(const Kernel& kernel, void (EventSink::*handler)(const Kernel&));
+
+  EventSink* sink_;
+  bool wants_host_;
+  std::optional<Piece> piece_;
+  ReadOutcome outcome_;
+  bool has_events_ = false;
+};
+
+}  // namespace penrose::trace

@@ -1,0 +1,318 @@
+#include "trace/importers/nsys/nsys_sqlite_reader.h"
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "common/base/text.h"
+#include "common/db/sqlite.h"
+
+namespace penrose::trace {
+namespace {
+
+constexpr int64_t kNewestSchemaMajor = 3;
+// A piece's table is an index into these.
+enum Table : uint8_t { kKernels, kCopies, kMemsets, kCalls, kRanges };
+constexpr std::array<std::string_view, 5> kTables = {
+    "CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_MEMCPY", "CUPTI_ACTIVITY_KIND_MEMSET",
+    "CUPTI_ACTIVITY_KIND_RUNTIME", "NVTX_EVENTS"};
+constexpr std::string_view kKernelTable = kTables[kKernels];
+constexpr std::string_view kGraphTable = "CUPTI_ACTIVITY_KIND_GRAPH_TRACE";
+
+// A global thread id is its process's id with the thread's number in these bits.
+constexpr int64_t kThreadBits = 0xFFFFFF;
+constexpr size_t kMaxCachedNames = 20'000;
+
+// Every scan of work starts with these columns; a table's own follow.
+enum WorkColumn : uint8_t { kStart, kEnd, kDevice, kProcess, kStream, kCorrelation, kFirstOwn };
+
+// The values of ENUM_CUDA_MEMCPY_OPER.
+CopyKind ToCopyKind(std::optional<int64_t> operation) {
+  switch (operation.value_or(0)) {
+    case 1:   // Host to device.
+    case 3:   // Host to array.
+    case 11:  // Unified, host to device.
+      return CopyKind::kHostToDevice;
+    case 2:   // Device to host.
+    case 4:   // Array to host.
+    case 12:  // Unified, device to host.
+      return CopyKind::kDeviceToHost;
+    case 5:  // Array to array.
+    case 6:  // Array to device.
+    case 7:  // Device to array.
+    case 8:  // Device to device.
+      return CopyKind::kDeviceToDevice;
+    default:
+      return CopyKind::kOther;
+  }
+}
+
+// The values of ENUM_CUDA_MEM_KIND are one less than CUPTI's.
+Memory ToMemory(std::optional<int64_t> kind) { return MemoryFromCupti(Plus(kind, 1).value_or(0)); }
+
+Axes AxesFrom(db::Integers row, size_t first) {
+  return {row[first].value_or(0), row[first + 1].value_or(0), row[first + 2].value_or(0)};
+}
+
+Location WorkLocation(db::Integers row) {
+  return {.device = row[kDevice].value_or(0),
+          .process = row[kProcess].value_or(0),
+          .stream = row[kStream].value_or(0)};
+}
+
+class NsysSqliteReader {
+ public:
+  NsysSqliteReader(const Path& path, Intake& intake)
+      : database_(db::Database::OpenForReading(path)), intake_(&intake) {}
+
+  void Run() {
+    CheckSchema();
+    ReadDevices();
+    ReadKernels();
+    ReadCopies(kCopies);
+    ReadCopies(kMemsets);
+    if (!intake_->wants_host()) return;
+    ReadCalls();
+    ReadRanges();
+    CountWholeGraphs();
+  }
+
+ private:
+  bool HasTable(std::string_view table) {
+    return database_
+        .QueryInteger("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", table)
+        .has_value();
+  }
+
+  bool HasColumn(std::string_view table, std::string_view column) {
+    return HasTable(table) &&
+           database_
+               .QueryInteger("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", table, column)
+               .has_value();
+  }
+
+  void RequireColumn(std::string_view table, std::string_view column) {
+    if (!HasTable(table))
+      Fail("the Nsight Systems export (schema {}) lacks the table {}", version_, table);
+    if (!HasColumn(table, column)) {
+      Fail("the Nsight Systems export (schema {}) lacks the column {}.{}", version_, table, column);
+    }
+  }
+
+  void CheckSchema() {
+    bool is_export = HasTable("StringIds") || HasTable(kKernelTable);
+    for (const std::string_view table : {"META_DATA_EXPORT", "EXPORT_META_DATA"}) {
+      if (!HasColumn(table, "value")) continue;
+      is_export = true;
+      db::Rows rows = database_.Query(
+          fmt::format("SELECT value FROM {} WHERE name = 'EXPORT_SCHEMA_VERSION'", table));
+      if (rows.Next()) version_ = Excerpt(rows.Text(0));
+    }
+    if (!is_export) Fail("it is an SQLite database but not an export of Nsight Systems");
+    if (ParseInteger(version_.substr(0, version_.find('.'))) > kNewestSchemaMajor) {
+      Fail("the Nsight Systems export has schema version {}; Penrose reads versions up to {}.x",
+           version_, kNewestSchemaMajor);
+    }
+  }
+
+  void ReadDevices() {
+    if (!HasColumn("TARGET_INFO_GPU", "id") || !HasColumn("TARGET_INFO_GPU", "name")) return;
+    // Events carry CUDA's numbering, which CUDA_VISIBLE_DEVICES makes differ from the machine's.
+    const bool is_mapped = HasColumn("TARGET_INFO_CUDA_DEVICE", "cudaId") &&
+                           HasColumn("TARGET_INFO_CUDA_DEVICE", "gpuId");
+    db::Rows rows = database_.Query(
+        is_mapped ? "SELECT coalesce(cudaId, id), name FROM TARGET_INFO_GPU"
+                    " LEFT JOIN TARGET_INFO_CUDA_DEVICE ON gpuId = id ORDER BY cudaId IS NOT NULL"
+                  : "SELECT id, name FROM TARGET_INFO_GPU");
+    while (rows.Next()) intake_->AddDevice(rows.Integer(0), rows.Text(1));
+  }
+
+  // nsys leaves out a table that would be empty.
+  bool IsToBeRead(Table table) {
+    const std::optional<Piece>& piece = intake_->piece();
+    return (!piece || piece->table == table) && HasTable(kTables.at(table));
+  }
+
+  void RequireTimes(Table table) {
+    RequireColumn(kTables.at(table), "start");
+    RequireColumn(kTables.at(table), "end");
+  }
+
+  db::RowIds RowsToRead() const {
+    const std::optional<Piece>& piece = intake_->piece();
+    if (!piece) return {};
+    return {piece->begin, piece->end == kEndOfPieces ? INT64_MAX : piece->end - 1};
+  }
+
+  // Keeps what was read before a damaged page.
+  template <typename Read>
+  void Salvage(Table table, const Read& read) {
+    try {
+      read();
+    } catch (const db::DatabaseError& error) {
+      if (!intake_->has_events()) throw;
+      intake_->Break(fmt::format("the table {} cannot be read to its end ({})", kTables.at(table),
+                                 error.what()));
+    }
+  }
+
+  // Calls `visit` with each row, its start and its duration.
+  template <typename Visit>
+  void Scan(Table table, std::vector<std::string_view> columns, const Visit& visit) {
+    RequireTimes(table);
+    columns.insert(columns.begin(), {"start", "end"});
+    Salvage(table, [&] {
+      database_.ScanIntegers(kTables.at(table), columns, RowsToRead(), [&](db::Integers row) {
+        if (const std::optional<int64_t> duration = Between(row[kStart], row[kEnd])) {
+          visit(row, row[kStart].value_or(0), *duration);
+        } else {
+          intake_->SkipWithoutTime();
+        }
+      });
+    });
+  }
+
+  template <typename Visit>
+  void ScanWork(Table table, std::vector<std::string_view> columns, const Visit& visit) {
+    columns.insert(columns.begin(), {"deviceId", "globalPid", "streamId", "correlationId"});
+    Scan(table, columns, visit);
+  }
+
+  void ReadKernels() {
+    if (!IsToBeRead(kKernels)) return;
+    RequireColumn(kKernelTable, "demangledName");
+    RequireColumn("StringIds", "value");
+    std::vector<std::string_view> columns = {"demangledName", "gridX",  "gridY", "gridZ",
+                                             "blockX",        "blockY", "blockZ"};
+    const bool has_resources = intake_->wants_resources();
+    if (has_resources) {
+      columns.insert(columns.end(),
+                     {"registersPerThread", "staticSharedMemory", "dynamicSharedMemory"});
+    }
+    Kernel kernel;
+    ScanWork(kKernels, columns, [&](db::Integers row, int64_t start, int64_t duration) {
+      kernel.name = Name(row[kFirstOwn].value_or(-1));
+      kernel.location = WorkLocation(row);
+      kernel.start_ns = start;
+      kernel.duration_ns = duration;
+      kernel.correlation = row[kCorrelation];
+      kernel.SetShape(AxesFrom(row, kFirstOwn + 1), AxesFrom(row, kFirstOwn + 4));
+      if (has_resources) {
+        kernel.registers_per_thread = row[kFirstOwn + 7];
+        kernel.shared_bytes = Plus(row[kFirstOwn + 8], row[kFirstOwn + 9]);
+      }
+      intake_->Add(kernel);
+    });
+  }
+
+  void ReadCopies(Table table) {
+    if (!IsToBeRead(table)) return;
+    const bool is_memset = table == kMemsets;
+    ScanWork(table, {"bytes", "copyKind", is_memset ? "memKind" : "srcKind", "dstKind"},
+             [&](db::Integers row, int64_t start, int64_t duration) {
+               const std::optional<int64_t> operation = row[kFirstOwn + 1];
+               intake_->Add(Copy{is_memset ? CopyKind::kMemset : ToCopyKind(operation),
+                                 WorkLocation(row), start, duration, row[kFirstOwn],
+                                 row[kCorrelation], ToMemory(row[kFirstOwn + 2]),
+                                 ToMemory(row[kFirstOwn + 3]), operation >= 11 && operation <= 13});
+             });
+  }
+
+  void AddHostSpan(HostSpan span, int64_t global_thread) {
+    span.process = global_thread & ~kThreadBits;
+    span.thread = global_thread & kThreadBits;
+    intake_->Add(span);
+  }
+
+  void ReadCalls() {
+    if (!IsToBeRead(kCalls) || !HasColumn("StringIds", "value")) return;
+    Scan(kCalls, {"globalTid", "correlationId", "nameId"},
+         [&](db::Integers row, int64_t start, int64_t duration) {
+           AddHostSpan({.kind = HostSpan::Kind::kRuntimeCall,
+                        .name = Name(row[4].value_or(-1)),
+                        .start_ns = start,
+                        .duration_ns = duration,
+                        .correlation = row[3]},
+                       row[2].value_or(0));
+         });
+  }
+
+  void ReadRanges() {
+    if (!IsToBeRead(kRanges) || !HasColumn("StringIds", "value")) return;
+    RequireTimes(kRanges);
+    const std::string_view table = kTables[kRanges];
+    const auto column = [&](std::string_view name) {
+      return HasColumn(table, name) ? name : "NULL";
+    };
+    db::Rows rows =
+        database_.Query(fmt::format("SELECT start, end, {}, {}, {} FROM {}{}", column("globalTid"),
+                                    column("text"), column("textId"), table, RowsToRead().ToSql()));
+    Salvage(kRanges, [&] {
+      while (rows.Next()) {
+        // Marks and the names of domains have no end.
+        const auto duration = Between(rows.OptionalInteger(kStart), rows.OptionalInteger(kEnd));
+        if (!duration) continue;
+        AddHostSpan({.name = rows.IsNull(3) ? Name(rows.Integer(4)) : rows.Text(3),
+                     .start_ns = rows.Integer(kStart),
+                     .duration_ns = *duration},
+                    rows.Integer(2));
+      }
+    });
+  }
+
+  void CountWholeGraphs() {
+    const std::optional<Piece>& piece = intake_->piece();
+    if ((piece && piece->table < kTables.size()) || !HasTable(kGraphTable)) return;
+    const auto graphs = database_.QueryInteger(fmt::format("SELECT count(*) FROM {}", kGraphTable));
+    if (graphs > 0) {
+      intake_->Skip(
+          "a CUDA graph was recorded without its kernels, so its time looks idle; record with "
+          "--cuda-graph-trace=node",
+          graphs.value_or(0));
+    }
+  }
+
+  std::string_view Name(int64_t id) {
+    if (names_.size() > kMaxCachedNames) names_.clear();
+    const auto [entry, is_new] = names_.try_emplace(id);
+    if (is_new) {
+      db::Rows rows = database_.Query("SELECT value FROM StringIds WHERE id = ?", id);
+      if (rows.Next()) entry->second = rows.Text(0);
+    }
+    return entry->second;
+  }
+
+  db::Database database_;
+  Intake* intake_;
+  std::string version_ = "unknown";
+  boost::unordered_flat_map<int64_t, std::string> names_;
+};
+
+}  // namespace
+
+void ReadNsysSqlite(const Path& path, Intake& intake) { NsysSqliteReader(path, intake).Run(); }
+
+std::vector<Piece> CutNsysSqlite(const Path& path, int64_t rows) try {
+  db::Database database = db::Database::OpenForReading(path);
+  // Row ids may have gaps, and no row takes under 16 bytes.
+  const int64_t most_pieces = (static_cast<int64_t>(file_size(path)) / 16 / rows) + 1;
+  std::vector<Piece> pieces;
+  for (size_t table = 0; table < kTables.size(); ++table) {
+    const std::string_view name = kTables.at(table);
+    if (!database.QueryInteger("SELECT 1 FROM sqlite_master WHERE name = ?", name)) continue;
+    const auto first = database.QueryInteger(fmt::format("SELECT min(rowid) FROM {}", name));
+    const auto last = database.QueryInteger(fmt::format("SELECT max(rowid) FROM {}", name));
+    const int64_t range = Between(first, last).value_or(0);
+    const int64_t count = std::min((range / rows) + 1, most_pieces);
+    int64_t begin = INT64_MIN;
+    for (int64_t i = 1; i <= count; ++i) {
+      const int64_t end = i == count ? kEndOfPieces : first.value_or(0) + (i * (range / count));
+      pieces.push_back({std::exchange(begin, end), end, table});
+    }
+  }
+  // For what is in none of the tables.
+  pieces.push_back({.table = kTables.size()});
+  return pieces;
+} catch (const db::DatabaseError&) {
+  return {};
+}
+
+}  // namespace penrose::trace

@@ -1,0 +1,3 @@
+penrose_room(kernels
+  USES base
+  PRIVATE ${IBERTY_LIBRARY})

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "trace/kernels/kernel_name.h"
+
+namespace penrose::trace {
+
+// The order is part of the layouts. Communication comes last, as it has no bins by precision.
+enum class KernelClass : uint8_t {
+  kGemm,
+  kConvolution,
+  kAttention,
+  kNormalization,
+  kSoftmax,
+  kReduction,
+  kElementwise,
+  kPooling,
+  kIndexing,
+  kDataMovement,
+  kSortScan,
+  kOptimizer,
+  kQuantization,
+  kFft,
+  kOther,
+  kCommunication,
+};
+
+constexpr std::array<std::string_view, 16> kKernelClassNames = {
+    "gemm",         "convolution", "attention", "normalization", "softmax",   "reduction",
+    "elementwise",  "pooling",     "indexing",  "data_movement", "sort_scan", "optimizer",
+    "quantization", "fft",         "other",     "communication"};
+
+constexpr std::string_view NameOf(KernelClass kernel_class) {
+  return kKernelClassNames.at(static_cast<size_t>(kernel_class));
+}
+
+// Judges by the name alone.
+KernelClass Classify(const KernelName& name);
+
+}  // namespace penrose::trace

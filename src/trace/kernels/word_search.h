@@ -1,0 +1,31 @@
+#pragma once
+
+#include <bitset>
+#include <string>
+#include <string_view>
+
+namespace penrose::trace {
+
+// Lower-case words between underscores, split also where a capital starts one:
+// "MIOpenBatchNorm<2>" gives "_miopen_batch_norm_2_". A pattern can so ask for a whole word.
+std::string ToWords(std::string_view text);
+
+// Searches one text for hundreds of patterns. It notes which three-letter runs the text has, and
+// so turns nearly all patterns away without reading it again.
+class PatternSearch {
+ public:
+  explicit PatternSearch(std::string text);
+
+  // Whether the text contains one of the `patterns`, which white space separates.
+  bool HasAny(std::string_view patterns) const;
+
+ private:
+  static constexpr int kHashBits = 13;
+  static size_t HashAt(std::string_view text, size_t start);
+  bool Has(std::string_view pattern) const;
+
+  std::string text_;
+  std::bitset<size_t{1} << kHashBits> runs_;
+};
+
+}  // namespace penrose::trace

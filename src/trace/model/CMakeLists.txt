@@ -1,0 +1,2 @@
+penrose_room(model
+  USES base)
