@@ -19,24 +19,24 @@
 #include "fleet/roles/aggregator/options.h"
 #include "fleet/roles/aggregator/releasing.h"
 #include "fleet/roles/collector/aggregator_client.h"
-#include "fleet/simulation/dice.h"
+#include "fleet/simulation/split_mix.h"
 #include "lean_client.h"
 
 namespace penrose::bench {
 namespace {
 
 using profile::Fingerprint;
-using simulation::Dice;
+using simulation::SplitMix64;
 
 // As many as four relays have.
 constexpr size_t kConnections = 512;
 // Adding a ciphertext takes the same time whatever it holds, so the reports share a few.
 constexpr size_t kCiphertextSets = 16;
 
-Fingerprint Blend(const Fingerprint& kept, double share, Dice dice) {
+Fingerprint Blend(const Fingerprint& kept, double share, SplitMix64 random) {
   Fingerprint::Values values = kept.values();
   for (uint16_t& value : values)
-    value = dice.Chance(share) ? value : static_cast<uint16_t>(dice.Word());
+    value = random.Bernoulli(share) ? value : static_cast<uint16_t>(random.Next());
   return Fingerprint(values);
 }
 
@@ -62,7 +62,7 @@ class Load {
   Json Publish(size_t applications) {
     std::vector<protocol::CatalogEntry> catalog;
     for (size_t i = 0; i < applications; ++i)
-      catalog.push_back({Dice{i}.DrawArray<16>(), FingerprintOfApplication(i)});
+      catalog.push_back({SplitMix64{i}.DrawArray<16>(), FingerprintOfApplication(i)});
     const auto options = collector::Options::Load(folder_);
     collector::Store store(options.database, options.task.id());
     collector::AggregatorClient(options, store).PublishCatalog(catalog);
@@ -74,7 +74,7 @@ class Load {
       report.token = tokens_[i].Encode();
       // As alike as two runs of one program.
       report.fingerprint =
-          Blend(catalog[Dice{i, 2}.Word() % applications].fingerprint, 0.85, {i, 3});
+          Blend(catalog[SplitMix64{i, 2}.Next() % applications].fingerprint, 0.85, {i, 3});
       exchanges_[i].emplace(ohttp::Encapsulate(
           agent_.directory.gateway, ohttp::Encode(protocol::ReportRequest(report.Encode()))));
     });

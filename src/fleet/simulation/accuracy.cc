@@ -10,13 +10,14 @@ Accuracy::Accuracy(const Scenario& scenario, const Applications& applications)
       empty_(scenario.task, privacy::Calibrate(scenario.task)),
       fleet_(empty_) {}
 
-void Accuracy::Prepare(const std::vector<Build>& builds) {
-  std::vector<std::pair<const Build, profile::Observation>*> missing;
-  for (const Build& build : builds) {
-    if (const auto [place, is_new] = wholes_.try_emplace(build); is_new) missing.push_back(&*place);
+void Accuracy::Prepare(const std::vector<ProgramKey>& keys) {
+  std::vector<std::pair<const ProgramKey, profile::Observation>*> missing;
+  for (const ProgramKey& key : keys) {
+    if (const auto [place, is_new] = truths_.try_emplace(key); is_new) missing.push_back(&*place);
   }
   ParallelFor(missing.size(), [&](size_t i) {
-    missing[i]->second = applications_->RunOf(missing[i]->first).ObserveWhole(scenario_->task);
+    missing[i]->second =
+        applications_->ReplayOf(missing[i]->first).ObserveOneIteration(scenario_->task);
   });
 }
 
@@ -27,14 +28,14 @@ void Accuracy::AddRelease(std::span<const collector::CohortResult> results) {
   }
 }
 
-std::vector<double> Accuracy::TrueShares(const Build& first, const Build& last) const {
+std::vector<double> Accuracy::TrueShares(const ProgramKey& first, const ProgramKey& last) const {
   std::vector<double> shares(scenario_->task.layout->slots());
   double total_ns = 0;
-  for (auto build = gpu_ns_.lower_bound(first); build != gpu_ns_.lower_bound(last); ++build) {
-    const profile::Profile& slots = WholeOf(build->first).profile;
+  for (auto key = gpu_ns_.lower_bound(first); key != gpu_ns_.lower_bound(last); ++key) {
+    const profile::Profile& slots = TruthOf(key->first).profile;
     for (size_t slot = 0; slot < slots.size(); ++slot)
-      shares[slot] += build->second * static_cast<double>(slots[slot]);
-    total_ns += build->second;
+      shares[slot] += key->second * static_cast<double>(slots[slot]);
+    total_ns += key->second;
   }
   for (double& share : shares) share /= std::max(total_ns, 1.0) * profile::kHistogramMass;
   return shares;
@@ -65,21 +66,22 @@ Json Accuracy::Compare(const collector::Pool& pool, const std::vector<double>& t
 }
 
 Json Accuracy::ToJson(const Attribution& attribution) {
-  std::vector<Build> builds;
-  for (const auto& [build, ns] : gpu_ns_) builds.push_back(build);
-  Prepare(builds);
+  std::vector<ProgramKey> keys;
+  for (const auto& [key, ns] : gpu_ns_) keys.push_back(key);
+  Prepare(keys);
 
   Json cohorts = Json::array();
   std::vector<double> errors;
   for (const auto& [cohort, pool] : cohorts_) {
-    const std::optional<size_t> owner = attribution.OwnerOf(cohort.application);
-    if (!owner) continue;
+    const std::optional<size_t> application = attribution.ApplicationOf(cohort.application);
+    if (!application) continue;
     const size_t model =
         std::ranges::find(scenario_->models, cohort.gpu) - scenario_->models.begin();
-    const Json row = Compare(pool.Finish("", ""), TrueShares({*owner, model}, {*owner, model + 1}));
+    const Json row =
+        Compare(pool.Finish("", ""), TrueShares({*application, model}, {*application, model + 1}));
     if (row["class_error"].is_null()) continue;
     errors.push_back(row["class_error"]);
-    cohorts.push_back({{"application", *owner},
+    cohorts.push_back({{"application", *application},
                        {"gpu", cohort.gpu.name()},
                        {"reports", row["reports"]},
                        {"class_error", row["class_error"]},

@@ -13,23 +13,23 @@ class Accuracy {
   Accuracy(const Scenario& scenario, const Applications& applications);
 
   // Observes those that it has not yet.
-  void Prepare(const std::vector<Build>& builds);
-  const profile::Observation& WholeOf(const Build& build) const { return wholes_.at(build); }
+  void Prepare(const std::vector<ProgramKey>& keys);
+  const profile::Observation& TruthOf(const ProgramKey& key) const { return truths_.at(key); }
 
-  void AddTime(const Build& build, double gpu_ns) { gpu_ns_[build] += gpu_ns; }
+  void AddTime(const ProgramKey& key, double gpu_ns) { gpu_ns_[key] += gpu_ns; }
   void AddRelease(std::span<const collector::CohortResult> results);
 
   Json ToJson(const Attribution& attribution);
 
  private:
   // Of the builds from `first` to before `last`.
-  std::vector<double> TrueShares(const Build& first, const Build& last) const;
+  std::vector<double> TrueShares(const ProgramKey& first, const ProgramKey& last) const;
   Json Compare(const collector::Pool& pool, const std::vector<double>& truth) const;
 
   const Scenario* scenario_;
   const Applications* applications_;
-  std::map<Build, profile::Observation> wholes_;
-  std::map<Build, double> gpu_ns_;
+  std::map<ProgramKey, profile::Observation> truths_;
+  std::map<ProgramKey, double> gpu_ns_;
   const collector::PoolBuilder empty_;
   collector::PoolBuilder fleet_;
   std::map<protocol::Cohort, collector::PoolBuilder> cohorts_;

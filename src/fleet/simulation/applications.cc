@@ -2,22 +2,22 @@
 
 #include "common/base/mix.h"
 #include "fleet/profile/clustering.h"
-#include "fleet/simulation/dice.h"
+#include "fleet/simulation/split_mix.h"
 
 namespace penrose::simulation {
 namespace {
 
 using trace::KernelClass;
 
-// Deviations of the logarithm of the speed.
-constexpr double kSpeedOfVariation = 0.5;
-constexpr double kSpeedOfModel = 0.3;
-constexpr double kSpeedOfRun = 0.05;
+// Speeds are log-normal, with these standard deviations.
+constexpr double kVariationSpeedSigma = 0.5;
+constexpr double kModelSpeedSigma = 0.3;
+constexpr double kJobSpeedSigma = 0.05;
 // A variation's kernel lasts from this share of the recorded time to all of it.
-constexpr double kShortestKernel = 0.5;
-// That an autotuner picks another convolution for a layer. Two runs of ResNet-50 then agree as real
-// ones do.
-constexpr double kRetuned = 0.05;
+constexpr double kMinDurationScale = 0.5;
+// The chance that an autotuner picks another convolution for a layer. With it, the fingerprints of
+// two simulated runs of ResNet-50 agree about as well as those of two recorded runs.
+constexpr double kRetunedShare = 0.05;
 
 std::vector<uint64_t> SortedTokens(const Program& program) {
   std::vector<uint64_t> tokens;
@@ -27,7 +27,7 @@ std::vector<uint64_t> SortedTokens(const Program& program) {
   return tokens;
 }
 
-// Libraries have these anew for each architecture.
+// Libraries ship different kernels of these classes for each GPU architecture.
 bool DependsOnModel(KernelClass kernel_class) {
   return kernel_class == KernelClass::kGemm || kernel_class == KernelClass::kConvolution ||
          kernel_class == KernelClass::kAttention;
@@ -39,8 +39,8 @@ Applications::Applications(std::vector<Program> programs, const Scenario& scenar
     : scenario_(&scenario) {
   std::vector<profile::Sighting> sightings;
   for (const Program& program : programs) {
-    const Run run(program, std::vector<Run::Change>(program.kernels.size()), 1, 0);
-    sightings.push_back({run.ObserveWhole(scenario.task).fingerprint});
+    const Replay replay(program, std::vector<Replay::KernelChange>(program.kernels.size()), 1, 0);
+    sightings.push_back({replay.ObserveOneIteration(scenario.task).fingerprint});
   }
   std::vector<profile::Cluster> groups = profile::ClusterFingerprints(sightings);
   std::ranges::sort(groups, {}, &profile::Cluster::members);
@@ -48,7 +48,7 @@ Applications::Applications(std::vector<Program> programs, const Scenario& scenar
     const Program& first = programs[group.members.front()];
     Original& original = originals_.emplace_back(Original{
         .kernels = SortedTokens(first),
-        .most_launched =
+        .most_launched_token =
             std::ranges::max_element(first.kernels, {}, &Program::Kernel::launches)->token});
     for (const size_t member : group.members) {
       const std::vector<uint64_t> tokens = SortedTokens(programs[member]);
@@ -59,45 +59,45 @@ Applications::Applications(std::vector<Program> programs, const Scenario& scenar
   }
 }
 
-Build Applications::BuildOf(size_t application, size_t model, uint64_t job) const {
+ProgramKey Applications::KeyOf(size_t application, size_t model, uint64_t job) const {
   return {application, model, Mix(job) % OriginalOf(application).recordings.size()};
 }
 
-Run::Change Applications::ChangeOf(const Program::Kernel& kernel, const Build& build,
-                                   std::optional<uint64_t> job) const {
-  Run::Change change;
-  if (build.application >= originals_.size()) {
-    Dice dice{scenario_->seed, build.application, kernel.token};
-    change.duration = std::lerp(kShortestKernel, 1, dice.Fraction());
-    // Else a variation of a program with few kernels could be that same program.
+Replay::KernelChange Applications::ChangeOf(const Program::Kernel& kernel, const ProgramKey& key,
+                                            std::optional<uint64_t> job) const {
+  Replay::KernelChange change;
+  if (key.application >= originals_.size()) {
+    SplitMix64 random{scenario_->seed, key.application, kernel.token};
+    change.duration_scale = std::lerp(kMinDurationScale, 1, random.Uniform());
+    // Otherwise a variation of a program with few kernels could equal its original by chance.
     const bool must_differ =
-        scenario_->likeness < 1 && kernel.token == OriginalOf(build.application).most_launched;
-    if (!dice.Chance(scenario_->likeness) || must_differ) change.tags.push_back(dice.Word());
+        scenario_->likeness < 1 && kernel.token == OriginalOf(key.application).most_launched_token;
+    if (!random.Bernoulli(scenario_->likeness) || must_differ) change.tags.push_back(random.Next());
   }
-  if (build.model > 0 && DependsOnModel(kernel.kernel_class))
-    change.tags.push_back(Mix(build.model));
-  // Several recordings differ as real runs do, and need no more.
+  if (key.model > 0 && DependsOnModel(kernel.kernel_class)) change.tags.push_back(Mix(key.model));
+  // An application with several recordings already has the real differences between runs.
   if (job && kernel.kernel_class == KernelClass::kConvolution &&
-      OriginalOf(build.application).recordings.size() == 1) {
-    change.retuned = kRetuned;
-    change.tuning = *job ^ kernel.token;
+      OriginalOf(key.application).recordings.size() == 1) {
+    change.retuned_share = kRetunedShare;
+    change.tuning_seed = *job ^ kernel.token;
   }
   return change;
 }
 
-Run Applications::RunOf(const Build& build, std::optional<uint64_t> job) const {
-  const Program& program = OriginalOf(build.application).recordings[build.recording];
-  std::vector<Run::Change> changes;
+Replay Applications::ReplayOf(const ProgramKey& key, std::optional<uint64_t> job) const {
+  const Program& program = OriginalOf(key.application).recordings[key.recording];
+  std::vector<Replay::KernelChange> changes;
   for (const Program::Kernel& kernel : program.kernels)
-    changes.push_back(ChangeOf(kernel, build, job));
-  double stretch = 1;
-  if (build.application >= originals_.size())
-    stretch *= Dice{scenario_->seed, build.application}.Factor(kSpeedOfVariation);
-  if (build.model > 0)
-    stretch *= Dice{scenario_->seed, build.application, build.model}.Factor(kSpeedOfModel);
-  Dice dice{job.value_or(0)};
-  if (job) stretch *= dice.Factor(kSpeedOfRun);
-  return {program, std::move(changes), stretch, dice.Fraction()};
+    changes.push_back(ChangeOf(kernel, key, job));
+  double time_scale = 1;
+  if (key.application >= originals_.size())
+    time_scale *= SplitMix64{scenario_->seed, key.application}.LogNormal(kVariationSpeedSigma);
+  if (key.model > 0)
+    time_scale *=
+        SplitMix64{scenario_->seed, key.application, key.model}.LogNormal(kModelSpeedSigma);
+  SplitMix64 random{job.value_or(0)};
+  if (job) time_scale *= random.LogNormal(kJobSpeedSigma);
+  return {program, std::move(changes), time_scale, random.Uniform()};
 }
 
 }  // namespace penrose::simulation

@@ -1,21 +1,23 @@
 #pragma once
 
-#include "fleet/simulation/run.h"
+#include "fleet/simulation/replay.h"
 #include "fleet/simulation/scenario.h"
 
 namespace penrose::simulation {
 
-// An application on a GPU model, from one of its recordings. All are positions.
-struct Build {
+// Says which program a job replays: an application, on a GPU model, from one of the application's
+// recordings. All three are indexes.
+struct ProgramKey {
   size_t application = 0;
   size_t model = 0;
   size_t recording = 0;
 
-  auto operator<=>(const Build&) const = default;
+  auto operator<=>(const ProgramKey&) const = default;
 };
 
-// What a fleet runs. Programs that the fingerprint groups are recordings of one original. The first
-// applications are the originals, and the rest synthetic variations of them in turn. Immutable.
+// The applications that a simulated fleet runs. Programs with matching fingerprints count as
+// recordings of one original application. The originals come first; each further application is a
+// synthetic variation of one of them, in rotation. Immutable.
 class Applications {
  public:
   // `scenario` must outlive it.
@@ -26,17 +28,17 @@ class Applications {
 
   size_t unused_originals() const { return originals_.size() - originals(); }
 
-  // Of its original's first recording.
+  // The name of its original's first recording.
   const std::string& NameOf(size_t application) const {
     return OriginalOf(application).recordings.front().name;
   }
 
-  // The first recording is the one for a catalog; a job runs any.
-  Build BuildOf(size_t application, size_t model, uint64_t job) const;
-  // Without a job, free of the differences between runs.
-  Run RunOf(const Build& build, std::optional<uint64_t> job = std::nullopt) const;
+  // Picks one of the application's recordings for the job.
+  ProgramKey KeyOf(size_t application, size_t model, uint64_t job) const;
+  // A job adds the random differences between runs, in speed and in autotuning.
+  Replay ReplayOf(const ProgramKey& key, std::optional<uint64_t> job = std::nullopt) const;
 
-  // The tokens of the kernels that all of the application's recordings have, as recorded. Sorted.
+  // The sorted tokens of the kernels that occur in every recording of the application's original.
   const std::vector<uint64_t>& KernelsOf(size_t application) const {
     return OriginalOf(application).kernels;
   }
@@ -45,14 +47,14 @@ class Applications {
   struct Original {
     std::vector<Program> recordings;
     std::vector<uint64_t> kernels;
-    uint64_t most_launched = 0;
+    uint64_t most_launched_token = 0;
   };
 
   const Original& OriginalOf(size_t application) const {
     return originals_[application % originals_.size()];
   }
-  Run::Change ChangeOf(const Program::Kernel& kernel, const Build& build,
-                       std::optional<uint64_t> job) const;
+  Replay::KernelChange ChangeOf(const Program::Kernel& kernel, const ProgramKey& key,
+                                std::optional<uint64_t> job) const;
 
   const Scenario* scenario_;
   std::vector<Original> originals_;

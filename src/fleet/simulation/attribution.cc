@@ -6,44 +6,47 @@
 
 namespace penrose::simulation {
 
-void Attribution::Add(const protocol::Cohort& cohort, const Build& build, int64_t reports,
+void Attribution::Add(const protocol::Cohort& cohort, const ProgramKey& key, int64_t reports,
                       double gpu_ns) {
-  const Source source(build.application, build.model);
+  const Source source(key.application, key.model);
   cohorts_[cohort][source] += {reports, gpu_ns};
   if (cohort.application != protocol::kUntracedApplication)
     matches_[source][cohort.application] += {reports, gpu_ns};
 }
 
-void Attribution::FindOwners() {
+void Attribution::AssignDiscoveredIds() {
   std::map<protocol::ApplicationId, std::map<size_t, int64_t>> votes;
   for (const auto& [cohort, sources] : cohorts_) {
-    if (protocol::IsReserved(cohort.application) || owners_.contains(cohort.application)) continue;
+    if (protocol::IsReserved(cohort.application) ||
+        applications_by_id_.contains(cohort.application))
+      continue;
     for (const auto& [source, amount] : sources)
       votes[cohort.application][source.first] += amount.reports;
   }
   for (const auto& [id, reports] : votes)
-    owners_[id] =
+    applications_by_id_[id] =
         std::ranges::max_element(reports, {}, [](const auto& vote) { return vote.second; })->first;
 }
 
-std::optional<size_t> Attribution::OwnerOf(const protocol::ApplicationId& id) const {
-  const auto found = owners_.find(id);
-  return found != owners_.end() ? std::optional(found->second) : std::nullopt;
+std::optional<size_t> Attribution::ApplicationOf(const protocol::ApplicationId& id) const {
+  const auto found = applications_by_id_.find(id);
+  return found != applications_by_id_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 void Attribution::Release(std::span<const collector::CohortResult> results) {
-  FindOwners();
+  AssignDiscoveredIds();
   std::set<protocol::Cohort> released;
   for (const collector::CohortResult& result : results) released.insert(result.cohort);
   for (const auto& [cohort, sources] : cohorts_) {
-    const std::optional<size_t> owner =
-        released.contains(cohort) ? OwnerOf(cohort.application) : std::nullopt;
-    std::string fate = cohort.application == protocol::kUntracedApplication ? "untraced" : "other";
+    const std::optional<size_t> application =
+        released.contains(cohort) ? ApplicationOf(cohort.application) : std::nullopt;
+    std::string outcome =
+        cohort.application == protocol::kUntracedApplication ? "untraced" : "other";
     if (!released.contains(cohort) && !released.contains(privacy::PoolOf(cohort)))
-      fate = "withheld";
+      outcome = "withheld";
     for (const auto& [source, amount] : sources) {
-      if (owner) fate = owner == source.first ? "named" : "misnamed";
-      released_ns_[fate] += amount.gpu_ns;
+      if (application) outcome = application == source.first ? "named" : "misnamed";
+      released_ns_[outcome] += amount.gpu_ns;
     }
   }
   cohorts_.clear();
@@ -56,22 +59,22 @@ Json Attribution::Accuracy(const Applications& applications) const {
   std::map<std::string, Amount> outcomes = {{"right", {}}, {"wrong", {}}, {"unmatched", {}}};
   std::set<size_t> split;
   // By application: its reports under another's id, less those under its own.
-  std::map<size_t, int64_t> astray;
+  std::map<size_t, int64_t> excess_wrong_reports;
   for (const auto& [source, amounts] : matches_) {
     int64_t own_ids = 0;
     auto& [right_ns, family_ns] = families[source.first % families.size()];
     for (const auto& [id, amount] : amounts) {
-      const std::optional<size_t> owner = OwnerOf(id);
+      const std::optional<size_t> application = ApplicationOf(id);
       all += amount;
       family_ns += amount.gpu_ns;
-      if (owner == source.first) {
+      if (application == source.first) {
         right_ns += amount.gpu_ns;
         outcomes["right"] += amount;
-        astray[source.first] -= amount.reports;
+        excess_wrong_reports[source.first] -= amount.reports;
         ++own_ids;
       } else {
-        outcomes[owner ? "wrong" : "unmatched"] += amount;
-        astray[source.first] += owner ? amount.reports : 0;
+        outcomes[application ? "wrong" : "unmatched"] += amount;
+        excess_wrong_reports[source.first] += application ? amount.reports : 0;
       }
     }
     if (own_ids > 1) split.insert(source.first);
@@ -82,10 +85,10 @@ Json Attribution::Accuracy(const Applications& applications) const {
     accuracy["by_reports"][name] =
         ShareOf(static_cast<double>(amount.reports), static_cast<double>(all.reports));
   }
-  accuracy["applications_traced"] = astray.size();
+  accuracy["applications_traced"] = excess_wrong_reports.size();
   accuracy["split_applications"] = split.size();
-  accuracy["merged_applications"] =
-      std::ranges::count_if(astray, [](const auto& entry) { return entry.second > 0; });
+  accuracy["merged_applications"] = std::ranges::count_if(
+      excess_wrong_reports, [](const auto& entry) { return entry.second > 0; });
   for (size_t i = 0; i < families.size(); ++i) {
     accuracy["by_original"].push_back({{"name", applications.NameOf(i)},
                                        {"right", ShareOf(families[i].first, families[i].second)}});
@@ -96,9 +99,9 @@ Json Attribution::Accuracy(const Applications& applications) const {
 Json Attribution::GpuTime(double total_ns) const {
   Json shares;
   double lost_ns = total_ns;
-  for (const char* const fate : {"named", "misnamed", "other", "untraced", "withheld"}) {
-    const double ns = released_ns_.contains(fate) ? released_ns_.at(fate) : 0;
-    shares[fate] = ShareOf(ns, total_ns);
+  for (const char* const outcome : {"named", "misnamed", "other", "untraced", "withheld"}) {
+    const double ns = released_ns_.contains(outcome) ? released_ns_.at(outcome) : 0;
+    shares[outcome] = ShareOf(ns, total_ns);
     lost_ns -= ns;
   }
   shares["lost"] = ShareOf(std::max(lost_ns, 0.0), total_ns);

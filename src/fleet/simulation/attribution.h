@@ -9,15 +9,17 @@ namespace penrose::simulation {
 // Follows reports from the application that they are of to the name that they come out under.
 class Attribution {
  public:
-  void Name(const protocol::ApplicationId& id, size_t application) { owners_[id] = application; }
+  void Name(const protocol::ApplicationId& id, size_t application) {
+    applications_by_id_[id] = application;
+  }
   // `gpu_ns` is the active time that the reports carry together.
-  void Add(const protocol::Cohort& cohort, const Build& build, int64_t reports, double gpu_ns);
+  void Add(const protocol::Cohort& cohort, const ProgramKey& key, int64_t reports, double gpu_ns);
   // Ends a period.
   void Release(std::span<const collector::CohortResult> results);
 
   // The application that was given the id; or, if it was discovered, that had most of its reports
   // in the first period that it had any.
-  std::optional<size_t> OwnerOf(const protocol::ApplicationId& id) const;
+  std::optional<size_t> ApplicationOf(const protocol::ApplicationId& id) const;
 
   // Among the reports that have a fingerprint.
   Json Accuracy(const Applications& applications) const;
@@ -37,9 +39,9 @@ class Attribution {
   // An application and a model.
   using Source = std::pair<size_t, size_t>;
 
-  void FindOwners();
+  void AssignDiscoveredIds();
 
-  std::map<protocol::ApplicationId, size_t> owners_;
+  std::map<protocol::ApplicationId, size_t> applications_by_id_;
   // Of the open period.
   std::map<protocol::Cohort, std::map<Source, Amount>> cohorts_;
   std::map<Source, std::map<protocol::ApplicationId, Amount>> matches_;

@@ -11,27 +11,27 @@ size_t NinetyNinePercentOf(size_t count) { return ((99 * count) + 99) / 100; }
 }  // namespace
 
 Coverage::Coverage(const Applications& applications, int64_t start_ns)
-    : applications_(&applications), start_ns_(start_ns), settled_ns_(start_ns) {
+    : applications_(&applications), start_ns_(start_ns), now_ns_(start_ns) {
   for (size_t application = 0; application < applications.size(); ++application) {
-    if (first_catches_.emplace_back(applications.KernelsOf(application).size(), kNever).empty())
+    if (first_traced_ns_.emplace_back(applications.KernelsOf(application).size(), kNever).empty())
       covered_ns_.push_back(start_ns);
   }
 }
 
-void Coverage::Add(size_t application, std::span<const Catch> catches) {
+void Coverage::Add(size_t application, std::span<const TracedKernel> traced_kernels) {
   if (IsCovered(application)) return;
   const std::vector<uint64_t>& kernels = applications_->KernelsOf(application);
-  for (const Catch& caught : catches) {
-    const auto found = std::ranges::lower_bound(kernels, caught.token);
-    if (found == kernels.end() || *found != caught.token) continue;
-    int64_t& first = first_catches_[application][found - kernels.begin()];
-    first = std::min(first, caught.time_ns);
+  for (const TracedKernel& traced : traced_kernels) {
+    const auto found = std::ranges::lower_bound(kernels, traced.token);
+    if (found == kernels.end() || *found != traced.token) continue;
+    int64_t& first = first_traced_ns_[application][found - kernels.begin()];
+    first = std::min(first, traced.time_ns);
   }
 }
 
-void Coverage::Settle(int64_t now_ns) {
-  settled_ns_ = now_ns;
-  for (std::vector<int64_t>& times : first_catches_) {
+void Coverage::AdvanceTo(int64_t now_ns) {
+  now_ns_ = now_ns;
+  for (std::vector<int64_t>& times : first_traced_ns_) {
     const size_t needed = NinetyNinePercentOf(times.size());
     if (times.empty() || times.size() - std::ranges::count(times, kNever) < needed) continue;
     std::ranges::sort(times);
@@ -59,10 +59,10 @@ Json Coverage::ToJson() const {
   const size_t step = (covered_ns_.size() / kCurvePoints) + 1;
   for (size_t covered = step; covered <= covered_ns_.size(); covered += step)
     curve.push_back({{"hours", Hours(covered_ns_[covered - 1])}, {"share", share(covered)}});
-  curve.push_back({{"hours", Hours(settled_ns_)}, {"share", share(covered_ns_.size())}});
+  curve.push_back({{"hours", Hours(now_ns_)}, {"share", share(covered_ns_.size())}});
   const size_t in_a_day =
       std::ranges::count_if(covered_ns_, [&](int64_t ns) { return Hours(ns) <= 24; });
-  return {{"hours_followed", Hours(settled_ns_)},
+  return {{"hours_followed", Hours(now_ns_)},
           {"share", share(covered_ns_.size())},
           {"share_in_24_hours", share(in_a_day)},
           {"curve", curve}};

@@ -6,7 +6,7 @@
 namespace penrose::simulation {
 namespace {
 
-// Between kernels without a start, and between one turn of the loop and the next.
+// The gap between kernels that have no start time, and between iterations of the loop.
 constexpr int64_t kPauseNs = 5000;
 // A longer pause or kernel is cut to this, which also keeps the loop's length from overflowing.
 constexpr int64_t kLongestStepNs = 3'600'000'000'000;

@@ -21,10 +21,10 @@ struct Program {
     int64_t start_ns = 0;
     int64_t duration_ns = 0;
     int64_t stream = 0;
-    // A position in `kernels`; empty for a copy.
+    // An index into `kernels`; empty for a copy.
     std::optional<uint32_t> kernel;
     trace::CopyKind copy_kind{};
-    // Copied, or of shared memory.
+    // A copy's size, or a kernel's shared memory.
     std::optional<int64_t> bytes;
     std::optional<int64_t> grid_blocks;
     std::optional<int64_t> block_threads;
@@ -38,7 +38,8 @@ struct Program {
   int64_t length_ns = 0;
 };
 
-// Keeps the start of what the busiest device did. Kernels that have no start are laid end to end.
+// Makes a program of the first kMaxEvents events of the device with the most kernels. Kernels that
+// have no start time are placed one after another.
 class ProgramRecorder final : public trace::EventSink {
  public:
   static constexpr size_t kMaxEvents = 50'000;
@@ -47,9 +48,9 @@ class ProgramRecorder final : public trace::EventSink {
   void OnCopy(const trace::Copy& copy) override;
   void OnDevice(int64_t, std::string_view) override {}
 
-  // Empty without a kernel that has a duration.
+  // Empty if no kernel has a duration.
   std::optional<Program> Finish(std::string name = "");
-  // Of that device, by the limit.
+  // How many events of that device were beyond kMaxEvents.
   int64_t dropped_events() const { return dropped_events_; }
 
  private:

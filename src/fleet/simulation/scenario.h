@@ -12,7 +12,7 @@ struct Scenario {
   live::Budget budget;
   uint64_t seed = 1;
   int64_t gpus = 100'000;
-  // Each as common as the others.
+  // The fleet has about equally many GPUs of each.
   std::vector<profile::GpuModel> models;
   int64_t applications = 2000;
   // Application i is started in proportion to 1 / i^zipf; 0 is uniform.
@@ -24,9 +24,9 @@ struct Scenario {
   int64_t mean_job_seconds = int64_t{4} * 3600;
   // The share of GPUs that are replaced in a day.
   double churn = 0.02;
-  // Of requests, and of answers.
+  // The share of requests, and of answers, that are lost.
   double loss = 0.01;
-  // That are scored.
+  // The number of periods whose results are compared with the truth.
   int64_t periods = 1;
   // Leaves the catalog empty, and runs one more period first.
   bool discover = false;
@@ -35,7 +35,7 @@ struct Scenario {
 
   int64_t period_ns() const { return task.period_seconds * kSecondNs; }
   int64_t reporting_periods() const { return periods + (discover ? 1 : 0); }
-  // Far from 0, since windows follow from the wall clock.
+  // A realistic date, because the window schedule depends on the wall clock.
   protocol::Period first_period() const { return 1'500'000'000 / task.period_seconds; }
 };
 

@@ -17,10 +17,11 @@ namespace {
 
 using protocol::Period;
 
-// Gangs are worked on in parallel, so many at a time, and then added up in their order.
-constexpr size_t kGangsAtOnce = 8192;
-// Coverage alone is followed further: for a year, or for this many shifts if that is less.
-constexpr int64_t kMostCoverageShifts = 50'000'000;
+// A batch of GPU groups is simulated in parallel, and then added up in order, for repeatable sums.
+constexpr size_t kGroupsPerBatch = 8192;
+// After the scored periods, coverage alone is simulated for up to a year, but for no more than this
+// many steps. A step is one period of one group or application.
+constexpr int64_t kMaxCoverageSteps = 50'000'000;
 
 Json DescribeScenario(const Scenario& scenario) {
   Json models = Json::array();
@@ -58,108 +59,111 @@ class Simulator {
         servers_(scenario.encrypt ? std::make_unique<LoopbackFleet>(scenario.task, scenario.gpus)
                                   : nullptr),
         aggregator_(scenario.task,
-                    scenario.discover ? std::vector<protocol::CatalogEntry>() : NameAll()) {}
+                    scenario.discover ? std::vector<protocol::CatalogEntry>() : BuildCatalog()) {}
 
-  Json Run() {
+  Json Simulate() {
     Period period = scenario_.first_period();
     for (int64_t i = 0; i < scenario_.reporting_periods(); ++i) {
       is_scored_ = i >= scenario_.reporting_periods() - scenario_.periods;
-      Pass(period++, true);
-      Close();
+      SimulatePeriod(period++, true);
+      ReleasePeriod();
     }
-    const int64_t more =
-        std::min(365 * protocol::kDaySeconds / scenario_.task.period_seconds,
-                 kMostCoverageShifts / static_cast<int64_t>(gangs_.size() + applications_.size()));
+    const int64_t more = std::min(
+        365 * protocol::kDaySeconds / scenario_.task.period_seconds,
+        kMaxCoverageSteps / static_cast<int64_t>(scheduler_.size() + applications_.size()));
     while (!coverage_.HoursToCover() && period < scenario_.first_period() + more)
-      Pass(period++, false);
+      SimulatePeriod(period++, false);
     return Describe();
   }
 
  private:
-  // A gang's period, with what is slow to work out.
-  struct Outcome {
-    Shift shift;
-    std::vector<Catch> catches;
+  // The costly part of a group's period, which is computed in parallel.
+  struct GroupResult {
+    GroupActivity activity;
+    std::vector<TracedKernel> traced_kernels;
     profile::Observation observation;
     double overhead_ns = 0;
   };
 
   // As `catalog add` would, from one recording on each model.
-  std::vector<protocol::CatalogEntry> NameAll() {
-    std::vector<Build> builds;
+  std::vector<protocol::CatalogEntry> BuildCatalog() {
+    std::vector<ProgramKey> keys;
     for (size_t application = 0; application < applications_.size(); ++application) {
       for (size_t model = 0; model < scenario_.models.size(); ++model)
-        builds.push_back({application, model});
+        keys.push_back({application, model});
     }
-    accuracy_.Prepare(builds);
+    accuracy_.Prepare(keys);
     std::set<profile::Fingerprint> taken;
     std::vector<protocol::CatalogEntry> catalog;
-    for (const Build& build : builds) {
-      const protocol::ApplicationId id = Dice{build.application}.DrawArray<sizeof id>();
-      const profile::Fingerprint& fingerprint = accuracy_.WholeOf(build).fingerprint;
+    for (const ProgramKey& key : keys) {
+      const protocol::ApplicationId id = SplitMix64{key.application}.DrawArray<sizeof id>();
+      const profile::Fingerprint& fingerprint = accuracy_.TruthOf(key).fingerprint;
       if (taken.insert(fingerprint).second) catalog.push_back({id, fingerprint});
-      attribution_.Name(id, build.application);
+      attribution_.Name(id, key.application);
     }
     if (servers_) servers_->Publish(catalog);
     return catalog;
   }
 
-  Outcome WorkOut(size_t gang, Period period, bool reports) {
-    Outcome outcome{gangs_.Advance(gang, period)};
-    const Shift& shift = outcome.shift;
-    if (shift.drawn && shift.delivered > 0 && !coverage_.IsCovered(shift.drawn->job.application))
-      outcome.catches = tracing_.CatchesOf(*shift.drawn, shift.model);
-    if (!reports) return outcome;
-    for (const Stint& stint : shift.stints) outcome.overhead_ns += tracing_.OverheadNs(stint);
-    if (shift.delivered > 0) outcome.observation = tracing_.Observe(shift);
-    for (int64_t gpu = 0; gpu < shift.gpus; ++gpu) {
-      if (servers_ && gpu < shift.delivered) servers_->Report(outcome.observation);
+  GroupResult SimulateGroup(size_t group, Period period, bool sends_reports) {
+    GroupResult result{scheduler_.Advance(group, period)};
+    const GroupActivity& activity = result.activity;
+    if (activity.reported && activity.delivered > 0 &&
+        !coverage_.IsCovered(activity.reported->job.application))
+      result.traced_kernels = agent_.TracedKernelsOf(*activity.reported, activity.model);
+    if (!sends_reports) return result;
+    for (const JobInterval& interval : activity.intervals)
+      result.overhead_ns += agent_.OverheadNs(interval);
+    if (activity.delivered > 0) result.observation = agent_.Observe(activity);
+    for (int64_t gpu = 0; gpu < activity.gpus; ++gpu) {
+      if (servers_ && gpu < activity.delivered) servers_->Report(result.observation);
       on_report_();
     }
-    return outcome;
+    return result;
   }
 
-  void Pass(Period period, bool reports) {
-    for (size_t first = 0; first < gangs_.size(); first += kGangsAtOnce) {
-      std::vector<Outcome> outcomes(std::min(kGangsAtOnce, gangs_.size() - first));
+  void SimulatePeriod(Period period, bool sends_reports) {
+    for (size_t first = 0; first < scheduler_.size(); first += kGroupsPerBatch) {
+      std::vector<GroupResult> results(std::min(kGroupsPerBatch, scheduler_.size() - first));
       // A real report also waits for two commits.
       ParallelFor(
-          outcomes.size(), [&](size_t i) { outcomes[i] = WorkOut(first + i, period, reports); },
-          CoreCount() * (servers_ && reports ? 3 : 1));
-      for (const Outcome& outcome : outcomes) {
-        if (outcome.shift.drawn)
-          coverage_.Add(outcome.shift.drawn->job.application, outcome.catches);
-        if (reports) Count(outcome);
+          results.size(),
+          [&](size_t i) { results[i] = SimulateGroup(first + i, period, sends_reports); },
+          CoreCount() * (servers_ && sends_reports ? 3 : 1));
+      for (const GroupResult& result : results) {
+        if (result.activity.reported)
+          coverage_.Add(result.activity.reported->job.application, result.traced_kernels);
+        if (sends_reports) AddUp(result);
       }
     }
-    coverage_.Settle((period + 1) * scenario_.period_ns());
+    coverage_.AdvanceTo((period + 1) * scenario_.period_ns());
   }
 
-  void Count(const Outcome& outcome) {
-    const Shift& shift = outcome.shift;
-    const auto build_of = [&](const Job& job) {
-      return applications_.BuildOf(job.application, shift.model, job.id);
+  void AddUp(const GroupResult& result) {
+    const GroupActivity& activity = result.activity;
+    const auto key_of = [&](const Job& job) {
+      return applications_.KeyOf(job.application, activity.model, job.id);
     };
-    if (shift.delivered > 0) {
-      const protocol::Cohort cohort = aggregator_.Add(outcome.observation, shift.delivered);
-      if (is_scored_ && shift.drawn) {
-        attribution_.Add(cohort, build_of(shift.drawn->job), shift.delivered,
-                         static_cast<double>(shift.delivered * shift.active_ns));
+    if (activity.delivered > 0) {
+      const protocol::Cohort cohort = aggregator_.Add(result.observation, activity.delivered);
+      if (is_scored_ && activity.reported) {
+        attribution_.Add(cohort, key_of(activity.reported->job), activity.delivered,
+                         static_cast<double>(activity.delivered * activity.active_ns));
       }
     }
     if (!is_scored_) return;
-    for (const Stint& stint : shift.stints) {
-      const auto gpu_ns = static_cast<double>(shift.gpus * (stint.to_ns - stint.from_ns));
-      accuracy_.AddTime(build_of(stint.job), gpu_ns);
+    for (const JobInterval& interval : activity.intervals) {
+      const auto gpu_ns = static_cast<double>(activity.gpus * (interval.to_ns - interval.from_ns));
+      accuracy_.AddTime(key_of(interval.job), gpu_ns);
       usage_.gpu_ns += gpu_ns;
     }
-    usage_.overhead_ns += static_cast<double>(shift.gpus) * outcome.overhead_ns;
-    usage_.requests += shift.requests;
-    usage_.arrivals += shift.arrivals;
-    usage_.delivered += shift.delivered;
+    usage_.overhead_ns += static_cast<double>(activity.gpus) * result.overhead_ns;
+    usage_.requests += activity.requests;
+    usage_.arrivals += activity.arrivals;
+    usage_.delivered += activity.delivered;
   }
 
-  void Close() {
+  void ReleasePeriod() {
     const std::vector<collector::CohortResult> results =
         servers_ ? servers_->collector_store().ResultsOf(servers_->ClosePeriod())
                  : aggregator_.Release(noise_);
@@ -198,7 +202,7 @@ class Simulator {
              {"histograms", accuracy_.ToJson(attribution_)},
              {"overhead",
               {{"share", ShareOf(usage_.overhead_ns, usage_.gpu_ns)},
-               {"jobs_traced", tracing_.sampling().share}}},
+               {"jobs_traced", agent_.sampling().share}}},
              {"traffic", DescribeTraffic(scenario_, usage_)},
              {"servers", DescribeServerCost(scenario_, usage_)}});
     return report;
@@ -207,14 +211,14 @@ class Simulator {
   const Scenario scenario_;
   std::function<void()> on_report_;
   Applications applications_;
-  Gangs gangs_{scenario_};
-  Tracing tracing_{scenario_, applications_};
+  Scheduler scheduler_{scenario_};
+  SimulatedAgent agent_{scenario_, applications_};
   Coverage coverage_{applications_, scenario_.first_period() * scenario_.period_ns()};
   Attribution attribution_;
   Accuracy accuracy_{scenario_, applications_};
   std::unique_ptr<LoopbackFleet> servers_;
   ClearAggregator aggregator_;
-  Dice noise_{scenario_.seed};
+  SplitMix64 noise_{scenario_.seed};
   bool is_scored_ = false;
   Usage usage_;
   int64_t slots_verified_ = 0;
@@ -226,7 +230,8 @@ Json Simulate(const Scenario& scenario, std::vector<Program> programs,
               const std::function<void()>& on_report) {
   const size_t traces = programs.size();
   Json report =
-      Simulator(scenario, traces > 0 ? std::move(programs) : SyntheticPrograms(), on_report).Run();
+      Simulator(scenario, traces > 0 ? std::move(programs) : SyntheticPrograms(), on_report)
+          .Simulate();
   Json& workloads = report["workloads"];
   workloads["traces"] = traces;
   report["note"] = fmt::format(

@@ -124,19 +124,20 @@ TEST(Coverage, NeedsNinetyNinePercentOfTheKernels) {
   Coverage coverage(applications, 0);
   constexpr int64_t kHourNs = 3600 * kSecondNs;
   for (int64_t i = 0; i < 200; ++i) {
-    coverage.Add(0, std::array{Catch{applications.KernelsOf(0).at(i), (i + 1) * kHourNs}});
-    coverage.Settle((i + 1) * kHourNs);
+    coverage.Add(0, std::array{TracedKernel{applications.KernelsOf(0).at(i), (i + 1) * kHourNs}});
+    coverage.AdvanceTo((i + 1) * kHourNs);
     EXPECT_EQ(coverage.HoursToCover(), i < 197 ? std::nullopt : std::optional(198.0));
   }
 }
 
-TEST(SimulatedRun, TilesHoldEachEventOfTheLoop) {
+TEST(Replay, SegmentsHoldEachEventOfTheLoop) {
   const Program program = LoopOf(333);
-  const simulation::Run run(program, std::vector<simulation::Run::Change>(333), 1.3, 0.37);
+  const Replay replay(program, std::vector<Replay::KernelChange>(333), 1.3, 0.37);
   std::vector<int> visits(333);
-  for (int64_t tile = 0; tile < 9; ++tile) {
-    run.Visit(tile,
-              [&](const Program::Event& event, int64_t) { ++visits.at(event.kernel.value_or(0)); });
+  for (int64_t segment = 0; segment < 9; ++segment) {
+    replay.ForEachEvent(segment, [&](const Program::Event& event, int64_t) {
+      ++visits.at(event.kernel.value_or(0));
+    });
   }
   EXPECT_THAT(visits, testing::Each(1));
 }
@@ -154,8 +155,8 @@ TEST(RealTraces, SimulatedRunsOfResNetDifferAsMuchAsRecordedOnes) {
   const Scenario scenario = PerfectFleet();
   const auto fingerprint = [&](size_t file, std::optional<uint64_t> job) {
     return Applications({programs[file]}, scenario)
-        .RunOf({}, job)
-        .ObserveWhole(scenario.task)
+        .ReplayOf({}, job)
+        .ObserveOneIteration(scenario.task)
         .fingerprint;
   };
   const auto recorded = static_cast<double>(fingerprint(0, {}).Agreement(fingerprint(1, {})));

@@ -10,7 +10,7 @@ namespace {
 constexpr int kIterations = 20;
 
 // How a kind of kernel is launched, and how hard it drives the hardware, in percent.
-struct Character {
+struct KernelTraits {
   int64_t block_threads;
   int64_t registers;
   int64_t shared_bytes;
@@ -21,19 +21,19 @@ struct Character {
   double l2_hit_rate;
 };
 
-constexpr Character kTensorBound = {384, 168, 200'000, 30, 85, 72, 18, 78};
-constexpr Character kComputeBound = {256, 96, 32'768, 22, 80, 0, 35, 70};
-constexpr Character kMemoryBound = {128, 32, 0, 80, 25, 0, 82, 40};
-constexpr Character kWeightBound = {256, 128, 120'000, 76, 35, 22, 15, 18};
-constexpr Character kLatencyBound = {512, 48, 4096, 6, 8, 0, 24, 55};
+constexpr KernelTraits kTensorBound = {384, 168, 200'000, 30, 85, 72, 18, 78};
+constexpr KernelTraits kComputeBound = {256, 96, 32'768, 22, 80, 0, 35, 70};
+constexpr KernelTraits kMemoryBound = {128, 32, 0, 80, 25, 0, 82, 40};
+constexpr KernelTraits kWeightBound = {256, 128, 120'000, 76, 35, 22, 15, 18};
+constexpr KernelTraits kLatencyBound = {512, 48, 4096, 6, 8, 0, 24, 55};
 
 struct Step {
   std::string_view kernel;
   double microseconds;
-  Character character;
+  KernelTraits traits;
 };
 
-struct Script {
+struct ProgramSpec {
   std::string_view name;
   std::string_view device;
   // An iteration copies its input, runs `layer` `layers` times, and then `tail`.
@@ -44,7 +44,7 @@ struct Script {
   double gap_microseconds;
 };
 
-std::vector<Script> Scripts() {
+std::vector<ProgramSpec> ProgramSpecs() {
   return {
       {"synthetic-llm-training",
        "H100",
@@ -115,39 +115,39 @@ std::vector<Script> Scripts() {
   };
 }
 
-std::vector<Script> ScriptsWithExtras() {
-  std::vector<Script> scripts = Scripts();
-  Script newer = scripts[0];
+std::vector<ProgramSpec> ProgramSpecsWithExtras() {
+  std::vector<ProgramSpec> specs = ProgramSpecs();
+  ProgramSpec newer = specs[0];
   newer.device = "B200";
-  for (Step& step : newer.layer) step.microseconds *= step.character.tensor > 0 ? 0.4 : 0.55;
-  scripts.push_back(newer);
-  scripts.push_back({"synthetic-speech-serving",
-                     "H100",
-                     64 << 10,
-                     60,
-                     {{"gemv2T_kernel_val<__half>", 7, kLatencyBound},
-                      {"lstm_cell_forward<c10::Half>", 3, kLatencyBound},
-                      {"elementwise_kernel<TanhFunctor<c10::Half>>", 2, kLatencyBound}},
-                     {{"cunn_SoftMaxForward<c10::Half>", 6, kLatencyBound}},
-                     9});
-  return scripts;
+  for (Step& step : newer.layer) step.microseconds *= step.traits.tensor > 0 ? 0.4 : 0.55;
+  specs.push_back(newer);
+  specs.push_back({"synthetic-speech-serving",
+                   "H100",
+                   64 << 10,
+                   60,
+                   {{"gemv2T_kernel_val<__half>", 7, kLatencyBound},
+                    {"lstm_cell_forward<c10::Half>", 3, kLatencyBound},
+                    {"elementwise_kernel<TanhFunctor<c10::Half>>", 2, kLatencyBound}},
+                   {{"cunn_SoftMaxForward<c10::Half>", 6, kLatencyBound}},
+                   9});
+  return specs;
 }
 
-class Player {
+class EventGenerator {
  public:
-  Player(const Script& script, trace::EventSink& sink) : script_(&script), sink_(&sink) {}
+  EventGenerator(const ProgramSpec& spec, trace::EventSink& sink) : spec_(&spec), sink_(&sink) {}
 
-  void Play() {
-    sink_->OnDevice(0, script_->device);
+  void Generate() {
+    sink_->OnDevice(0, spec_->device);
     for (int iteration = 0; iteration < kIterations; ++iteration) {
       // At about 20 bytes a nanosecond.
-      const int64_t copy_ns = 2000 + (script_->input_bytes / 20);
-      sink_->OnCopy({trace::CopyKind::kHostToDevice, {}, now_ns_, copy_ns, script_->input_bytes});
+      const int64_t copy_ns = 2000 + (spec_->input_bytes / 20);
+      sink_->OnCopy({trace::CopyKind::kHostToDevice, {}, now_ns_, copy_ns, spec_->input_bytes});
       now_ns_ += copy_ns;
-      for (int layer = 0; layer < script_->layers; ++layer) {
-        for (const Step& step : script_->layer) Launch(step);
+      for (int layer = 0; layer < spec_->layers; ++layer) {
+        for (const Step& step : spec_->layer) Launch(step);
       }
-      for (const Step& step : script_->tail) Launch(step);
+      for (const Step& step : spec_->tail) Launch(step);
     }
   }
 
@@ -158,8 +158,8 @@ class Player {
   }
 
   void Launch(const Step& step) {
-    const Character& kind = step.character;
-    now_ns_ += std::llround(1000 * Vary(script_->gap_microseconds, 2));
+    const KernelTraits& kind = step.traits;
+    now_ns_ += std::llround(1000 * Vary(spec_->gap_microseconds, 2));
     const int64_t duration_ns = std::llround(1000 * Vary(step.microseconds, 1));
     sink_->OnKernel({.name = step.kernel,
                      .start_ns = now_ns_,
@@ -173,7 +173,7 @@ class Player {
     now_ns_ += duration_ns;
   }
 
-  const Script* script_;
+  const ProgramSpec* spec_;
   trace::EventSink* sink_;
   SeededRandom random_{1};
   int64_t now_ns_ = 0;
@@ -184,20 +184,20 @@ class Player {
 std::vector<Workload> SyntheticWorkloads(const profile::Layout& layout, uint64_t fingerprint_seed,
                                          bool has_extras) {
   std::vector<Workload> workloads;
-  for (const Script& script : has_extras ? ScriptsWithExtras() : Scripts()) {
+  for (const ProgramSpec& spec : has_extras ? ProgramSpecsWithExtras() : ProgramSpecs()) {
     profile::Observer observer(layout);
-    Player(script, observer).Play();
-    workloads.push_back({std::string(script.name), observer.Finish(fingerprint_seed)});
+    EventGenerator(spec, observer).Generate();
+    workloads.push_back({std::string(spec.name), observer.Finish(fingerprint_seed)});
   }
   return workloads;
 }
 
 std::vector<Program> SyntheticPrograms() {
   std::vector<Program> programs;
-  for (const Script& script : Scripts()) {
+  for (const ProgramSpec& spec : ProgramSpecs()) {
     ProgramRecorder recorder;
-    Player(script, recorder).Play();
-    programs.push_back(recorder.Finish(std::string(script.name)).value_or(Program()));
+    EventGenerator(spec, recorder).Generate();
+    programs.push_back(recorder.Finish(std::string(spec.name)).value_or(Program()));
   }
   return programs;
 }

@@ -7,17 +7,17 @@ namespace penrose::simulation {
 
 // What some GPUs of a fleet run.
 struct Workload {
-  // Of its application.
+  // The application's name.
   std::string name;
   profile::Observation observation;
 };
 
-// Made-up programs: kernel names in the libraries' styles, with invented durations and counters.
-// Their names start with "synthetic-". The same every time. The extras give a dashboard more to
-// show: one of the six on a second GPU model, and a launch-bound program.
+// Six made-up programs: kernel names in the libraries' styles, with invented durations and
+// counters. Their names start with "synthetic-". The same every time. The extras give a dashboard
+// more to show: one of the six on a second GPU model, and a launch-bound program.
 std::vector<Workload> SyntheticWorkloads(const profile::Layout& layout, uint64_t fingerprint_seed,
                                          bool has_extras = false);
-// The six, for the simulator.
+// The same six programs, without the extras, for the simulator.
 std::vector<Program> SyntheticPrograms();
 
 }  // namespace penrose::simulation
