@@ -10,6 +10,9 @@ foreach(name agent analyze api cli dashboard demo fleet gpu_check guides interop
   set_tests_properties(system.${name} PROPERTIES LABELS system ENVIRONMENT PENROSE=$<TARGET_FILE:penrose>)
 endforeach()
 
+add_test(NAME system.expected COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/expected/expected.test.mjs)
+set_tests_properties(system.expected PROPERTIES LABELS system ENVIRONMENT PENROSE=$<TARGET_FILE:penrose>)
+
 add_subdirectory(compatibility)
 add_subdirectory(faults)
 
