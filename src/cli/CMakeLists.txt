@@ -1,6 +1,6 @@
 # Each source is in one of these, so that the three programs share what is compiled.
 add_library(penrose_command_line STATIC command.cc complete.cc manual.cc output.cc)
-target_link_libraries(penrose_command_line PUBLIC penrose_base PRIVATE CLI11::CLI11)
+target_link_libraries(penrose_command_line PUBLIC penrose_base penrose_present PRIVATE CLI11::CLI11)
 target_compile_definitions(penrose_command_line PRIVATE PENROSE_VERSION="${PROJECT_VERSION}")
 
 # What the program with MPI has too.

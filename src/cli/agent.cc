@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "fleet/roles/agent/monitor.h"
 #include "fleet/roles/agent/status.h"
+#include "present/text.h"
 
 namespace penrose::cli {
 namespace {
@@ -81,7 +82,7 @@ void ShowLog(const agent::Options& options, const agent::StateFolder& state, int
   std::vector<SpooledReport> reports;
   if (exists(state.spool())) reports = agent::Spool(state.spool(), options.task.id()).Latest(last);
   Json entries = Json::array();
-  Table table("<<<<<><");
+  present::TextTable table("<<<<<><");
   table.Add({"Period", "GPU", "State", "Time", "Kind", "Active", "Process (not sent)"});
   for (const SpooledReport& report : reports) {
     const profile::Observation& observation = report.draft.observation;
@@ -111,7 +112,7 @@ void ShowLog(const agent::Options& options, const agent::StateFolder& state, int
   } else if (reports.empty()) {
     Write("There are no reports yet.\n");
   } else {
-    table.Print();
+    Write(table.ToText());
   }
 }
 

@@ -3,6 +3,7 @@
 #include "analyze/figures.h"
 #include "analyze/wording.h"
 #include "cli/output.h"
+#include "present/text.h"
 
 namespace penrose::cli {
 namespace {
@@ -80,7 +81,7 @@ class TextWriter {
       return true;
     });
     if (columns.empty()) return;
-    Table table(alignment);
+    present::TextTable table(alignment);
     for (size_t row = 0; row <= count; ++row) {
       std::vector<std::string> cells;
       for (const TextColumn& column : columns)

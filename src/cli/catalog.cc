@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "fleet/privacy/cohorts.h"
 #include "fleet/roles/collector/aggregator_client.h"
+#include "present/text.h"
 
 namespace penrose::cli {
 namespace {
@@ -97,7 +98,7 @@ struct List : CatalogArguments {
 
   void Run() const {
     Json applications = Json::array();
-    Table table("<><");
+    present::TextTable table("<><");
     table.Add({"Application", "Fingerprints", "Id"});
     for (const collector::Application& application : Catalog(dir).store().Applications()) {
       const std::string id = ToHex(application.id);
@@ -110,7 +111,7 @@ struct List : CatalogArguments {
     } else if (applications.empty()) {
       Write("The catalog is empty.\n");
     } else {
-      table.Print();
+      Write(table.ToText());
     }
   }
 };

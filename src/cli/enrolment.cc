@@ -5,6 +5,7 @@
 #include "fleet/protocol/routes.h"
 #include "fleet/roles/issuer/options.h"
 #include "fleet/roles/issuer/store.h"
+#include "present/text.h"
 
 namespace penrose::cli {
 namespace {
@@ -95,7 +96,7 @@ struct ListEnrolments : IssuerFolder {
     issuer::Store store(options.database, options.task.id());
     const protocol::Period open = options.task.OpenPeriod(SystemClock().Now());
     Json entries = Json::array();
-    Table table("<>><");
+    present::TextTable table("<>><");
     table.Add({"Name", "GPUs", "Tokens for the open period", ""});
     for (const auto& [name, gpus, is_revoked] : store.Enrolments()) {
       const int64_t issued = store.CountIssued(name, open);

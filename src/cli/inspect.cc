@@ -3,6 +3,7 @@
 #include "cli/traces.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
+#include "present/text.h"
 #include "trace/importers/reader.h"
 #include "trace/kernels/kernel_class.h"
 #include "trace/model/summary.h"
@@ -64,7 +65,7 @@ Json ToJson(const trace::Summary& summary, const trace::ReadOutcome& outcome) {
 
 void PrintTotals(const trace::Summary& summary, const trace::ReadOutcome& outcome) {
   const std::optional<int64_t> kernel_ns = summary.kernel_ns();
-  Table table("<<");
+  present::TextTable table("<<");
   table.Add({"Format", outcome.format + (outcome.partial() ? " (partial)" : "")});
   table.Add({"Kernels", std::to_string(summary.kernels())});
   table.Add({"Distinct names", std::to_string(summary.names().size())});
@@ -84,12 +85,12 @@ void PrintTotals(const trace::Summary& summary, const trace::ReadOutcome& outcom
                fmt::format("{:.1f}% on average over {}", Mean(counter),
                            Count(counter.kernels, "kernel"))});
   }
-  table.Print();
+  Write(table.ToText());
 }
 
 void PrintClasses(const trace::Summary& summary) {
   const auto total_ns = static_cast<double>(summary.kernel_ns().value_or(0));
-  Table table("<>>");
+  present::TextTable table("<>>");
   table.Add({"Class", "Kernels", total_ns > 0 ? "Kernel time" : ""});
   for (const auto& [name, totals] : TotalsByClass(summary)) {
     table.Add(
@@ -97,7 +98,7 @@ void PrintClasses(const trace::Summary& summary) {
          total_ns > 0 ? FormatShare(static_cast<double>(totals.duration_ns) / total_ns) : ""});
   }
   Write("\n");
-  table.Print();
+  Write(table.ToText());
 }
 
 struct Inspect {

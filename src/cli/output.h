@@ -27,19 +27,4 @@ void Warn(std::string_view message);
 // A line that starts with a space goes on from the one before.
 void WarnOfAll(const std::vector<std::string>& lines);
 
-// Columns that line up. Cells are made printable.
-class Table {
- public:
-  // One character for each column: < to align it left, > to align it right.
-  explicit Table(std::string alignment) : alignment_(std::move(alignment)) {}
-
-  void Add(std::vector<std::string> row);
-  std::string ToText() const;
-  void Print() const { Write(ToText()); }
-
- private:
-  std::string alignment_;
-  std::vector<std::vector<std::string>> rows_;
-};
-
 }  // namespace penrose::cli

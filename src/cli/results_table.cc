@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "common/base/text.h"
 #include "fleet/dashboard/results_json.h"
+#include "present/text.h"
 
 namespace penrose::cli {
 namespace {
@@ -49,12 +50,12 @@ std::vector<std::string> Row(const std::string& name, const collector::Pool& poo
 
 void PrintResults(const collector::Results& results) {
   if (!results.applications.empty()) {
-    Table table("<<><><");
+    present::TextTable table("<<><><");
     table.Add({"Application", "GPU", "Reports", "Largest class", "Idle", "Median kernel"});
     for (const collector::Pool& pool : results.applications)
       table.Add(Row(pool.name, pool, results.task.layout()));
     table.Add(Row("(whole fleet)", results.fleet, results.task.layout()));
-    table.Print();
+    Write(table.ToText());
     Write("\n");
     if (const auto confidential = ConfidentialShare(results.fleet, results.task.layout()))
       Print("In confidential mode: {} of the GPUs that measured it.\n", WithError(*confidential));

@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "fleet/profile/figures.h"
 #include "fleet/roles/agent/status.h"
+#include "present/text.h"
 #include "trace/kernels/kernel_name.h"
 
 namespace penrose::cli {
@@ -97,11 +98,11 @@ std::string DescribeRun(const Json& summary) {
     text += fmt::format("GPU {}: {}\n", device["id"].dump(), TextMember(device, "name"));
   text += DescribeCounters(summary["histograms"]);
 
-  Table classes("<>");
+  present::TextTable classes("<>");
   classes.Add({"Class", "Wall time"});
   for (const auto& [name, share] : summary["time_by_class"].items())
     classes.Add({name, FormatShare(share)});
-  Table kernels("<>><");
+  present::TextTable kernels("<>><");
   kernels.Add({"Class", "Launches", "Time", "Longest kernels, as traced"});
   for (const Json& kernel : summary["top_kernels"]) {
     kernels.Add({kernel["class"], kernel["launches"].dump(), FormatNanoseconds(kernel["kernel_ns"]),

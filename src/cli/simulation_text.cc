@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "common/base/text.h"
+#include "present/text.h"
 
 namespace penrose::cli {
 namespace {
@@ -66,7 +67,7 @@ std::string DescribeSimulation(const Json& report) {
   const Json& traffic = report["traffic"];
   const Json& servers = report["servers"];
   const Json& cores = servers["core_seconds_per_day"];
-  Table table("<<");
+  present::TextTable table("<<");
   table.Add({"Fleet", fmt::format("{} at {} load, for {} of {}; a cohort needs about {}",
                                   Count(scenario["gpus"], "GPU"), Percent(scenario["load"]),
                                   Count(scenario["periods"], "period"),

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "present/text.h"
 #include "tee/preset.h"
 
 namespace penrose::cli {
@@ -47,7 +48,7 @@ void PrintParts(const Json& parts, const std::string& on_heading) {
     spans[0] += part["off_ns"].get<int64_t>();
     spans[1] += part["on_ns"].get<int64_t>();
   }
-  Table table("<>>>>");
+  present::TextTable table("<>>>>");
   table.Add({"Part", "Off", on_heading, "Added", "Of the span off"});
   const auto add = [&](std::string name, int64_t off, int64_t on) {
     std::ranges::replace(name, '_', ' ');
@@ -57,7 +58,7 @@ void PrintParts(const Json& parts, const std::string& on_heading) {
   };
   for (const auto& [name, part] : parts.items()) add(name, part["off_ns"], part["on_ns"]);
   add("(span)", spans[0], spans[1]);
-  table.Print();
+  Write(table.ToText());
 }
 
 void PrintPreset(const Json& preset) {
@@ -65,11 +66,11 @@ void PrintPreset(const Json& preset) {
         Printable(TextMember(preset, "description")));
   for (const char* section : tee::Preset::kSections) {
     Print("  {}: {}\n", section, Printable(TextMember(preset[section], "source")));
-    Table table("<>");
+    present::TextTable table("<>");
     for (const auto& [key, value] : preset[section].items()) {
       if (key != "source") table.Add({"    " + key, value.is_null() ? "no limit" : value.dump()});
     }
-    table.Print();
+    Write(table.ToText());
   }
   Write("\n");
 }

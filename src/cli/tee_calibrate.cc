@@ -2,6 +2,7 @@
 #include "cli/task_options.h"
 #include "cli/tee.h"
 #include "cli/training_options.h"
+#include "present/text.h"
 #include "tee/calibration.h"
 #include "tee/cipher_speed.h"
 #include "tee/ddp.h"
@@ -28,7 +29,7 @@ std::string FormatError(const Json& error) {
 }
 
 void PrintLeaveOneOut(const Json& errors) {
-  Table table("<>>><");
+  present::TextTable table("<>>><");
   table.Add({"Predicted from the other pairs", "Slowdown", "Span error", "Copy error", "In range"});
   for (const Json& row : errors["pairs"]) {
     table.Add({Path(TextMember(row, "off")).filename(), FormatRatio(row["slowdown"]),

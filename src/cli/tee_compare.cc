@@ -1,5 +1,6 @@
 #include "cli/output.h"
 #include "cli/tee.h"
+#include "present/text.h"
 #include "tee/comparison.h"
 
 namespace penrose::cli {
@@ -7,7 +8,7 @@ namespace {
 
 void PrintMatchedCopies(const Json& rows) {
   if (rows.empty()) return;
-  Table table("<>>>>>");
+  present::TextTable table("<>>>>>");
   table.Add({"Matched copies", "Count", "Recorded as managed", "Size", "Off", "On"});
   for (const Json& row : rows) {
     std::string direction = row["direction"];
@@ -16,7 +17,7 @@ void PrintMatchedCopies(const Json& rows) {
                FormatBytes(row["bytes"]), FormatTime(row["off_ns"]), FormatTime(row["on_ns"])});
   }
   Write("\n");
-  table.Print();
+  Write(table.ToText());
 }
 
 struct TeeCompare {

@@ -7,6 +7,7 @@
 #include "cli/tee.h"
 #include "cli/traces.h"
 #include "cli/training_options.h"
+#include "present/text.h"
 #include "tee/ddp_report.h"
 
 namespace penrose::cli {
@@ -61,7 +62,7 @@ void PrintSweep(const Json& report) {
   PrintModel(report["model"]);
   const auto slowdown = [](const Json& setting) { return setting["slowdown"].get<double>(); };
   const double worst = slowdown(*std::ranges::max_element(report["sweep"], {}, slowdown));
-  Table table(">>>>>>><");
+  present::TextTable table(">>>>>>><");
   table.Add({"GPUs", "bucket_cap_mb", "Buckets", "Ring steps", "Ordinary", "Confidential",
              "Slowdown", ""});
   for (const Json& setting : report["sweep"]) {

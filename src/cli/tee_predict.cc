@@ -1,5 +1,6 @@
 #include "cli/output.h"
 #include "cli/tee.h"
+#include "present/text.h"
 #include "tee/prediction.h"
 
 namespace penrose::cli {
@@ -22,12 +23,12 @@ void PrintPrediction(const Json& result) {
           TextMember(result, "reason"));
   }
   if (!result["advice"].empty()) {
-    Table table("><");
+    present::TextTable table("><");
     table.Add({"Saves up to", "Advice"});
     for (const Json& row : result["advice"])
       table.Add({row["saves_ns"].is_null() ? "unknown" : FormatTime(row["saves_ns"]), row["text"]});
     Write("\n");
-    table.Print();
+    Write(table.ToText());
   }
   if (result["predictable"] == false) return;
   Write("\nThe range also covers how much the host's own work varies between runs, either way.\n");
