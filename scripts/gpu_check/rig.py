@@ -97,6 +97,7 @@ class Rig:
     def run_traced(self, options: Sequence[object], *arguments: object,
                    name: str = "recording.json") -> Traced:
         recording = self.scratch / name
+        recording.unlink(missing_ok=True)
         summary = self.ask_penrose("run", "--output", recording, *options, "--",
                                    *self.workload(*arguments))
         return Traced(self.read_answer(), summary, recording)

@@ -46,14 +46,19 @@ struct Analyze {
   void Run() {
     CheckUsage();
     analyze::Team* team = setup.JoinTeam();
+    if (team != nullptr && team->is_root()) {
+      RequireReplaceable("--html", html_file, PageOutput());
+      if (csv_file != "-")
+        RequireReplaceable("--csv", csv_file,
+                           {"table",
+                            {"name,class,", "name,samples,", "class,kernels,", "file,rank,",
+                             "file,format,", "rank,kernels,", "rank,step,", "range,is_data_loader,",
+                             "direction,count,", "start_ns,end_ns,"}});
+    }
     const auto result =
         team == nullptr ? std::nullopt : analyze::Analyze(traces, setup.ToOptions(), *team);
     if (!result) return;
     const Json report = MakeReport(*result);
-    std::vector<std::string> files;
-    for (const Json& file : report["files"]) files.push_back(file["file"]);
-    RequireApart("--html", html_file, files);
-    RequireApart("--csv", csv_file, files);
     WarnOfAll(report["warnings"]);
     if (!html_file.empty()) WriteFile(html_file, RenderPage(*result, report));
     if (csv_file == "-") {

@@ -104,6 +104,9 @@ struct Demo {
   void Run() const {
     const simulation::DemoPlan plan = ToPlan();
     CreateFolder(out);
+    for (const std::string_view format : dashboard::kExportFormats)
+      RequireReplaceable("--out", Path(out) / fmt::format("report.{}", format),
+                         ExportOutput(format));
     CatchInterruptions();
     Note("Making keys, and starting the servers on loopback");
     ProgressBar progress("Encrypting and sending", plan.gpus * plan.periods());

@@ -107,7 +107,7 @@ struct Export {
     const std::string chosen = ChosenFormat();
     CheckUsage(chosen);
     const collector::Options options = collector::Options::Load(dir);
-    RequireApart("--out", out, {options.database.string()});
+    RequireReplaceable("--out", out, ExportOutput(chosen));
     collector::Store store(options.database, options.task.id());
     const auto archive = collector::Archive::Of(options.task, store);
     const dashboard::Query query = ToQuery(archive);

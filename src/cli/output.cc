@@ -1,11 +1,10 @@
 #include "cli/output.h"
 
 #include <cstdio>
+#include <fstream>
 
 #include "cli/command.h"
 #include "common/base/error.h"
-#include "common/base/files.h"
-#include "common/base/text.h"
 
 namespace penrose::cli {
 
@@ -15,12 +14,42 @@ void Write(std::string_view text) {
   }
 }
 
-void RequireApart(std::string_view option, const std::string& output,
-                  const std::vector<std::string>& inputs) {
+OutputKind PageOutput() {
+  return {"page", {R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none')"}};
+}
+
+OutputKind ExportOutput(std::string_view format) {
+  if (format == "html") return PageOutput();
+  if (format == "csv") return {"CSV export", {"application,gpu,"}};
+  return {"JSON export", {R"({"task":{)"}};
+}
+
+OutputKind PresetOutput() { return {"preset", {"{\n  \"format\": \"penrose-tee-preset\""}}; }
+
+OutputKind RecordingOutput() { return {"recording", {}}; }
+
+void RequireReplaceable(std::string_view option, const Path& path, const OutputKind& kind) {
+  if (path.empty()) return;
   std::error_code ignored;
-  for (const std::string& input : inputs) {
-    if (std::filesystem::equivalent(input, output, ignored))
-      Fail<UsageError>("{} would overwrite the input {}", option, input);
+  if (is_directory(path, ignored)) Fail("cannot write {}: it is a folder", path.string());
+  if (status(absolute(path).parent_path(), ignored).type() == std::filesystem::file_type::not_found)
+    Fail("cannot write {}: its folder does not exist", path.string());
+  // This follows symbolic links, and going by content covers hard links too.
+  if (!is_regular_file(path, ignored) || is_empty(path, ignored)) return;
+  if (equivalent(path, "/dev/stdout", ignored) || equivalent(path, "/dev/stderr", ignored)) return;
+  if (kind.beginnings.empty())
+    Fail<UsageError>("{} would overwrite {}; give the {} a new name", option, path.string(),
+                     kind.name);
+  std::string start(1024, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  if (std::ranges::none_of(kind.beginnings,
+                           [&](const std::string& known) { return start.starts_with(known); })) {
+    Fail<UsageError>("{} would overwrite {}, which is not a {} that Penrose wrote", option,
+                     path.string(), kind.name);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/base/files.h"
 #include "common/base/text.h"
 
 namespace penrose::cli {
@@ -17,9 +18,22 @@ void Print(fmt::format_string<Args...> format, Args&&... args) {
   Write(fmt::format(format, std::forward<Args>(args)...));
 }
 
-// Fails with a UsageError if the file that `option` names is one of `inputs`.
-void RequireApart(std::string_view option, const std::string& output,
-                  const std::vector<std::string>& inputs);
+// A kind of file that a command writes, recognised by its first bytes.
+struct OutputKind {
+  std::string_view name;
+  std::vector<std::string> beginnings;
+};
+OutputKind PageOutput();
+// Of `export` and `demo`, in the format json, csv or html.
+OutputKind ExportOutput(std::string_view format);
+OutputKind PresetOutput();
+// A recording is a trace, so not even an earlier one is replaced.
+OutputKind RecordingOutput();
+
+// Call this before the work starts, for every file that the command is to write. `path` may be
+// empty, new, an empty file, a device, a pipe or an earlier file of that kind. Any other file may
+// be a trace, a key or a database, and is refused with a UsageError.
+void RequireReplaceable(std::string_view option, const Path& path, const OutputKind& kind);
 
 // One line on standard error.
 void Note(std::string_view message);

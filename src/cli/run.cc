@@ -78,6 +78,10 @@ struct RunProgram {
   // Returns the program's status.
   int Trace() const {
     agent::RunRequest request = Request();
+    if (!output.empty()) {
+      for (const Path& file : {Path(output), trace::RecordingWriter::DraftFor(output)})
+        RequireReplaceable("--output", file, RecordingOutput());
+    }
     const SystemClock clock;
     trace::Summary totals;
     profile::Observer observer(profile::Layout::Find("full"));

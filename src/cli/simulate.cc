@@ -149,9 +149,7 @@ struct Simulate {
 
   void Run() const {
     const Scenario scenario = ToScenario();
-    RequireApart("--html", html, traces);
-    if (!html.empty() && !is_directory(absolute(Path(html)).parent_path()))
-      Fail("cannot write {}: its folder does not exist", html);
+    RequireReplaceable("--html", html, PageOutput());
     std::vector<Program> programs = ReadPrograms(traces);
     if (scenario.encrypt) CatchInterruptions();
     ProgressBar progress("Simulating", scenario.gpus * scenario.reporting_periods());

@@ -79,8 +79,7 @@ struct TeeCalibrate {
       Fail<UsageError>("--slowdowns needs --gpus, and --model or --parameters");
     if (!slowdowns && (gpus || training.has_any()))
       Fail<UsageError>("--gpus and the options of a model go with --slowdowns");
-    RequireApart("--out", out, traces);
-    RequireApart("--out", out, {training.parameters.value_or("")});
+    RequireReplaceable("--out", out, PresetOutput());
   }
 
   std::vector<tee::Pair> ReadPairs(Json& left_out) const {

@@ -119,8 +119,7 @@ struct TeeDdp {
   void Run() const {
     if (traces.empty() != options.has_source())
       Fail<UsageError>("give traces, --model or --parameters, and only one of them");
-    RequireApart("--html", html, traces);
-    RequireApart("--html", html, {options.parameters.value_or(""), preset});
+    RequireReplaceable("--html", html, PageOutput());
     const tee::Sweep sweep = ToSweep();
     const tee::Preset costs = tee::LoadPreset(preset);
     const tee::Training training =

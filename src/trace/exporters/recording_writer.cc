@@ -26,13 +26,13 @@ std::string Quoted(std::string_view text) {
   return Json(ToValidUtf8(text)).dump();
 }
 
-Path DraftFor(const Path& path) {
+}  // namespace
+
+Path RecordingWriter::DraftFor(const Path& path) {
   std::error_code ignored;
   const auto status = std::filesystem::symlink_status(path, ignored);
   return exists(status) && !is_regular_file(status) ? path : Path(path.string() + ".partial");
 }
-
-}  // namespace
 
 RecordingWriter::RecordingWriter(Path path, int64_t base_ns)
     : path_(std::move(path)),

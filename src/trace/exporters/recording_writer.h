@@ -20,6 +20,9 @@ class RecordingWriter final : public EventSink {
   // Removes an unfinished file that has no events.
   ~RecordingWriter() override;
 
+  // The file that is written until Finish().
+  static Path DraftFor(const Path& path);
+
   void OnKernel(const Kernel& kernel) override;
   void OnCopy(const Copy& copy) override;
   void OnDevice(int64_t device, std::string_view name) override;
