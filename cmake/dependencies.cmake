@@ -17,6 +17,7 @@ pkg_check_modules(NSS REQUIRED IMPORTED_TARGET nss)
 pkg_check_modules(PQ REQUIRED IMPORTED_TARGET libpq>=14)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_program(ESBUILD esbuild REQUIRED)
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 
 if(PENROSE_MPI)

@@ -27,18 +27,32 @@ function(penrose_room name)
   endif()
 endfunction()
 
-# penrose_embed(TARGET NAMESPACE FUNCTION FILE...)
+# penrose_embed(TARGET NAMESPACE FUNCTION FILE)
 #
-# Compiles the files, end to end, into TARGET as `std::string_view NAMESPACE::FUNCTION()`.
-function(penrose_embed target namespace function)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
-  set(content "")
-  foreach(file ${ARGN})
-    file(READ ${file} text)
-    string(APPEND content "${text}")
-  endforeach()
+# Compiles the file's text into TARGET as `std::string_view NAMESPACE::FUNCTION()`.
+function(penrose_embed target namespace function file)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded_${function}.cc)
-  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cc.in ${source} @ONLY)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  add_custom_command(OUTPUT ${source} DEPENDS ${file} ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -Dnamespace=${namespace} -Dfunction=${function} -Dfile=${file}
+            -Dsource=${source} -P ${script})
   target_sources(${target} PRIVATE ${source})
-  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+  # Apart from the room's other files, so that an edit to a page does not compile those again.
+  set_source_files_properties(${source} PROPERTIES
+    COMPILE_OPTIONS -Wno-overlength-strings SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+# penrose_embed_page(TARGET NAMESPACE NAME FOLDER)
+#
+# Embeds the page in web/FOLDER: body.html as NAMEBody(), and main.js, bundled with all that it
+# imports, as NAMEScript().
+function(penrose_embed_page target namespace name folder)
+  set(web ${PROJECT_SOURCE_DIR}/web)
+  set(bundle ${CMAKE_CURRENT_BINARY_DIR}/${name}.js)
+  file(GLOB_RECURSE modules CONFIGURE_DEPENDS ${web}/common/*.js ${web}/${folder}/*.js)
+  add_custom_command(OUTPUT ${bundle} DEPENDS ${modules} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM
+    COMMAND ${ESBUILD} web/${folder}/main.js --bundle --format=iife --target=es2022 --charset=utf8
+            --log-level=warning --outfile=${bundle})
+  penrose_embed(${target} ${namespace} ${name}Body ${web}/${folder}/body.html)
+  penrose_embed(${target} ${namespace} ${name}Script ${bundle})
 endfunction()

@@ -26,6 +26,5 @@ std::string RenderPage(const Analysis& analysis, Json report);
 // From web/, embedded at build time.
 std::string_view PageBody();
 std::string_view PageScript();
-std::string_view ChartsScript();
 
 }  // namespace penrose::analyze

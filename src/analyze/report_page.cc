@@ -95,8 +95,7 @@ std::string RenderPage(const Analysis& analysis, Json report) {
        .style = present::PageStyle(),
        .body = PageBody(),
        .data = std::move(report),
-       .scripts = {present::ChartLibrary(), present::CommonScript(), ChartsScript(),
-                   PageScript()}});
+       .scripts = {present::ChartLibrary(), PageScript()}});
 }
 
 }  // namespace penrose::analyze

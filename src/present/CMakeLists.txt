@@ -1,5 +1,4 @@
 penrose_room(present
   USES base crypto)
 penrose_embed(penrose_present penrose::present ChartLibrary ${CHART_JS})
-penrose_embed(penrose_present penrose::present PageStyle ${PROJECT_SOURCE_DIR}/web/page.css)
-penrose_embed(penrose_present penrose::present CommonScript ${PROJECT_SOURCE_DIR}/web/common.js)
+penrose_embed(penrose_present penrose::present PageStyle ${PROJECT_SOURCE_DIR}/web/common/page.css)

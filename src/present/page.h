@@ -19,9 +19,8 @@ struct Page {
 // The page's content security policy lets it run its own scripts and load nothing.
 std::string Render(const Page& page);
 
-// Embedded at build time: the source of Chart.js, and what all pages share of web/.
+// Embedded at build time: the source of Chart.js, and the style of all pages.
 std::string_view ChartLibrary();
 std::string_view PageStyle();
-std::string_view CommonScript();
 
 }  // namespace penrose::present

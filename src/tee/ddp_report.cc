@@ -114,12 +114,11 @@ Json SweepTraining(const Training& training, const Preset& preset, Sweep sweep) 
 }
 
 std::string RenderSweep(const Json& report) {
-  return present::Render(
-      {.title = "Penrose: data-parallel training in confidential mode",
-       .style = present::PageStyle(),
-       .body = DdpBody(),
-       .data = report,
-       .scripts = {present::ChartLibrary(), present::CommonScript(), DdpScript()}});
+  return present::Render({.title = "Penrose: data-parallel training in confidential mode",
+                          .style = present::PageStyle(),
+                          .body = DdpBody(),
+                          .data = report,
+                          .scripts = {present::ChartLibrary(), DdpScript()}});
 }
 
 }  // namespace penrose::tee

@@ -110,7 +110,7 @@ std::string RenderPage(Json data) {
        .style = style,
        .body = DashboardBody(),
        .data = std::move(data),
-       .scripts = {present::ChartLibrary(), present::CommonScript(), DashboardScript()},
+       .scripts = {present::ChartLibrary(), DashboardScript()},
        .calls_its_server = is_live});
 }
 

@@ -5,9 +5,9 @@
 
 namespace penrose::dashboard {
 
-// All that the dashboard's views draw; web/dashboard/types.d.ts describes it. `results` are of the
-// query's periods. Its application is no filter here, but has its histograms included however small
-// it is.
+// All that the dashboard's views draw; web/fleet/dashboard/types.d.ts describes it. `results` are
+// of the query's periods. Its application is no filter here, but has its histograms included
+// however small it is.
 Json PageData(const collector::Archive& archive, const Query& query,
               const collector::Results& results);
 
@@ -15,7 +15,7 @@ Json PageData(const collector::Archive& archive, const Query& query,
 // otherwise needs no network.
 std::string RenderPage(Json data);
 
-// The files of web/dashboard, embedded at build time.
+// The files of web/fleet/dashboard, embedded at build time.
 std::string_view DashboardBody();
 std::string_view DashboardStyle();
 std::string_view DashboardScript();

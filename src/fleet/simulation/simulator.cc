@@ -245,12 +245,11 @@ Json Simulate(const Scenario& scenario, std::vector<Program> programs,
 }
 
 std::string RenderSimulation(const Json& report) {
-  return present::Render(
-      {.title = "Penrose fleet simulation",
-       .style = present::PageStyle(),
-       .body = SimulationBody(),
-       .data = report,
-       .scripts = {present::ChartLibrary(), present::CommonScript(), SimulationScript()}});
+  return present::Render({.title = "Penrose fleet simulation",
+                          .style = present::PageStyle(),
+                          .body = SimulationBody(),
+                          .data = report,
+                          .scripts = {present::ChartLibrary(), SimulationScript()}});
 }
 
 }  // namespace penrose::simulation

@@ -1,11 +1,11 @@
 // What PageData() in src/fleet/dashboard/page.cc gives the page. Errors are 95% half-widths.
-type Estimate = { value: number; error: number };
-type Shares = Record<string, number>;
-type Group = "time_by_class" | "time_by_precision" | "pressures";
-type Axis = { labels?: string[]; unit?: string } & Record<`edges_${string}`, number[]>;
-type Histogram = Axis & { title: string; share_of: string; rows?: Axis };
+export type Estimate = { value: number; error: number };
+export type Shares = Record<string, number>;
+export type Group = "time_by_class" | "time_by_precision" | "pressures";
+export type Axis = { labels?: string[]; unit?: string } & Record<`edges_${string}`, number[]>;
+export type Histogram = Axis & { title: string; share_of: string; rows?: Axis };
 
-type Row = Record<Group | `${Group}_error`, Shares> & {
+export type Row = Record<Group | `${Group}_error`, Shares> & {
   // Null for all applications together, and for all models together.
   name: string | null;
   gpu: string | null;
@@ -30,11 +30,11 @@ type Row = Record<Group | `${Group}_error`, Shares> & {
   histograms: Partial<Record<string, { share: number[]; error: number[] }>> | null;
 };
 
-type Span = { start: string; end: string; periods: number; missing: number };
-type Pooling = { span: Span | null; rows: Row[] };
-type LiveStatus = { revision: string; poll_seconds: number; is_query_refused?: boolean };
+export type Span = { start: string; end: string; periods: number; missing: number };
+export type Pooling = { span: Span | null; rows: Row[] };
+export type LiveStatus = { revision: string; poll_seconds: number; is_query_refused?: boolean };
 
-type Data = {
+export type Data = {
   task: { id: string; layout: string; period_seconds: number; epsilon: number | null; privacy: string };
   note: string;
   rules: { threshold: number; waiting: number; busy: number; short_ns: number };
@@ -49,9 +49,9 @@ type Data = {
 };
 
 // What the URL's fragment chooses.
-type Choice = { view: string; app: string | null; gpu: string | null } & Record<
+export type Choice = { view: string; app: string | null; gpu: string | null } & Record<
   "first" | "second" | "class" | "factor" | "all",
   string | null
 >;
-type View = (parent: HTMLElement, data: Data, choice: Choice) => void;
-type Column<Item> = { title: string; fill: (cell: HTMLElement, item: Item) => unknown; isNumber?: boolean };
+export type View = (parent: HTMLElement, data: Data, choice: Choice) => void;
+export type Column<Item> = { title: string; fill: (cell: HTMLElement, item: Item) => unknown; isNumber?: boolean };

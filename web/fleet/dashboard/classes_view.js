@@ -1,5 +1,14 @@
 // Which kernel classes and precisions take the time?
-"use strict";
+import { add } from "../../common/dom.js";
+import {
+  applicationsOn, asPercent, binsIn, gpusInWords, inWords, isAboveNoise, labelOf, rankedFigures, standsOut, subjectOf,
+} from "./figures.js";
+import {
+  addAbsence, addApplicationTable, addBar, addHeat, addTable, chosenRow, explainAbsence, gpusColumn, heatColumn,
+  nameColumn, scaleOf,
+} from "./tables.js";
+
+/** @import { Column, Data, Estimate, Group, Row, View } from "./types.js" */
 
 const CLASS_COLUMNS = 7;
 
@@ -39,7 +48,7 @@ function addClassByPrecision(parent, data, row) {
 }
 
 /** @type {View} */
-function showClasses(parent, data, choice) {
+export function showClasses(parent, data, choice) {
   const row = chosenRow(parent, data, choice);
   if (!row) return;
   const classes = rankedFigures(row, "time_by_class");

@@ -1,11 +1,21 @@
 // Which applications are memory-bound, tensor-bound or launch-bound?
-"use strict";
+import { add } from "../../common/dom.js";
+import { addMap, percentTick } from "./charts.js";
+import {
+  BOUND_WORDS, RESERVED_NAMES, applicationsOn, binsIn, boundInWords, gpusInWords, quantity, rangesOf, subjectOf,
+} from "./figures.js";
+import { lacksHistograms } from "./histograms_view.js";
+import {
+  addAbsence, addApplicationTable, addGrid, chosenRow, explainAbsence, gpusColumn, heatColumn, nameColumn,
+} from "./tables.js";
+
+/** @import { Data, Row, View } from "./types.js" */
 
 const MAPPED_APPLICATIONS = 60;
 const NAMED_PER_BOUND = 3;
 
 /** Each with its title and the histogram that it comes from. @param {Data} data */
-function pressuresOf(data) {
+export function pressuresOf(data) {
   return [
     { name: "dram", title: "Mean DRAM throughput", histogram: "dram" },
     { name: "tensor", title: "Mean tensor activity", histogram: "tensor" },
@@ -41,7 +51,7 @@ function addCounterGrid(parent, data, row) {
 }
 
 /** @type {View} */
-function showBounds(parent, data, choice) {
+export function showBounds(parent, data, choice) {
   const row = chosenRow(parent, data, choice);
   if (!row) return;
   const all = applicationsOn(data.pooled, choice.gpu).filter(({ name }) => name !== "idle");

@@ -1,9 +1,9 @@
 // The URL holds all state. Its query chooses the periods, which the server pools; its fragment
 // chooses the view and the filters, and so works in a saved file too.
-"use strict";
+/** @import { Choice } from "./types.js" */
 
 /** @returns {Choice} */
-function currentChoice() {
+export function currentChoice() {
   const fields = new URLSearchParams(location.hash.slice(1));
   /** @param {string} name */
   const get = (name) => fields.get(name) || null;
@@ -14,7 +14,7 @@ function currentChoice() {
 }
 
 /** An empty value removes its field. @param {string} text @param {Record<string, string | null | undefined>} changes */
-function withFields(text, changes) {
+export function withFields(text, changes) {
   const fields = new URLSearchParams(text);
   for (const [name, value] of Object.entries(changes)) {
     if (value) fields.set(name, value);
@@ -24,17 +24,17 @@ function withFields(text, changes) {
 }
 
 /** @param {Partial<Choice>} changes */
-function fragmentWith(changes) {
+export function fragmentWith(changes) {
   return `#${withFields(location.hash.slice(1), changes)}`;
 }
 
 /** On the page's server, without any password that its own URL has. @param {string} path @param {string} query */
-function serverUrl(path, query = "") {
+export function serverUrl(path, query = "") {
   return Object.assign(new URL(path, location.origin + location.pathname), { search: query }).href;
 }
 
 /** @param {Record<string, ?string>} changes */
-function changeQuery(changes) {
+export function changeQuery(changes) {
   const url = Object.assign(new URL(document.URL), { search: withFields(location.search, changes) });
   history.pushState(null, "", url);
   dispatchEvent(new PopStateEvent("popstate"));

@@ -1,5 +1,7 @@
 // Finds figures in the page's data, and puts them in words.
-"use strict";
+import { counted, rounded, spaced } from "../../common/format.js";
+
+/** @import { Axis, Data, Estimate, Group, Pooling, Row, Span } from "./types.js" */
 
 /** @type {Record<string, [number, string[]]>} */
 const UNIT_STEPS = {
@@ -9,7 +11,7 @@ const UNIT_STEPS = {
   blocks: [1024, ["", " Ki", " Mi"]],
   percent: [Infinity, ["%"]],
 };
-const RESERVED_NAMES = new Map([
+export const RESERVED_NAMES = new Map([
   ["other", "Unrecognised, private, or run by too few GPUs"],
   ["untraced", "Busy, but not drawn for tracing"],
   ["idle", "No application held these GPUs"],
@@ -18,35 +20,35 @@ const LABELS = new Map([
   ["gemm", "GEMM"], ["fft", "FFT"], ["sort_scan", "sort and scan"], ["other", "other kernels"],
   ["unknown", "not in the name"],
 ]);
-const BOUND_WORDS = new Map([
+export const BOUND_WORDS = new Map([
   ["memory", "memory-bound"], ["tensor", "tensor-bound"], ["launch", "launch-bound"],
   ["host", "waits for the host"], ["transfer", "waits for transfers"],
   ["neither", "neither memory nor tensor"], ["unmeasured", "counters not measured"],
 ]);
 
 /** @param {Pooling} pooling @param {?string} name @param {?string} gpu */
-function findRow(pooling, name, gpu) {
+export function findRow(pooling, name, gpu) {
   return pooling.rows.find((row) => row.name === name && row.gpu === gpu);
 }
 
 /** With the most GPU-hours first. @param {Pooling} pooling @param {?string} gpu */
-function applicationsOn(pooling, gpu) {
+export function applicationsOn(pooling, gpu) {
   return pooling.rows.filter((row) => row.name !== null && row.gpu === gpu);
 }
 
 /** Likewise. @param {Pooling} pooling @param {?string} name */
-function modelsOf(pooling, name) {
+export function modelsOf(pooling, name) {
   return pooling.rows.filter((row) => row.name === name && row.gpu !== null);
 }
 
 /** @param {Row} row @param {Group} group @param {string} name @returns {?Estimate} */
-function figureOf(row, group, name) {
+export function figureOf(row, group, name) {
   if (!(name in row[group]) || (group === "time_by_class" && !row.measured_by.time)) return null;
   return { value: row[group][name], error: row[`${group}_error`][name] };
 }
 
 /** The measured ones, largest first. @param {Row} row @param {Group} group */
-function rankedFigures(row, group) {
+export function rankedFigures(row, group) {
   return Object.keys(row[group]).flatMap((name) => {
     const figure = figureOf(row, group, name);
     return figure ? [{ name, ...figure }] : [];
@@ -54,44 +56,44 @@ function rankedFigures(row, group) {
 }
 
 /** @param {Row} row @param {string} histogram @returns {Estimate[]} */
-function binsIn(row, histogram) {
+export function binsIn(row, histogram) {
   const bins = row.histograms?.[histogram];
   return bins?.share.map((value, i) => ({ value, error: bins.error[i] })) ?? [];
 }
 
 /** @param {Row} row @returns {Estimate} */
-function hoursOf(row) {
+export function hoursOf(row) {
   return { value: row.gpu_hours, error: row.gpu_hours_error };
 }
 
 /** @param {Row} row @returns {Estimate} */
-function hoursShareOf(row) {
+export function hoursShareOf(row) {
   return { value: row.gpu_hours_share, error: row.gpu_hours_share_error };
 }
 
 /** Those of an average period: all, or those that measured a histogram. @param {Row} row @param {string} [histogram] */
-function gpusOf(row, histogram) {
+export function gpusOf(row, histogram) {
   const reports = histogram ? row.measured_by[histogram] ?? 0 : row.reports;
   return { value: reports / row.released_periods, error: histogram ? 0 : row.reports_error / row.released_periods };
 }
 
 /** One of many figures often passes its own error by chance, hence the margin. @param {Estimate} estimate */
-function standsOut(estimate) {
+export function standsOut(estimate) {
   return Math.abs(estimate.value) > Math.max(1.5 * estimate.error, 0.0005);
 }
 
 /** For a share, which noise can make negative. @param {Estimate} share */
-function isAboveNoise(share) {
+export function isAboveNoise(share) {
   return share.value > 0 && standsOut(share);
 }
 
 /** @param {number} share */
-function clipped(share) {
+export function clipped(share) {
   return Math.min(Math.max(share, 0), 1);
 }
 
 /** @param {number} value */
-function amount(value) {
+export function amount(value) {
   return value >= 100 ? Math.round(value).toLocaleString("en") : rounded(value);
 }
 
@@ -101,84 +103,84 @@ function pointsError(error) {
 }
 
 /** Each of these gives a value and its error, in words. @param {Estimate} estimate */
-function asPercent({ value, error }) {
+export function asPercent({ value, error }) {
   return [`${(100 * clipped(value)).toFixed(1)}%`, pointsError(error)];
 }
 
 /** @param {Estimate} estimate */
-function asDifference({ value, error }) {
+export function asDifference({ value, error }) {
   const points = Math.abs(100 * value).toFixed(1);
   return [points === "0.0" ? points : `${value < 0 ? "−" : "+"}${points}`, pointsError(error)];
 }
 
 /** @param {Estimate} estimate */
-function asAmount({ value, error }) {
+export function asAmount({ value, error }) {
   return [amount(Math.max(error >= 10 ? Math.round(value) : value, 0)), error > 0 ? `±${amount(Number(error.toPrecision(2)))}` : ""];
 }
 
 /** @param {string[]} parts */
-function inWords(parts) {
+export function inWords(parts) {
   return parts.join("\u00a0").trim();
 }
 
 /** @param {Row} row @param {string} [histogram] */
-function gpusInWords(row, histogram) {
+export function gpusInWords(row, histogram) {
   const { value } = gpusOf(row, histogram);
   const presence = row.released_periods < row.pooled_periods ? ` (${presenceOf(row)})` : "";
   return `${row.reports_error > 0 ? "about " : ""}${amount(value)} GPU${value === 1 ? "" : "s"}${presence}`;
 }
 
 /** @param {Row} row */
-function presenceOf(row) {
+export function presenceOf(row) {
   return `in ${row.released_periods} of ${row.pooled_periods} periods`;
 }
 
 /** The size from which a cohort is released. @param {Data} data */
-function thresholdInWords({ task, rules }) {
+export function thresholdInWords({ task, rules }) {
   return `${task.epsilon === null ? "" : "about "}${counted(rules.threshold, "GPU")}`;
 }
 
 /** Why a row lacks a histogram. @param {Row} row @param {string} histogram */
-function absenceOf(row, histogram) {
+export function absenceOf(row, histogram) {
   return row.withheld[histogram] ? "withheld" : "not measured";
 }
 
 /** Of a class, a precision or a category. @param {string} name */
-function labelOf(name) {
+export function labelOf(name) {
   return LABELS.get(name) ?? (/^[a-z]+\d+$/.test(name) ? name.toUpperCase() : spaced(name));
 }
 
 /** @param {?string} gpu */
-function modelName(gpu) {
+export function modelName(gpu) {
   if (gpu === "any") return "undisclosed models";
   return gpu === "unknown" ? "unidentified models" : gpu ?? "all models";
 }
 
 /** @param {?string} name @param {?string} gpu */
-function subjectOf(name, gpu) {
+export function subjectOf(name, gpu) {
   return `${name ?? "the whole fleet"}${gpu === null ? "" : ` on ${modelName(gpu)}`}`;
 }
 
 /** @param {Row} row */
-function boundInWords(row) {
+export function boundInWords(row) {
   if (row.bound === "unmeasured") return `counters ${absenceOf(row, row.measured_by.dram ? "tensor" : "dram")}`;
   return `${BOUND_WORDS.get(row.bound)}${row.bound_is_certain ? "" : " (uncertain)"}`;
 }
 
 /** Whole days are named by the first and the last. @param {Span} span @param {number} periodSeconds */
-function endsOf(span, periodSeconds) {
+export function endsOf(span, periodSeconds) {
   if (periodSeconds % 86400 !== 0) return [span.start, span.end].map((time) => time.slice(0, periodSeconds % 60 ? 19 : 16));
   return [span.start, new Date(Date.parse(span.end) - 1000).toISOString()].map((time) => time.slice(0, 10));
 }
 
 /** @param {Span} span @param {number} periodSeconds */
-function spanInWords(span, periodSeconds) {
+export function spanInWords(span, periodSeconds) {
   const [from, to] = endsOf(span, periodSeconds).map((time) => time.replace("T", " "));
   return `${from === to ? from : `${from} to ${to}`} UTC`;
 }
 
 /** @param {number} value @param {string} unit */
-function quantity(value, unit) {
+export function quantity(value, unit) {
   const [step, suffixes] = UNIT_STEPS[unit] ?? [Infinity, [""]];
   let size = 0;
   while (value >= step ** (size + 1) && size + 1 < suffixes.length) size += 1;
@@ -186,7 +188,7 @@ function quantity(value, unit) {
 }
 
 /** Each bin's lower edge, and its whole range. @param {Axis} axis */
-function rangesOf(axis) {
+export function rangesOf(axis) {
   if (axis.labels) return axis.labels.map((label) => ({ tick: spaced(label), range: spaced(label) }));
   const unit = axis.unit ?? "";
   const edges = axis[`edges_${unit}`].map((edge) => quantity(edge, unit));

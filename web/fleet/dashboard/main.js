@@ -1,5 +1,12 @@
 // Draws the view that the URL names, and keeps a live page up to date.
-"use strict";
+import { Chart, useTheme } from "../../common/chart.js";
+import { add, byId, pageData } from "../../common/dom.js";
+import { findRow, thresholdInWords } from "./figures.js";
+import { VIEWS, connectControls, forgetTypedTimes, showControls, showFooter, showHeader } from "./frame.js";
+import { currentChoice, serverUrl, withFields } from "./state.js";
+import { addAbsence } from "./tables.js";
+
+/** @import { Data, LiveStatus } from "./types.js" */
 
 const SILENT_COLLECTOR = "The collector does not answer, so these figures may be old. Still trying.";
 

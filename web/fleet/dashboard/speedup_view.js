@@ -1,15 +1,25 @@
 // What would the fleet gain if one kernel class were faster? Classes split wall time without
 // overlap, so this is Amdahl's law.
-"use strict";
+import { add } from "../../common/dom.js";
+import {
+  applicationsOn, asAmount, asPercent, boundInWords, clipped, findRow, gpusInWords, inWords, isAboveNoise, labelOf,
+  rankedFigures, subjectOf,
+} from "./figures.js";
+import {
+  addAbsence, addApplicationTable, addBar, addFigure, addLink, addTable, chosenRow, explainAbsence, gpusColumn,
+  nameColumn, scaleOf,
+} from "./tables.js";
+
+/** @import { Choice, Column, Data, Estimate, Row, View } from "./types.js" */
 
 /** @param {Choice} choice */
-function chosenFactor(choice) {
+export function chosenFactor(choice) {
   const factor = Number(choice.factor);
   return factor >= 1 && factor <= 1000 ? factor : 2;
 }
 
 /** The one that the URL names, or else the largest. @param {Data} data @param {Choice} choice */
-function chosenClass(data, choice) {
+export function chosenClass(data, choice) {
   const row = findRow(data.pooled, choice.app, choice.gpu);
   const names = (row ? rankedFigures(row, "time_by_class") : []).map(({ name }) => name).filter((name) => name !== "idle");
   return names.find((name) => name === choice.class) ?? names.at(0) ?? "gemm";
@@ -46,7 +56,7 @@ function gainColumns(items, gain) {
 }
 
 /** @type {View} */
-function showSpeedup(parent, data, choice) {
+export function showSpeedup(parent, data, choice) {
   const row = chosenRow(parent, data, choice);
   if (!row) return;
   if (!row.measured_by.time) return addAbsence(parent, explainAbsence(row, "time", "kernel times"));

@@ -1,5 +1,14 @@
 // Which applications take the fleet's GPU-hours?
-"use strict";
+import { add } from "../../common/dom.js";
+import {
+  RESERVED_NAMES, absenceOf, applicationsOn, asAmount, asPercent, findRow, gpusInWords, hoursOf, hoursShareOf, inWords,
+  labelOf, modelName, modelsOf, rankedFigures, standsOut, thresholdInWords,
+} from "./figures.js";
+import {
+  addApplicationTable, addBar, addFigure, addLink, addTable, chosenRow, gpusColumn, nameColumn, scaleOf,
+} from "./tables.js";
+
+/** @import { Column, Estimate, Row, View } from "./types.js" */
 
 /** @param {Row[]} rows @returns {Column<Row>[]} */
 function hoursColumns(rows) {
@@ -27,7 +36,7 @@ function fillLargestClass(cell, row) {
 }
 
 /** @type {View} */
-function showHours(parent, data, choice) {
+export function showHours(parent, data, choice) {
   const whole = chosenRow(parent, data, { ...choice, app: null });
   if (!whole) return;
   const rows = applicationsOn(data.pooled, choice.gpu).filter(({ name }) => name !== "idle");

@@ -1,5 +1,10 @@
 // The charts. Each has a table beside it, for those who cannot see or point at it.
-"use strict";
+import { Chart, PALETTE } from "../../common/chart.js";
+import { add } from "../../common/dom.js";
+import { BOUND_WORDS, asPercent, clipped, gpusInWords, inWords, rangesOf } from "./figures.js";
+import { addFigure, addTable, scaleOf } from "./tables.js";
+
+/** @import { Column, Estimate, Histogram, Row } from "./types.js" */
 
 /** @type {Record<string, string>} */
 const BOUND_COLOURS = { memory: PALETTE[0], tensor: PALETTE[1], launch: PALETTE[3], host: PALETTE[4], transfer: PALETTE[2] };
@@ -16,7 +21,7 @@ function addCanvas(parent, description, className) {
 }
 
 /** @param {string | number} share */
-function percentTick(share) {
+export function percentTick(share) {
   return `${Number((100 * Number(share)).toFixed(1))}%`;
 }
 
@@ -35,7 +40,7 @@ function strokeLines(ctx, lines, dashes = /** @type {number[]} */ ([])) {
 }
 
 /** @param {HTMLElement} parent @param {Histogram} histogram @param {{label: string, bins: Estimate[]}[]} series */
-function addHistogram(parent, histogram, series) {
+export function addHistogram(parent, histogram, series) {
   const ranges = rangesOf(histogram);
   // A long tail of exact zeros would squeeze the rest.
   const lastUsed = Math.max(...series.flatMap(({ bins }) => bins.map(({ value, error }, i) => value > 0 || error > 0 ? i : 0)));
@@ -113,7 +118,7 @@ function writeLabels({ ctx, chartArea }, labels) {
 }
 
 /** The DRAM × tensor map. @param {HTMLElement} parent @param {Row[]} rows with both counters @param {number} busy */
-function addMap(parent, rows, busy) {
+export function addMap(parent, rows, busy) {
   const mostHours = Math.max(rows[0].gpu_hours, Number.MIN_VALUE);
   const points = rows.map((row) => ({
     row, x: row.pressures.tensor, y: row.pressures.dram, r: 4 + 12 * Math.sqrt(row.gpu_hours / mostHours),

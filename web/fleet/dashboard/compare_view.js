@@ -1,5 +1,16 @@
 // How does one application differ between GPU models, and between two spans of time?
-"use strict";
+import { add } from "../../common/dom.js";
+import { counted } from "../../common/format.js";
+import { pressuresOf } from "./bounds_view.js";
+import { addHistogram } from "./charts.js";
+import {
+  absenceOf, amount, applicationsOn, asAmount, asDifference, binsIn, figureOf, findRow, gpusInWords, gpusOf,
+  hoursShareOf, inWords, isAboveNoise, labelOf, modelName, modelsOf, spanInWords, standsOut, subjectOf,
+} from "./figures.js";
+import { lacksHistograms } from "./histograms_view.js";
+import { addAbsence, addBar, addFigure, addLink, addTable, chosenRow, nothingReleased, scaleOf } from "./tables.js";
+
+/** @import { Choice, Column, Data, Estimate, Group, Row, View } from "./types.js" */
 
 /**
  * @typedef {{label: string, row: Row}} Side
@@ -87,7 +98,7 @@ function addComparison(parent, data, subject, sides, descriptions) {
 }
 
 /** Those that the URL names, or else the two with the most GPU-hours. @param {Data} data @param {Choice} choice */
-function comparedModels(data, choice) {
+export function comparedModels(data, choice) {
   const models = modelsOf(data.pooled, choice.app).map(({ gpu }) => gpu).filter((gpu) => gpu !== "any");
   /** @param {?string} wanted @param {?string} taken */
   const pick = (wanted, taken) => wanted ?? models.find((gpu) => gpu !== taken) ?? null;
@@ -96,7 +107,7 @@ function comparedModels(data, choice) {
 }
 
 /** @type {View} */
-function showModels(parent, data, choice) {
+export function showModels(parent, data, choice) {
   const subject = subjectOf(choice.app, null);
   if (!chosenRow(parent, data, { ...choice, gpu: null })) return;
   const models = comparedModels(data, choice);
@@ -121,7 +132,7 @@ function showModels(parent, data, choice) {
 }
 
 /** @type {View} */
-function showTimes(parent, data, choice) {
+export function showTimes(parent, data, choice) {
   const subject = subjectOf(choice.app, choice.gpu);
   const [before, after] = [data.before.span, data.after.span];
   const listed = findRow(data.pooled, choice.app, choice.gpu);

@@ -1,6 +1,7 @@
 // The page of `tee ddp`.
-/* global add, byId, counted, pageData, rounded, useTheme, PALETTE */
-"use strict";
+import { Chart, PALETTE, useTheme } from "../../common/chart.js";
+import { add, byId, pageData } from "../../common/dom.js";
+import { counted, rounded } from "../../common/format.js";
 
 /** @typedef {Record<string, any>} Setting */
 

@@ -1,6 +1,7 @@
 // The page of a simulation.
-/* global add, byId, counted, rounded, spaced, pageData, useTheme, PALETTE */
-"use strict";
+import { Chart, PALETTE, useTheme } from "../../common/chart.js";
+import { add, byId, pageData } from "../../common/dom.js";
+import { counted, rounded, spaced } from "../../common/format.js";
 
 /** @typedef {Record<string, any>} Figures */
 

@@ -1,8 +1,19 @@
 // What surrounds every view: the heading, the notices, the controls and the footer.
-"use strict";
+import { add, byId } from "../../common/dom.js";
+import { counted } from "../../common/format.js";
+import { showBounds } from "./bounds_view.js";
+import { showClasses } from "./classes_view.js";
+import { comparedModels, showModels, showTimes } from "./compare_view.js";
+import { applicationsOn, endsOf, gpusInWords, labelOf, modelName, modelsOf, spanInWords } from "./figures.js";
+import { showHistograms } from "./histograms_view.js";
+import { showHours } from "./hours_view.js";
+import { chosenClass, chosenFactor, showSpeedup } from "./speedup_view.js";
+import { changeQuery, fragmentWith, serverUrl, withFields } from "./state.js";
+
+/** @import { Choice, Data, View } from "./types.js" */
 
 /** @type {[string, string, string, View][]} its name in the URL, its tab, its question */
-const VIEWS = [
+export const VIEWS = [
   ["hours", "GPU-hours", "Which applications take the fleet's GPU-hours?", showHours],
   ["kernels", "Kernels", "Which kernel classes and precisions take the time?", showClasses],
   ["bottlenecks", "Bottlenecks", "Which applications are memory-bound, tensor-bound or launch-bound?", showBounds],
@@ -53,7 +64,7 @@ function showTimeControls(data) {
 }
 
 /** @param {Data} data @param {Choice} choice */
-function showControls(data, choice) {
+export function showControls(data, choice) {
   for (const control of byId("controls").querySelectorAll("[data-views]")) {
     const { dataset } = /** @type {HTMLElement} */ (control);
     control.toggleAttribute("hidden", !data.stored || !dataset.views?.split(" ").includes(choice.view) || ("live" in dataset && !data.live));
@@ -89,7 +100,7 @@ function describeSpan(data) {
 }
 
 /** @param {Data} data */
-function showHeader(data) {
+export function showHeader(data) {
   const isNoised = data.task.epsilon !== null;
   byId("overview").textContent = `${describeSpan(data)}${data.live ? " Updates as periods close." : ""}`;
   const { quarantined } = data;
@@ -105,7 +116,7 @@ function showHeader(data) {
 }
 
 /** @param {Data} data */
-function showFooter(data) {
+export function showFooter(data) {
   byId("task").textContent = `Task ${data.task.id}, ${data.task.layout} layout.`;
   const downloads = byId("downloads");
   downloads.replaceChildren();
@@ -119,12 +130,12 @@ function showFooter(data) {
     });
 }
 
-function forgetTypedTimes() {
+export function forgetTypedTimes() {
   for (const input of byId("controls").querySelectorAll("form input")) input.removeAttribute("data-is-edited");
 }
 
 /** Gives the controls their effects, once. */
-function connectControls() {
+export function connectControls() {
   for (const [, tab] of VIEWS) add(byId("views"), "a", tab);
   for (const id of ["app", "gpu", "first", "second", "class", "factor"]) {
     byId(id).addEventListener("change", () => {

@@ -1,13 +1,18 @@
 // Every histogram of the chosen row that no other view shows whole.
-"use strict";
+import { add } from "../../common/dom.js";
+import { addHistogram } from "./charts.js";
+import { absenceOf, binsIn, gpusInWords, subjectOf } from "./figures.js";
+import { addAbsence, addGrid, chosenRow } from "./tables.js";
+
+/** @import { Row, View } from "./types.js" */
 
 /** @param {Row} row */
-function lacksHistograms(row) {
+export function lacksHistograms(row) {
   return `This page has the details of the largest applications only. For ${row.name}, export it with --application.`;
 }
 
 /** @type {View} */
-function showHistograms(parent, data, choice) {
+export function showHistograms(parent, data, choice) {
   const row = chosenRow(parent, data, choice);
   if (!row) return;
   if (!row.histograms) return addAbsence(parent, lacksHistograms(row));

@@ -1,27 +1,34 @@
 // Tables of figures, with bars and shading.
-"use strict";
+import { add } from "../../common/dom.js";
+import {
+  RESERVED_NAMES, absenceOf, asAmount, asPercent, clipped, figureOf, findRow, gpusOf, isAboveNoise, presenceOf,
+  rangesOf, subjectOf, thresholdInWords,
+} from "./figures.js";
+import { fragmentWith } from "./state.js";
+
+/** @import { Choice, Column, Data, Estimate, Group, Histogram, Row } from "./types.js" */
 
 const SHORT_TABLE_ROWS = 25;
 
 /** @param {HTMLElement} parent @param {string[]} parts a value and its error */
-function addFigure(parent, [value, error]) {
+export function addFigure(parent, [value, error]) {
   const figure = add(parent, "span", value);
   if (error) add(figure, "span", ` ${error}`, "error");
   return figure;
 }
 
 /** @param {HTMLElement} parent @param {string} text */
-function addAbsence(parent, text) {
+export function addAbsence(parent, text) {
   add(parent, "p", text, "absent");
 }
 
 /** @param {HTMLElement} parent @param {string} text @param {Partial<Choice>} changes */
-function addLink(parent, text, changes) {
+export function addLink(parent, text, changes) {
   add(parent, "a", text).href = fragmentWith(changes);
 }
 
 /** A share, with its bar and error bar. @param {HTMLElement} cell @param {Estimate} share @param {number} most */
-function addBar(cell, share, most) {
+export function addBar(cell, share, most) {
   cell.classList.add("wide");
   const measure = add(cell, "div", "", "measure");
   addFigure(measure, asPercent(share)).classList.toggle("faint", !isAboveNoise(share));
@@ -35,12 +42,12 @@ function addBar(cell, share, most) {
 }
 
 /** Where the bars of these shares end. @param {(?Estimate)[]} shares */
-function scaleOf(shares) {
+export function scaleOf(shares) {
   return Math.min(shares.reduce((most, share) => Math.max(most, share ? share.value + share.error : 0), 0.001), 1);
 }
 
 /** @param {HTMLElement} cell @param {Estimate} share */
-function addHeat(cell, share) {
+export function addHeat(cell, share) {
   addFigure(cell, asPercent(share)).classList.toggle("faint", !isAboveNoise(share));
   if (!isAboveNoise(share)) return;
   cell.classList.add("heat");
@@ -52,7 +59,7 @@ function addHeat(cell, share) {
  * @template Item
  * @param {HTMLElement} parent @param {string} title @param {Item[]} items @param {Column<Item>[]} columns
  */
-function addTable(parent, title, items, columns) {
+export function addTable(parent, title, items, columns) {
   // A table that scrolls must take the focus, or the keyboard cannot reach its end.
   const frame = add(parent, "div", "", "scroll");
   frame.tabIndex = 0;
@@ -78,14 +85,14 @@ function addTable(parent, title, items, columns) {
  * Of applications, cut short unless the URL asks for all.
  * @param {HTMLElement} parent @param {string} title @param {Row[]} rows @param {Column<Row>[]} columns @param {Choice} choice
  */
-function addApplicationTable(parent, title, rows, columns, choice) {
+export function addApplicationTable(parent, title, rows, columns, choice) {
   const shown = choice.all ? rows : rows.slice(0, SHORT_TABLE_ROWS);
   addTable(parent, title, shown, columns);
   if (shown.length < rows.length) addLink(add(parent, "p"), `Show all ${rows.length.toLocaleString("en")}`, { all: "1" });
 }
 
 /** @param {string} view where an application's name leads @returns {Column<Row>} */
-function nameColumn(view) {
+export function nameColumn(view) {
   return {
     title: "Application",
     fill(cell, { name }) {
@@ -97,7 +104,7 @@ function nameColumn(view) {
 }
 
 /** @param {string} [histogram] @returns {Column<Row>} */
-function gpusColumn(histogram, title = "GPUs") {
+export function gpusColumn(histogram, title = "GPUs") {
   return {
     title,
     isNumber: true,
@@ -111,7 +118,7 @@ function gpusColumn(histogram, title = "GPUs") {
 }
 
 /** @param {string} title @param {Group} group @param {string} name @param {string} histogram @returns {Column<Row>} */
-function heatColumn(title, group, name, histogram) {
+export function heatColumn(title, group, name, histogram) {
   return {
     title,
     isNumber: true,
@@ -123,7 +130,7 @@ function heatColumn(title, group, name, histogram) {
 }
 
 /** A histogram of two dimensions, with its last row on top. @param {HTMLElement} parent @param {Histogram} histogram @param {Estimate[]} bins @param {string} corner */
-function addGrid(parent, histogram, bins, corner) {
+export function addGrid(parent, histogram, bins, corner) {
   const columns = rangesOf(histogram);
   const rows = rangesOf(histogram.rows ?? histogram).map(({ range }, i) => ({ range, first: i * columns.length }));
   addTable(parent, histogram.title, histogram.rows?.labels ? rows : rows.reverse(), [
@@ -134,14 +141,14 @@ function addGrid(parent, histogram, bins, corner) {
 }
 
 /** The row that the filters choose. If there is none, says why. @param {HTMLElement} parent @param {Data} data @param {Choice} choice */
-function chosenRow(parent, data, choice) {
+export function chosenRow(parent, data, choice) {
   const row = findRow(data.pooled, choice.app, choice.gpu);
   if (!row) addAbsence(parent, nothingReleased(data, subjectOf(choice.app, choice.gpu)));
   return row;
 }
 
 /** @param {Data} data @param {string} subject */
-function nothingReleased(data, subject) {
+export function nothingReleased(data, subject) {
   if (!data.pooled.span) return "No period in this span was released.";
   const { threshold } = data.rules;
   return `Nothing was released for ${subject} in these periods.` +
@@ -149,7 +156,7 @@ function nothingReleased(data, subject) {
 }
 
 /** @param {Row} row @param {string} histogram @param {string} what */
-function explainAbsence(row, histogram, what) {
+export function explainAbsence(row, histogram, what) {
   const subject = subjectOf(row.name, row.gpu);
   return row.withheld[histogram]
     ? `Withheld: too few GPUs measured ${what} for ${subject}.`

@@ -1,0 +1,55 @@
+// The charts that Chart.js draws: a distribution of durations, and the roofline.
+import { Chart, PALETTE } from "../common/chart.js";
+import { add, byId } from "../common/dom.js";
+import { valueText } from "./values.js";
+
+/** @import { Row } from "./types.js" */
+
+/** @param {Row} shape */
+export function drawDistribution(shape) {
+  const canvas = byId("distribution").querySelector("canvas") ?? add(byId("distribution"), "canvas");
+  Chart.getChart(canvas)?.destroy();
+  new Chart(canvas, {
+    type: "bar",
+    data: {
+      labels: shape.histogram.from_ns.map((/** @type {number} */ ns) => valueText("_ns", ns)),
+      datasets: [{ label: "Launches", data: shape.histogram.counts.map((/** @type {number} */ n) => n || null),
+        backgroundColor: PALETTE[0], minBarLength: 3, maxBarThickness: 60 }],
+    },
+    options: {
+      animation: false,
+      maintainAspectRatio: false,
+      plugins: { legend: { display: false } },
+      scales: { y: { title: { display: true, text: "Launches" }, ticks: { precision: 0 } } },
+    },
+  });
+}
+
+/** @param {Row[]} rows */
+export function drawRoofline(rows) {
+  /** @param {string} text */
+  const axis = (text) => ({
+    type: /** @type {const} */ ("logarithmic"),
+    title: { display: true, text },
+    ticks: { autoSkip: false, callback: (/** @type {any} */ value) => (/^1e/.test(value.toExponential()) ? valueText("flops", value) : null) },
+  });
+  // The memory roof follows from a rate and the percentage of the peak that it is.
+  const peak = Math.max(...rows.filter((row) => row.dram_percent > 0).map((row) => (100 * row.dram_bytes_per_s) / row.dram_percent));
+  const top = 2 * Math.max(...rows.map((row) => row.flops_per_s));
+  const roof = peak > 0 ? [Math.min(...rows.map((row) => row.flops_per_byte)) / 2, top / peak].map((x) => ({ x, y: x * peak })) : [];
+  new Chart(add(byId("roofline"), "canvas"), {
+    type: "scatter",
+    data: {
+      datasets: [
+        { data: rows.map((row) => ({ x: row.flops_per_byte, y: row.flops_per_s })), backgroundColor: PALETTE[0], pointRadius: 5 },
+        { data: roof, showLine: true, borderColor: PALETTE[1], pointRadius: 0, pointHitRadius: 0 },
+      ],
+    },
+    options: {
+      animation: false,
+      maintainAspectRatio: false,
+      plugins: { legend: { display: false }, tooltip: { callbacks: { title: (items) => rows[items[0].dataIndex]?.short_name } } },
+      scales: { x: axis("FLOP per byte of DRAM traffic"), y: axis("FLOP per second") },
+    },
+  });
+}
