@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <vector>
 
 #include "trace/kernels/kernel_class.h"
 #include "trace/model/event.h"
