@@ -1,5 +1,7 @@
 #include "fleet/simulation/program.h"
 
+#include <utility>
+
 #include "common/base/mix.h"
 #include "fleet/profile/fingerprint.h"
 

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "fleet/profile/observer.h"
+#include "fleet/protocol/task.h"
 #include "fleet/simulation/program.h"
 
 namespace penrose::simulation {
