@@ -37,9 +37,11 @@ function layOut(value, indent = "") {
 
 /** @param {string} command @param {{status: number | string, stdout: string, stderr: string}} result */
 export function transcriptOf(command, { status, stdout, stderr }) {
-  const output = command.endsWith("--json") && stdout
+  let output = command.endsWith("--json") && stdout
     ? `${layOut(JSON.parse(stdout))}\n`
     : stdout.replace(/\d+\.\d{10,}/g, (number) => `${rounded(Number(number))}`).replaceAll("\r\n", "\\r\n");
+  // A report is for the period that is open now.
+  if (command.startsWith("preview")) output = output.replace(/(period"?:? +)\d+/, "$1NOW");
   const errors = stderr.replace(PROGRESS_BAR, "").replace(/^(?=.)/gm, "[stderr] ");
   return `$ penrose ${command}\n${output}${errors}${status === 0 ? "" : `[exit status ${status}]\n`}`;
 }
