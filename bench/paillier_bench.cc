@@ -120,9 +120,9 @@ bool Judge(std::string_view what, double ratio, double target) {
 
 int Run() {
   SystemRandom random;
-  profile::Profile counters(profile::Layout::Find("full").slots());
+  profile::Profile counters(profile::Layout::Full().slots());
   for (int64_t& counter : counters)
-    counter = static_cast<int64_t>(random.Draw64() % profile::kHistogramMass);
+    counter = static_cast<int64_t>(random.Draw64() % profile::Layout::kMaxMass);
 
   const Textbook textbook;
   const std::vector<BigNum> textbook_report = textbook.Encrypt(counters);

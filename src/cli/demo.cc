@@ -85,7 +85,7 @@ struct Demo {
     };
     // Noise makes it the compact layout in all but very large demonstrations.
     const bool picks_layout = task.layout.empty() && plan.task.guarantee;
-    if (picks_layout) plan.task.layout = &profile::Layout::Find("compact");
+    if (picks_layout) plan.task.layout = &profile::Layout::Compact();
     read();
     const int64_t workloads = std::ssize(plan.workloads);
     plan.gpus = task.gpus.value_or(

@@ -11,7 +11,7 @@ Json ProfileToJson(const profile::Layout& layout, const profile::Profile& slots)
   for (const profile::Histogram& histogram : layout.histograms()) {
     Json& entry = histograms[histogram.name] = DescribeHistogram(histogram);
     for (const int64_t slot : histogram.In(slots))
-      entry["share"].push_back(static_cast<double>(slot) / profile::kHistogramMass);
+      entry["share"].push_back(histogram.ToReports(slot));
     entry["slots"] = histogram.In(slots);
   }
   return histograms;

@@ -11,8 +11,6 @@
 namespace penrose::cli {
 namespace {
 
-double ShareOf(int64_t slot) { return static_cast<double>(slot) / profile::kHistogramMass; }
-
 std::string BinName(const profile::Axis& axis, size_t bin) {
   if (axis.edges.empty()) return axis.labels[bin];
   if (bin + 1 == axis.size()) return fmt::format("{} {} or more", axis.edges[bin], axis.unit);
@@ -33,7 +31,7 @@ void PrintProfile(const profile::Layout& layout, const profile::Profile& slots) 
       if (bins[bin] == 0) continue;
       const std::string row =
           histogram.rows.size() > 0 ? BinName(histogram.rows, bin / columns) + ", " : "";
-      Print("    {:>6}  {}{}\n", FormatShare(ShareOf(bins[bin])), row,
+      Print("    {:>6}  {}{}\n", FormatShare(histogram.ToReports(bins[bin])), row,
             BinName(histogram.axis, bin % columns));
     }
   }

@@ -84,7 +84,7 @@ struct RunProgram {
     }
     const SystemClock clock;
     trace::Summary totals;
-    profile::Observer observer(profile::Layout::Find("full"));
+    profile::Observer observer(profile::Layout::Full());
     trace::FanOut sinks({&totals, &observer});
     std::optional<agent::RunReports> reports;
     if (!dir.empty()) {

@@ -38,7 +38,7 @@ Json WallTimeByClass(const profile::Layout& layout, const profile::Profile& slot
   const profile::Histogram& time = layout.Named("time");
   std::vector<std::pair<std::string, double>> classes;
   for (const profile::Figure& figure : ClassesOf(time))
-    classes.emplace_back(figure.name, figure.Of(time.In(slots)) / profile::kHistogramMass);
+    classes.emplace_back(figure.name, time.ToReports(figure.Of(time.In(slots))));
   std::ranges::stable_sort(classes, std::greater(), &std::pair<std::string, double>::second);
   Json shares = Json::object();
   for (const auto& [name, share] : classes) {
@@ -67,7 +67,7 @@ std::string DescribeCounters(const Json& histograms) {
 
 Json SummariseRun(const agent::RunResult& run, const trace::Summary& totals,
                   const profile::Observation& observation) {
-  const profile::Layout& layout = profile::Layout::Find("full");
+  const profile::Layout& layout = profile::Layout::Full();
   Json summary = {{"exit_status", WIFEXITED(run.status) ? Json(WEXITSTATUS(run.status)) : Json()},
                   {"signal", WIFSIGNALED(run.status) ? Json(WTERMSIG(run.status)) : Json()},
                   {"wall_ns", run.wall_ns},

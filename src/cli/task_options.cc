@@ -1,5 +1,7 @@
 #include "cli/task_options.h"
 
+#include <fmt/format.h>
+
 #include <ranges>
 
 #include "common/base/text.h"
@@ -39,7 +41,7 @@ void TaskOptions::Declare(Command command, const std::string& gpus_help) {
   command.Option("--delta", "D", delta, "The chance that it fails (default 1e-6)");
   command.Option("--admission", "tokens|open", admission,
                  "Whether a report needs the issuer's token (default tokens)");
-  command.Option("--layout", "full|compact", layout,
+  command.Option("--layout", fmt::format("{}", fmt::join(profile::Layout::Names(), "|")), layout,
                  "The histograms to collect (default: by the noise and the fleet's size)");
   command.Flag("--single-organisation", single_organisation,
                "A plain fleet profiler: --min-cohort 1 --epsilon off --admission open");

@@ -32,7 +32,7 @@ void Same(ByteView first, ByteView second) { Promise(std::ranges::equal(first, s
 struct World {
   SeededRandom random{1};
   SecretBytes signing_key{Bytes(32, 1)};
-  Task task{{.layout = &profile::Layout::Find("compact"),
+  Task task{{.layout = &profile::Layout::Compact(),
              .guarantee = protocol::Guarantee(),
              .needs_tokens = true},
             {Bytes(crypto::kModulusBytes, 0xFF), Bytes{2}},
@@ -167,16 +167,16 @@ void ReadRing(ByteView in) {
   munmap(memory, kPenroseRingOffset + kCapacity);
 
   live::GpuTable gpus({{live::FormatUuid({}), "H100"}});
-  profile::Observer observer(profile::Layout::Find("full"));
+  profile::Observer observer(profile::Layout::Full());
   live::Decoder decoder(1, gpus, observer);
   decoder.Drain(ring);
   decoder.EndWindow(kSecondNs);
   const profile::Profile slots = observer.Finish(0).profile;
   // The sensitivity of a release rests on this.
-  for (const profile::Histogram& histogram : profile::Layout::Find("full").histograms()) {
+  for (const profile::Histogram& histogram : profile::Layout::Full().histograms()) {
     const auto bins = histogram.In(slots);
     const int64_t total = std::accumulate(bins.begin(), bins.end(), int64_t{0});
-    Promise(std::ranges::min(bins) >= 0 && (total == 0 || total == profile::kHistogramMass));
+    Promise(std::ranges::min(bins) >= 0 && (total == 0 || total == histogram.mass));
   }
 }
 

@@ -11,6 +11,9 @@
 
 namespace penrose::test {
 
+// Of the layouts `full` and `compact`.
+constexpr int64_t kMass = 65536;
+
 // The message of the Error that `work` throws, or "no error".
 std::string ErrorOf(const std::function<void()>& work);
 

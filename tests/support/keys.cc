@@ -32,7 +32,7 @@ protocol::Token NewToken(const protocol::Task& task, protocol::Period period) {
 }
 
 protocol::TaskParameters SmallParameters() {
-  return {.layout = &profile::Layout::Find("compact"), .period_seconds = 100, .min_cohort = 3};
+  return {.layout = &profile::Layout::Compact(), .period_seconds = 100, .min_cohort = 3};
 }
 
 protocol::Task NewTask(const protocol::TaskParameters& parameters) {
@@ -42,8 +42,8 @@ protocol::Task NewTask(const protocol::TaskParameters& parameters) {
 profile::Profile ProfileWith(size_t duration_bin) {
   const profile::Layout& layout = *SmallParameters().layout;
   profile::Profile slots(layout.slots());
-  slots.at(layout.Named("activity").offset) = profile::kHistogramMass;
-  slots.at(layout.Named("kernel_duration").offset + duration_bin) = profile::kHistogramMass;
+  slots.at(layout.Named("activity").offset) = layout.mass();
+  slots.at(layout.Named("kernel_duration").offset + duration_bin) = layout.mass();
   return slots;
 }
 

@@ -81,7 +81,7 @@ TEST(Paillier, SumsOfSignedCountersAreExact) {
 }
 
 TEST(Paillier, TheLargestPeriodWithTheLargestNoiseStaysInItsSlots) {
-  constexpr int64_t kMass = profile::kHistogramMass;
+  constexpr int64_t kMass = test::kMass;
   const Bytes report = Encrypt({kMass, 0, kMass});
   // Doubling and adding reaches the limit of over eight million reports in 23 steps.
   EncryptedSum sum(PublicKey(), 1);

@@ -96,8 +96,10 @@ Json PageData(const collector::Archive& archive, const Query& query,
                {"pooled", PoolingOf(results, detailed, Detail::kAll)},
                {"before", PoolingOf(PoolResults(archive, before), detailed, Detail::kDurations)},
                {"after", PoolingOf(PoolResults(archive, after), detailed, Detail::kDurations)}};
-  for (const profile::Histogram& histogram : archive.task.layout().histograms())
-    data["layout"][histogram.name] = DescribeHistogram(histogram);
+  for (const profile::Histogram& histogram : archive.task.layout().histograms()) {
+    Json& entry = data["layout"][histogram.name] = DescribeHistogram(histogram);
+    if (histogram.rows.size() > 0) entry["rows"]["title"] = histogram.rows.title;
+  }
   return data;
 }
 

@@ -12,7 +12,7 @@ using testing::IsEmpty;
 // Periods of six hours, from 1970-01-02 on, with `reports` of one application in each.
 collector::Archive ArchiveOf(int64_t periods, int64_t reports,
                              std::optional<protocol::Guarantee> guarantee = {}) {
-  const profile::Layout* layout = &profile::Layout::Find("compact");
+  const profile::Layout* layout = &profile::Layout::Compact();
   collector::Archive archive{
       test::NewTask({.layout = layout, .period_seconds = 21600, .guarantee = guarantee})};
   for (int64_t i = 0; i < periods; ++i) archive.periods.push_back(4 + i);

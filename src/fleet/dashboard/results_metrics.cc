@@ -39,11 +39,13 @@ class Gauges {
             {{std::string(group.member_noun), name}});
       }
     }
-    for (const char* name : {"time", "dram", "tensor"}) {
+    for (const profile::Histogram& histogram : layout.histograms()) {
+      const std::string& name = histogram.name;
+      if (name != "time" && name != "dram" && name != "tensor") continue;
       Labels more = labels;
       more["histogram"] = name;
       Set(subject + "_measured_gpus", "Of the GPUs, those that measured a histogram.",
-          pool.PerPeriod(static_cast<double>(pool.MeasuredBy(layout.Named(name)))), more);
+          pool.PerPeriod(static_cast<double>(pool.MeasuredBy(histogram))), more);
     }
   }
 

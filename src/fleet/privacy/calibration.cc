@@ -59,22 +59,21 @@ protocol::Guarantee Loss::ToGuarantee(double extra_delta) const {
 }
 
 double Noise::SigmaInReports() const {
-  return static_cast<double>(slot_sigma) / profile::kHistogramMass;
+  return static_cast<double>(slot_sigma) / static_cast<double>(mass);
 }
 
 double Noise::ErrorAt(double reports) const { return kZ95 * SigmaInReports() / reports; }
 
 // Half of delta pays for the conversion from zCDP, and half for the thresholds.
 Noise Calibrate(const protocol::TaskParameters& task) {
-  if (!task.guarantee) return {.threshold = task.min_cohort};
+  if (!task.guarantee) return {.threshold = task.min_cohort, .mass = task.layout->mass()};
   const double epsilon = task.guarantee->epsilon;
   const double half_delta = task.guarantee->delta / 2;
   const double rho =
       -LeastOverOrders([&](double alpha) { return (Slack(alpha, half_delta) - epsilon) / alpha; });
-  // In each histogram, a whole mass can leave one slot and enter another.
-  const double squared_sensitivity = 2 * static_cast<double>(task.layout->histograms().size()) *
-                                     std::pow(static_cast<double>(profile::kHistogramMass), 2);
-  Noise noise{.count_sigma = SigmaFor(kCountsChanged, kShareForCounts * rho)};
+  const double squared_sensitivity = task.layout->SquaredSensitivity();
+  Noise noise{.count_sigma = SigmaFor(kCountsChanged, kShareForCounts * rho),
+              .mass = task.layout->mass()};
   const double counts_rho = RhoOf(kCountsChanged, noise.count_sigma);
   noise.slot_sigma = SigmaFor(squared_sensitivity, rho - counts_rho);
   noise.margin = UpperQuantile(noise.count_sigma, half_delta / kCountsChanged);

@@ -16,7 +16,7 @@ struct Loss {
   protocol::Guarantee ToGuarantee(double extra_delta) const;
 };
 
-// All but the threshold are zero for a task without noise.
+// All but the threshold and the mass are zero for a task without noise.
 struct Noise {
   // Of each slot, in the slots' units.
   int64_t slot_sigma = 0;
@@ -28,6 +28,8 @@ struct Noise {
   int64_t threshold = 0;
   // Of one period.
   Loss loss;
+  // The layout's: the slots' units in one report.
+  int64_t mass = 1;
 
   bool is_on() const { return slot_sigma > 0; }
   double SigmaInReports() const;

@@ -10,9 +10,9 @@ constexpr double kReadableError = 0.02;
 }  // namespace
 
 const profile::Layout& LayoutFor(protocol::TaskParameters task, double reports) {
-  task.layout = &profile::Layout::Find("full");
+  task.layout = &profile::Layout::Full();
   return Calibrate(task).ErrorAt(reports) <= kReadableError ? *task.layout
-                                                            : profile::Layout::Find("compact");
+                                                            : profile::Layout::Compact();
 }
 
 protocol::TaskParameters WithShortestPeriod(const protocol::TaskParameters& daily, int64_t gpus) {

@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
+// A layout is the list of histograms that a task's reports carry. layouts.cc defines every layout;
+// the other rooms only iterate over the one that their task names.
 namespace penrose::profile {
-
-// What the bins of one histogram of one report add up to, unless it was not measured: then all
-// are zero. Every GPU thus weighs the same, and a sum's total says how many GPUs measured it.
-constexpr int64_t kHistogramMass = int64_t{1} << 16;
 
 // One report's histograms, end to end in the layout's order; or a sum of such.
 using Profile = std::vector<int64_t>;
 
+// What a histogram counts. The Observer adds values by measure, whatever the layout. The order
+// means nothing, and is never stored.
 enum class Measure : uint8_t {
   kActivity,
   kTimeByClass,
@@ -38,7 +38,17 @@ enum class Measure : uint8_t {
   kNvlink,
   kConfidentialMode,
 };
-constexpr size_t kMeasureCount = static_cast<size_t>(Measure::kConfidentialMode) + 1;
+
+// Which reports fill a histogram. The others send zeros.
+enum class Availability : uint8_t {
+  kEveryReport,
+  // Every report of a traced process.
+  kEveryTrace,
+  // Reports of a traced process, if the trace has the values.
+  kSomeTraces,
+  // Any report, traced or not, if the GPU's counters were read.
+  kSomeDevices,
+};
 
 // Either named categories or ranges of a number.
 struct Axis {
@@ -47,6 +57,8 @@ struct Axis {
   // Bin i is [edges[i], edges[i + 1]). Values beyond the ends count in the first or last bin.
   std::vector<int64_t> edges;
   std::vector<std::string> labels;
+  // Only the rows of a two-dimensional histogram need one.
+  std::string title;
 
   size_t size() const { return edges.empty() ? labels.size() : edges.size() - 1; }
   // For categories, `value` is the position.
@@ -55,6 +67,8 @@ struct Axis {
 
 struct Histogram {
   Measure measure;
+  Availability availability;
+  // The key in JSON and CSV.
   std::string name;
   std::string title;
   // What a share is a share of: "launches", "kernel time", ...
@@ -62,36 +76,75 @@ struct Histogram {
   Axis axis;
   // For two dimensions; each row then runs along `axis`. Otherwise of size 0.
   Axis rows;
-  // Of its first slot in a profile.
+  // When reports are pooled, GPUs count in proportion to their active time unless this is set.
+  bool counts_gpus_equally = false;
+
+  // The layout sets these two: the position of the first slot in a profile, and Layout::mass().
   size_t offset = 0;
+  int64_t mass = 0;
 
   size_t size() const { return axis.size() * std::max<size_t>(rows.size(), 1); }
+  bool needs_tracing() const {
+    return availability == Availability::kEveryTrace || availability == Availability::kSomeTraces;
+  }
   template <typename Value>
   std::span<const Value> In(const std::vector<Value>& slots) const {
     return std::span(slots).subspan(offset, size());
   }
+  // Converts a slot's units: to a share for one report, and to a number of reports for a sum.
+  template <typename Value>
+  double ToReports(Value units) const {
+    return static_cast<double>(units) / static_cast<double>(mass);
+  }
 };
 
-// The histograms that a task's reports carry. A released layout never changes.
+// Immutable. A released layout never changes: tasks name it, and stored sums are in its order.
 class Layout {
  public:
-  // "full" or "compact". Fails on a name or version that this program does not know.
-  static const Layout& Find(std::string_view name, int64_t version = 1);
+  // No layout has a larger mass. The limit on a period's reports rests on this.
+  static constexpr int64_t kMaxMass = int64_t{1} << 16;
+
+  // Fails if two histograms share a name or a measure, if an axis has no bins, or if "activity",
+  // "time", "kernel_duration" or "confidential_mode" is missing: every summary shows those.
+  Layout(std::string name, uint16_t version, int64_t mass, std::vector<Histogram> histograms);
+
+  // Those that a task can name.
+  static std::span<const Layout> All();
+  static std::vector<std::string> Names();
+  // These fail on a layout that this program does not know. The first gives the latest version.
+  static const Layout& Find(std::string_view name);
+  static const Layout& Find(std::string_view name, int64_t version);
+  // The default, and the one for fleets so small that noise would swamp the default.
+  static const Layout& Full();
+  static const Layout& Compact();
 
   const std::string& name() const { return name_; }
   uint16_t version() const { return version_; }
   const std::vector<Histogram>& histograms() const { return histograms_; }
   size_t slots() const { return slots_; }
-  // Every layout has "activity", "time" and "kernel_duration". Fails on a name that it lacks.
+
+  // What the bins of each histogram of one report add up to, unless it was not measured: then all
+  // are zero. Every GPU thus weighs the same, and a sum's total says how many GPUs measured it.
+  int64_t mass() const { return mass_; }
+  // The square of the L2 distance by which replacing one report can move a sum.
+  double SquaredSensitivity() const;
+
+  // Fails on a name that it lacks.
   const Histogram& Named(std::string_view name) const;
+  // Null if it has none.
+  const Histogram* HistogramOf(Measure measure) const {
+    const int position = positions_[static_cast<uint8_t>(measure)];
+    return position < 0 ? nullptr : &histograms_[position];
+  }
 
  private:
-  Layout(std::string name, uint16_t version, std::vector<Histogram> histograms);
-
   std::string name_;
   uint16_t version_;
+  int64_t mass_;
   std::vector<Histogram> histograms_;
   size_t slots_ = 0;
+  // For each measure, its place in `histograms_`, or -1.
+  std::vector<int> positions_ = std::vector<int>(UINT8_MAX + 1, -1);
 };
 
 // The bins of "time" are the classes that compute, in the full layout each as "class/precision",

@@ -53,8 +53,9 @@ void SortByStart(std::vector<Event>& events) {
 
 void SetActivity(const Layout& layout, double share, Profile& profile) {
   const size_t offset = layout.Named("activity").offset;
-  profile.at(offset) = std::llround(std::clamp(share, 0.0, 1.0) * kHistogramMass);
-  profile.at(offset + 1) = kHistogramMass - profile[offset];
+  profile.at(offset) =
+      std::llround(std::clamp(share, 0.0, 1.0) * static_cast<double>(layout.mass()));
+  profile.at(offset + 1) = layout.mass() - profile[offset];
 }
 
 const Observer::KernelType& Observer::TypeOf(std::string_view name) {

@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "common/crypto/hash.h"
-#include "common/crypto/slots.h"
 
 namespace penrose::profile {
 namespace {
@@ -15,7 +14,7 @@ namespace {
 using Shares = std::map<std::string, double>;
 using trace::Kernel;
 
-const Layout& Full() { return Layout::Find("full"); }
+const Layout& Full() { return Layout::Full(); }
 
 Kernel At(std::string_view name, int64_t start, int64_t duration, int64_t stream = 0,
           int64_t device = 0) {
@@ -45,7 +44,7 @@ Shares SharesOf(const Observation& observation, std::string_view name,
     const auto units = static_cast<double>(histogram.In(observation.profile)[slot]);
     if (units > 0)
       shares[row + (axis.edges.empty() ? axis.labels[bin] : std::to_string(axis.edges[bin]))] =
-          units / kHistogramMass;
+          units / test::kMass;
   }
   return shares;
 }
@@ -64,8 +63,6 @@ TEST(Layout, VersionOneIsPinned) {
   }
   EXPECT_EQ(ToHex(crypto::Sha256(AsBytes(description))),
             "30e73d069fb28720acc4f7dda25faa0ad997a254d762347c76ea0a43d22a37d4");
-  EXPECT_EQ(crypto::CiphertextsFor(Full().slots()), 6);
-  EXPECT_EQ(crypto::CiphertextsFor(Layout::Find("compact").slots()), 1);
 }
 
 TEST(Observer, EachInstantOfWallTimeCountsOnce) {
@@ -81,7 +78,7 @@ TEST(Observer, EachInstantOfWallTimeCountsOnce) {
   EXPECT_EQ(SharesOf(Observe(kernels, copies), "time"), full);
   Shares by_class = {{"gemm", 0.3125}, {"softmax", 0.0625}};
   by_class.insert(stalls.begin(), stalls.end());
-  const Layout& compact = Layout::Find("compact");
+  const Layout& compact = Layout::Compact();
   EXPECT_EQ(SharesOf(Observe(kernels, copies, compact), "time", compact), by_class);
 }
 
@@ -141,7 +138,7 @@ TEST(Observer, MassIsWholeAndTheInterleavingOfStreamsDoesNotChangeTheFingerprint
         for (const Histogram& histogram : Full().histograms()) {
           const auto bins = histogram.In(observation.profile);
           const int64_t mass = std::accumulate(bins.begin(), bins.end(), int64_t{0});
-          RC_ASSERT((std::ranges::min(bins) >= 0 && (mass == 0 || mass == kHistogramMass)));
+          RC_ASSERT((std::ranges::min(bins) >= 0 && (mass == 0 || mass == test::kMass)));
         }
       }));
 }

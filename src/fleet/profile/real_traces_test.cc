@@ -25,7 +25,7 @@ TEST(RealTraces, RunsOfOneProgramGroupAndDifferentApplicationsDoNot) {
   std::erase_if(rows, [](const test::TsvRow& row) { return row.at("kernels") == "0"; });
   std::vector<std::vector<Sighting>> by_seed(10);
   for (const test::TsvRow& row : rows) {
-    Observer observer(Layout::Find("compact"));
+    Observer observer(Layout::Compact());
     trace::ReadTrace(TracePath(row), observer);
     const GramCounts grams = observer.CountGrams();
     for (size_t seed = 0; seed < by_seed.size(); ++seed)

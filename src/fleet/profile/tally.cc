@@ -10,13 +10,13 @@ double Total(std::span<const double> weights) {
   return std::accumulate(weights.begin(), weights.end(), 0.0);
 }
 
-void Apportion(std::span<const double> weights, std::span<int64_t> units) {
+void Apportion(std::span<const double> weights, int64_t mass, std::span<int64_t> units) {
   const double total = Total(weights);
   if (total <= 0) return;
   std::vector<std::pair<double, size_t>> shortfalls;
-  int64_t left = kHistogramMass;
+  int64_t left = mass;
   for (size_t i = 0; i < weights.size(); ++i) {
-    const double exact = weights[i] / total * kHistogramMass;
+    const double exact = weights[i] / total * static_cast<double>(mass);
     units[i] = static_cast<int64_t>(exact);
     left -= units[i];
     if (weights[i] > 0) shortfalls.emplace_back(static_cast<double>(units[i]) - exact, i);
@@ -27,14 +27,10 @@ void Apportion(std::span<const double> weights, std::span<int64_t> units) {
 
 }  // namespace
 
-Tally::Tally(const Layout& layout) : layout_(&layout), weights_(layout.slots()) {
-  for (const Histogram& histogram : layout.histograms()) {
-    by_measure_.at(static_cast<size_t>(histogram.measure)) = &histogram;
-  }
-}
+Tally::Tally(const Layout& layout) : layout_(&layout), weights_(layout.slots()) {}
 
 void Tally::Add(Measure measure, int64_t value, double weight, int64_t row_value) {
-  const Histogram* histogram = by_measure_.at(static_cast<size_t>(measure));
+  const Histogram* histogram = layout_->HistogramOf(measure);
   if (histogram == nullptr) return;
   size_t slot = histogram->offset + histogram->axis.BinOf(value);
   if (row_value != 0) slot += histogram->rows.BinOf(row_value) * histogram->axis.size();
@@ -56,7 +52,7 @@ void Tally::FillEmptyFrom(const Tally& fallback) {
 Profile Tally::Finish() const {
   Profile profile(layout_->slots());
   for (const Histogram& histogram : layout_->histograms()) {
-    Apportion(histogram.In(weights_),
+    Apportion(histogram.In(weights_), histogram.mass,
               std::span(profile).subspan(histogram.offset, histogram.size()));
   }
   return profile;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "fleet/profile/layout.h"
 
 namespace penrose::profile {
@@ -19,13 +17,12 @@ class Tally {
   // Gives each histogram that is empty here the weights that it has in `fallback`.
   void FillEmptyFrom(const Tally& fallback);
 
-  // Scales each histogram to kHistogramMass by largest remainders: no bin is off by a whole unit,
-  // and an empty bin stays empty.
+  // Scales each histogram to its mass by largest remainders: no bin is off by a whole unit, and
+  // an empty bin stays empty.
   Profile Finish() const;
 
  private:
   const Layout* layout_;
-  std::array<const Histogram*, kMeasureCount> by_measure_{};
   std::vector<double> weights_;
 };
 

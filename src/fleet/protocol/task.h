@@ -20,7 +20,7 @@ using Period = int64_t;
 constexpr int64_t kNoiseHeadroom = int64_t{1} << 32;
 // The most reports whose sum is sure to stay within its slots.
 constexpr int64_t kMaxReportsPerPeriod =
-    (crypto::kSlotLimit - kNoiseHeadroom) / profile::kHistogramMass;
+    (crypto::kSlotLimit - kNoiseHeadroom) / profile::Layout::kMaxMass;
 constexpr int64_t kDaySeconds = 86400;
 constexpr int64_t kMaxPeriodSeconds = 31 * kDaySeconds;
 
@@ -40,7 +40,7 @@ struct Guarantee {
 
 // What the operator chooses.
 struct TaskParameters {
-  const profile::Layout* layout = &profile::Layout::Find("full");
+  const profile::Layout* layout = &profile::Layout::Full();
   int64_t period_seconds = kDaySeconds;
   // k: no smaller cohort is released.
   int64_t min_cohort = 20;

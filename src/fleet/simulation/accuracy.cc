@@ -37,7 +37,8 @@ std::vector<double> Accuracy::TrueShares(const ProgramKey& first, const ProgramK
       shares[slot] += key->second * static_cast<double>(slots[slot]);
     total_ns += key->second;
   }
-  for (double& share : shares) share /= std::max(total_ns, 1.0) * profile::kHistogramMass;
+  for (double& share : shares)
+    share /= std::max(total_ns, 1.0) * static_cast<double>(scenario_->task.layout->mass());
   return shares;
 }
 

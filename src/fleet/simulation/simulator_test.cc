@@ -12,7 +12,7 @@ namespace {
 
 // Every job is traced, nothing is lost, and all is released exactly.
 Scenario PerfectFleet() {
-  return {.task = {.layout = &profile::Layout::Find("compact"), .min_cohort = 1},
+  return {.task = {.layout = &profile::Layout::Compact(), .min_cohort = 1},
           .budget = {.overhead = 0.001, .residue = 0},
           .gpus = 120,
           .models = {profile::GpuModel::FromDeviceName("H100"),

@@ -26,7 +26,7 @@ export function showHistograms(parent, data, choice) {
     const card = add(cards, "div", "", histogram.rows ? "whole" : "");
     add(card, "h3", histogram.title);
     add(card, "p", `Share of ${histogram.share_of}, from ${gpusInWords(row, name)}${row.withheld[name] ? "; others' are withheld" : ""}`);
-    if (histogram.rows) addGrid(card, histogram, bins, histogram.rows.labels ? "Direction" : "DRAM throughput");
+    if (histogram.rows) addGrid(card, histogram, bins, histogram.rows.title ?? "");
     else addHistogram(card, histogram, [{ label: "Share", bins }]);
   }
   for (const [absence, words] of [["withheld", "Withheld, since too few GPUs measured them"], ["not measured", "Not measured"]]) {

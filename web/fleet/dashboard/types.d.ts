@@ -2,7 +2,7 @@
 export type Estimate = { value: number; error: number };
 export type Shares = Record<string, number>;
 export type Group = "time_by_class" | "time_by_precision" | "pressures";
-export type Axis = { labels?: string[]; unit?: string } & Record<`edges_${string}`, number[]>;
+export type Axis = { labels?: string[]; unit?: string; title?: string } & Record<`edges_${string}`, number[]>;
 export type Histogram = Axis & { title: string; share_of: string; rows?: Axis };
 
 export type Row = Record<Group | `${Group}_error`, Shares> & {

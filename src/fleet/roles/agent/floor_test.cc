@@ -23,7 +23,7 @@ TEST(Floor, NamesEachWayInWhichATaskIsWeaker) {
 }
 
 TEST(JobCap, CountsEachJobOnThisMachineAndItsRanksOnAll) {
-  const profile::Layout& layout = profile::Layout::Find("compact");
+  const profile::Layout& layout = profile::Layout::Compact();
   JobCap cap(2, layout);
   const auto is_kept = [&](uint64_t job, int64_t rank) {
     Draft draft{.observation = {.profile = profile::Profile(layout.slots(), 1)},

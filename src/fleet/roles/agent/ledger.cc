@@ -6,7 +6,6 @@ namespace penrose::agent {
 namespace {
 
 using profile::Fingerprint;
-using profile::Measure;
 
 // Stands for whoever keeps a GPU busy without being listed.
 constexpr int64_t kUnknownProcess = 0;
@@ -15,11 +14,11 @@ constexpr double kBusyUtilization = 10;
 constexpr double kBusyMemory = 2;
 constexpr double kShareForCounters = 0.9;
 
-// Windows that caught only copies must not leave the one such histogram in an `untraced` cohort.
+// A process whose windows held only copies counts as untraced. No other report in that cohort has
+// these histograms, so the cohort would not hide them.
 void EraseTraced(const profile::Layout& layout, profile::Profile& slots) {
   for (const profile::Histogram& histogram : layout.histograms()) {
-    if (histogram.name == "time" || histogram.measure == Measure::kCopySize)
-      std::fill_n(&slots[histogram.offset], histogram.size(), 0);
+    if (histogram.needs_tracing()) std::fill_n(&slots[histogram.offset], histogram.size(), 0);
   }
 }
 

@@ -9,7 +9,7 @@ namespace penrose::agent {
 namespace {
 
 using profile::Fingerprint;
-using profile::kHistogramMass;
+using test::kMass;
 
 TEST(Policy, DenialWinsAndTheUnknownIsTreatedReticently) {
   const Policy policy({"python*train", "user:1000"}, {"secret", "user:root"}, {"/home/"});
@@ -86,8 +86,8 @@ TEST_F(LedgerTest, AGpuWithoutWorkIsIdleAndOneThatCannotBeReadHasNoReport) {
   const Draft draft = DraftOf(ledger);
   EXPECT_EQ(draft.observation.fingerprint, Fingerprint::Idle());
   EXPECT_EQ(draft.observation.gpu.name(), "H100");
-  EXPECT_EQ(draft.observation.profile[1], kHistogramMass);
-  EXPECT_EQ(Mass(draft, "utilization"), kHistogramMass);
+  EXPECT_EQ(draft.observation.profile[1], kMass);
+  EXPECT_EQ(Mass(draft, "utilization"), kMass);
   EXPECT_EQ(Mass(draft, "power"), 0);
 }
 
@@ -98,8 +98,8 @@ TEST_F(LedgerTest, WorkWithoutKernelsIsUntracedAndHasOnlyCounters) {
   ledger.Charge(State(25, Held({{1}})));
   const Draft draft = DraftOf(ledger);
   EXPECT_EQ(draft.observation.fingerprint, Fingerprint::Untraced());
-  EXPECT_EQ(draft.observation.profile[0], kHistogramMass / 4);
-  EXPECT_EQ(Mass(draft, "utilization"), kHistogramMass);
+  EXPECT_EQ(draft.observation.profile[0], kMass / 4);
+  EXPECT_EQ(Mass(draft, "utilization"), kMass);
   EXPECT_EQ(Mass(draft, "time") + Mass(draft, "copy_size"), 0);
 }
 
@@ -151,7 +151,7 @@ TEST_F(LedgerTest, APrivateProcessStaysSoIntoTheNextPeriodAndAfterItEnds) {
   connected.clear();
   ledger.Charge(State(10, Held({}), 0));
   EXPECT_EQ(DraftOf(ledger).observation.fingerprint, Fingerprint());
-  EXPECT_EQ(Mass(DraftOf(ledger), "time"), kHistogramMass);
+  EXPECT_EQ(Mass(DraftOf(ledger), "time"), kMass);
 }
 
 TEST_F(LedgerTest, AProbeCannotClaimAGpuThatNvmlGivesToAnotherOrToNobody) {

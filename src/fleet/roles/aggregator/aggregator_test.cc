@@ -4,9 +4,9 @@
 namespace penrose::aggregator {
 namespace {
 
-using profile::kHistogramMass;
 using protocol::Report;
 using test::FingerprintOf;
+using test::kMass;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
@@ -36,8 +36,7 @@ TEST_P(AggregatorTest, ConcurrentReportsAndRetriesAtTwoAggregatorsCountOnceEach)
   Restart();
   EXPECT_EQ(Answer(reports[0]), "accepted");
   EXPECT_THAT(Close(), ElementsAre(Pair(kFirst, 60)));
-  EXPECT_THAT(task.layout().Named("kernel_duration").In(last_sum),
-              testing::Each(5 * kHistogramMass));
+  EXPECT_THAT(task.layout().Named("kernel_duration").In(last_sum), testing::Each(5 * kMass));
 }
 
 TEST_P(AggregatorTest, EachReportOfABatchHasItsOwnVerdict) {
@@ -197,8 +196,7 @@ TEST_P(AggregatorTest, AJunkCiphertextSpoilsOnlyItsOwnCohort) {
   Pass(100);
   const auto sums = protocol::Release::Decode(task, ReleaseAfter(-1).value_or(Bytes())).sums;
   ASSERT_EQ(sums.size(), 2);
-  EXPECT_EQ(test::PaillierKey().Decrypt(sums[0].profile, task.layout().slots())[0],
-            3 * kHistogramMass);
+  EXPECT_EQ(test::PaillierKey().Decrypt(sums[0].profile, task.layout().slots())[0], 3 * kMass);
 }
 
 TEST_P(AggregatorTest, EarlierSumsIdsAndUnmatchedFingerprintsAreNotKept) {

@@ -112,7 +112,7 @@ class EitherDatabase : public testing::TestWithParam<std::string> {
     if (!release) return cohorts;
     for (const protocol::ReleasedSum& sum : protocol::Release::Decode(task, *release).sums) {
       last_sum = test::PaillierKey().Decrypt(sum.profile, task.layout().slots());
-      EXPECT_EQ(last_sum[0], sum.reports * profile::kHistogramMass);
+      EXPECT_EQ(last_sum[0], sum.reports * test::kMass);
       cohorts[protocol::DefaultName(sum.cohort.application)] += sum.reports;
     }
     return cohorts;

@@ -6,15 +6,15 @@
 namespace penrose::collector {
 namespace {
 
-using profile::kHistogramMass;
 using profile::Profile;
+using test::kMass;
 using testing::HasSubstr;
 
 // The sum of `reports` equal reports, each active for 1/`slowness` of the period.
 Profile Sum(int64_t reports, size_t duration_bin, int64_t slowness = 1) {
   Profile slots = test::ProfileWith(duration_bin);
-  slots[0] = kHistogramMass / slowness;
-  slots[1] = kHistogramMass - slots[0];
+  slots[0] = kMass / slowness;
+  slots[1] = kMass - slots[0];
   for (int64_t& slot : slots) slot *= reports;
   return slots;
 }
@@ -31,7 +31,7 @@ TEST(Decryption, ImpossibleSumsAreQuarantined) {
   EXPECT_THAT(QuarantineOf(4, test::Encrypt(Sum(3, 0))), HasSubstr("\"activity\""));
   EXPECT_THAT(QuarantineOf(3, Bytes(768, 1)), HasSubstr("does not decrypt"));
   EXPECT_THAT(QuarantineOf(3, Bytes(768, 0)), HasSubstr("does not decrypt"));
-  for (const int64_t lie : {int64_t{1}, 4 * kHistogramMass, -kHistogramMass}) {
+  for (const int64_t lie : {int64_t{1}, 4 * kMass, -kMass}) {
     Profile slots = Sum(3, 0);
     slots.back() = lie;
     EXPECT_NE(QuarantineOf(3, test::Encrypt(slots)), "") << lie;
@@ -43,7 +43,7 @@ TEST(Decryption, NoiseIsNoReasonForQuarantineAndHidesOnlySmallLies) {
       test::NewTask({.layout = test::SmallParameters().layout, .guarantee = protocol::Guarantee()});
   const auto verdict_on = [&](int64_t lie) {
     Profile slots = Sum(100, 0);
-    slots.back() = lie * kHistogramMass + 1;
+    slots.back() = lie * kMass + 1;
     return DecryptRelease(task, test::PaillierKey(), {1, {{{}, 110, test::Encrypt(slots)}}})
         .at(0)
         .quarantine;
@@ -86,7 +86,7 @@ TEST_F(CollectorTest, OneNameHoldsManyFingerprintsAndEachFingerprintOneName) {
 TEST_F(CollectorTest, AHistogramThatFewerThanKMeasuredIsNotShown) {
   const profile::Histogram& dram = task.layout().Named("dram");
   Profile sums = Sum(9, 0);
-  sums[dram.offset] = 2 * kHistogramMass;
+  sums[dram.offset] = 2 * kMass;
   store.AddPeriod(1, std::vector<CohortResult>{{1, {{1}}, 9, sums}});
   const Pool fleet = PoolResults(Archive::Of(task, store), {1}).fleet;
   EXPECT_EQ(fleet.sums, Sum(9, 0));

@@ -10,36 +10,38 @@ namespace penrose::collector {
 namespace {
 
 // In standard deviations. Honest noise goes further about once in 10^15 tries.
-constexpr double kLeeway = 8;
+constexpr double kTolerance = 8;
 
-// How far noise can move the sum of so many slots away from the count of reports.
-int64_t LeewayOf(size_t slots, int64_t slot_sigma, int64_t count_sigma = 0) {
-  return std::llround(
-      kLeeway * std::hypot(std::sqrt(static_cast<double>(slots)) * static_cast<double>(slot_sigma),
-                           static_cast<double>(count_sigma * profile::kHistogramMass)));
+// How far the noise of so many slots, and of a count if given, can move their total. Both standard
+// deviations are in the slots' units.
+int64_t ToleranceOf(size_t slots, int64_t slot_sigma, int64_t count_sigma = 0) {
+  return std::llround(kTolerance * std::hypot(std::sqrt(static_cast<double>(slots)) *
+                                                  static_cast<double>(slot_sigma),
+                                              static_cast<double>(count_sigma)));
 }
 
 profile::Profile DecryptPlausible(const protocol::Task& task, const privacy::Noise& noise,
                                   const crypto::PaillierPrivateKey& key,
                                   const protocol::ReleasedSum& released) {
   if (released.reports < task.parameters().min_cohort ||
-      released.reports > task.parameters().max_reports + LeewayOf(1, noise.count_sigma)) {
+      released.reports > task.parameters().max_reports + ToleranceOf(1, noise.count_sigma)) {
     Fail("its number of reports is outside the task's limits");
   }
   profile::Profile sums = About("it does not decrypt to counters", [&] {
     return key.Decrypt(released.profile, task.layout().slots());
   });
-  if (std::ranges::min(sums) < -LeewayOf(1, noise.slot_sigma)) Fail("it has a negative counter");
-  // Each report adds a whole mass to a histogram, or nothing; and all report their activity.
-  const int64_t most = released.reports * profile::kHistogramMass;
+  if (std::ranges::min(sums) < -ToleranceOf(1, noise.slot_sigma)) Fail("it has a negative counter");
+  // Each report adds a whole mass to a histogram, or nothing.
   for (const profile::Histogram& histogram : task.layout().histograms()) {
+    const int64_t most = released.reports * histogram.mass;
+    const int64_t count_sigma = noise.count_sigma * histogram.mass;
     const auto bins = histogram.In(sums);
     const int64_t total = std::accumulate(bins.begin(), bins.end(), int64_t{0});
-    const int64_t least = histogram.measure == profile::Measure::kActivity ? most : 0;
-    const int64_t leeway = LeewayOf(bins.size(), noise.slot_sigma, noise.count_sigma);
-    if (total < least - leeway || total > most + leeway ||
-        std::ranges::max(bins) > most + LeewayOf(1, noise.slot_sigma, noise.count_sigma) ||
-        (!noise.is_on() && total % profile::kHistogramMass != 0)) {
+    const int64_t least = histogram.availability == profile::Availability::kEveryReport ? most : 0;
+    const int64_t tolerance = ToleranceOf(bins.size(), noise.slot_sigma, count_sigma);
+    if (total < least - tolerance || total > most + tolerance ||
+        std::ranges::max(bins) > most + ToleranceOf(1, noise.slot_sigma, count_sigma) ||
+        (!noise.is_on() && total % histogram.mass != 0)) {
       Fail("the total of \"{}\" does not fit its number of reports", histogram.name);
     }
   }

@@ -23,11 +23,12 @@ std::pair<double, double> FactorSums(const profile::Figure& figure) {
 
 }  // namespace
 
-ShareEstimator::ShareEstimator(const privacy::Noise& noise, size_t bins,
+ShareEstimator::ShareEstimator(const privacy::Noise& noise, const profile::Histogram& histogram,
                                std::vector<profile::Figure> figures)
     : slot_variance_(Square(noise.SigmaInReports())),
       count_variance_(Square(static_cast<double>(noise.count_sigma))),
-      bins_(static_cast<double>(bins)),
+      bins_(static_cast<double>(histogram.size())),
+      histogram_(&histogram),
       figures_(std::make_shared<std::vector<profile::Figure>>(std::move(figures))),
       by_counts_{std::vector<Sums>(figures_->size())},
       by_bins_(by_counts_) {}
@@ -43,8 +44,7 @@ const ShareEstimator::Tally& ShareEstimator::Trusted() const {
 
 void ShareEstimator::Add(const Contribution& part) {
   const double in_bins =
-      static_cast<double>(std::accumulate(part.bins.begin(), part.bins.end(), int64_t{0})) /
-      profile::kHistogramMass;
+      histogram_->ToReports(std::accumulate(part.bins.begin(), part.bins.end(), int64_t{0}));
   // The count is wrong for recordings without durations.
   const double shortfall = static_cast<double>(part.total.value_or(0)) - in_bins;
   const bool is_anchored = part.total && IsExplained(shortfall, 1);
@@ -65,7 +65,7 @@ void ShareEstimator::AddTo(Tally& tally, const Contribution& part, double in_bin
   tally.total_by_square += part.weight_variance * Square(total);
   for (size_t i = 0; i < tally.figures.size(); ++i) {
     const profile::Figure& figure = (*figures_)[i];
-    const double reports = (figure.Of(part.bins) / profile::kHistogramMass) -
+    const double reports = histogram_->ToReports(figure.Of(part.bins)) -
                            ((in_bins - total) * FactorSums(figure).first / bins_);
     Sums& sums = tally.figures[i];
     sums.weighted += part.weight * reports;

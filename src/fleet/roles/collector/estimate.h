@@ -25,7 +25,8 @@ struct Contribution {
 // holds only while the bins bear the count out, in the one sum and in the pool as a whole.
 class ShareEstimator {
  public:
-  ShareEstimator(const privacy::Noise& noise, size_t bins, std::vector<profile::Figure> figures);
+  ShareEstimator(const privacy::Noise& noise, const profile::Histogram& histogram,
+                 std::vector<profile::Figure> figures);
 
   void Add(const Contribution& part);
 
@@ -61,6 +62,7 @@ class ShareEstimator {
   double slot_variance_;
   double count_variance_;
   double bins_;
+  const profile::Histogram* histogram_;
   // Shared by the copies, of which there is one for each pool.
   std::shared_ptr<const std::vector<profile::Figure>> figures_;
   Tally by_counts_;

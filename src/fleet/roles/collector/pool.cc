@@ -6,20 +6,10 @@
 namespace penrose::collector {
 namespace {
 
-using profile::kHistogramMass;
-using profile::Measure;
+using profile::Availability;
 
 // GPUs that were never active have no hours to weigh by, and would otherwise vanish.
 constexpr double kLeastWeight = 1e-12;
-
-bool ComesWithEveryTrace(Measure measure) {
-  return measure == Measure::kTimeByClass || measure == Measure::kTimeByClassAndPrecision ||
-         measure == Measure::kDurationByLaunches || measure == Measure::kDurationByTime;
-}
-
-bool NeedsTracing(Measure measure) {
-  return measure != Measure::kActivity && measure < Measure::kDram;
-}
 
 }  // namespace
 
@@ -41,7 +31,7 @@ PoolBuilder::PoolBuilder(const protocol::TaskParameters& task, const privacy::No
     for (size_t bin = 0; bin < figures.size(); ++bin) figures[bin].factors_by_bin = {{bin, 1}};
     for (const FigureGroup& group : kFigureGroups)
       std::ranges::move(group.figures_of(histogram), std::back_inserter(figures));
-    estimators_.emplace_back(noise, histogram.size(), std::move(figures));
+    estimators_.emplace_back(noise, histogram, std::move(figures));
   }
 }
 
@@ -54,9 +44,8 @@ void PoolBuilder::Add(const CohortResult& result) {
   const bool is_traced = protocol::IsTraced(result.cohort.application);
   // What is known to be zero is left out, and its noise with it.
   const double deviation = is_idle ? 0 : noise_.SigmaInReports();
-  const double active_gpus =
-      is_idle ? 0
-              : static_cast<double>(layout.Named("activity").In(result.sums)[0]) / kHistogramMass;
+  const profile::Histogram& activity = layout.Named("activity");
+  const double active_gpus = is_idle ? 0 : activity.ToReports(activity.In(result.sums)[0]);
   const double hours = static_cast<double>(task_.period_seconds) / 3600;
   ++cohorts_;
   if (std::exchange(last_period_, result.period) != result.period) ++pool_.periods;
@@ -67,20 +56,19 @@ void PoolBuilder::Add(const CohortResult& result) {
   const double weight = std::max(std::max(active_gpus, deviation) / reports, kLeastWeight);
   for (size_t i = 0; i < estimators_.size(); ++i) {
     const profile::Histogram& histogram = layout.histograms()[i];
-    if (!is_traced && NeedsTracing(histogram.measure)) continue;
+    if (!is_traced && histogram.needs_tracing()) continue;
     Contribution part{histogram.In(result.sums)};
     // Else the rest of the cohort, with its zeros, would be no cover for these few.
     const int64_t measured_by =
-        std::accumulate(part.bins.begin(), part.bins.end(), int64_t{0}) / kHistogramMass;
+        std::accumulate(part.bins.begin(), part.bins.end(), int64_t{0}) / histogram.mass;
     if (!noise_.is_on() && measured_by < task_.min_cohort) {
       pool_.withheld[histogram.name] += measured_by;
       continue;
     }
-    // Activity is a share of all hours, active or not.
-    const bool is_activity = histogram.measure == Measure::kActivity;
-    if (is_activity || ComesWithEveryTrace(histogram.measure)) part.total = result.reports;
-    // The mode is a share of GPUs, however little they ran.
-    if (!is_activity && histogram.measure != Measure::kConfidentialMode) {
+    if (histogram.availability == Availability::kEveryReport ||
+        histogram.availability == Availability::kEveryTrace)
+      part.total = result.reports;
+    if (!histogram.counts_gpus_equally) {
       part.weight = weight;
       part.weight_variance = std::pow(deviation / reports, 2);
     }

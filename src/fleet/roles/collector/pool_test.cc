@@ -20,8 +20,8 @@ struct MadeUpCohort {
   profile::Profile Sums(const profile::Layout& layout) const {
     profile::Profile sums(layout.slots());
     const auto put = [&](std::string_view name, size_t bin, double share, double of) {
-      sums[layout.Named(name).offset + bin] += std::llround(share * profile::kHistogramMass) *
-                                               std::llround(of * static_cast<double>(reports));
+      sums[layout.Named(name).offset + bin] +=
+          std::llround(share * test::kMass) * std::llround(of * static_cast<double>(reports));
     };
     put("activity", 0, activity, 1);
     put("activity", 1, 1 - activity, 1);
@@ -103,7 +103,7 @@ TEST(ErrorBars, CoverTheTruthInAPoolOfUnlikeCohorts) {
 }
 
 TEST(ErrorBars, CoverTheTruthForAShareOfHours) {
-  const protocol::TaskParameters task{.layout = &profile::Layout::Find("compact"),
+  const protocol::TaskParameters task{.layout = &profile::Layout::Compact(),
                                       .guarantee = protocol::Guarantee()};
   SeededRandom random(1);
   privacy::ReleasePlanner planner(task, random);
@@ -126,7 +126,7 @@ TEST(ErrorBars, CoverTheTruthForAShareOfHours) {
 }
 
 TEST(Pool, AShareOfTracedHoursLeavesOutTheUntraced) {
-  Archive archive{test::NewTask({.layout = &profile::Layout::Find("compact")})};
+  Archive archive{test::NewTask({.layout = &profile::Layout::Compact()})};
   archive.results_of = [&](protocol::Period period) {
     const auto cohort = [&](const protocol::ApplicationId& id, int64_t reports) {
       return CohortResult{period, {id}, reports, MadeUpCohort{reports}.Sums(archive.task.layout())};
@@ -141,7 +141,7 @@ TEST(Pool, AShareOfTracedHoursLeavesOutTheUntraced) {
 }
 
 TEST(Pool, PressuresAreThoseOfTheBins) {
-  const protocol::TaskParameters task{.layout = &profile::Layout::Find("compact")};
+  const protocol::TaskParameters task{.layout = &profile::Layout::Compact()};
   PoolBuilder builder(task, privacy::Calibrate(task));
   builder.Add({1, {{1}}, 100, MadeUpCohort{100, 1, 2}.Sums(*task.layout)});
   std::map<std::string, double> found;
@@ -182,14 +182,13 @@ TEST(Bound, IsUncertainWhereAnErrorBarCrossesALine) {
 }
 
 TEST(Pool, TheConfidentialShareCountsIdleGpusLikeBusyOnes) {
-  const protocol::TaskParameters task{.layout = &profile::Layout::Find("compact")};
+  const protocol::TaskParameters task{.layout = &profile::Layout::Compact()};
   PoolBuilder builder(task, privacy::Calibrate(task));
   builder.Add({1, {{1}}, 100, MadeUpCohort{100}.Sums(*task.layout)});
   EXPECT_FALSE(ConfidentialShare(builder.Finish("", ""), *task.layout));
   for (const auto& [cohort, is_on] : {std::pair(MadeUpCohort{100}, 1), {MadeUpCohort{300, 0}, 0}}) {
     profile::Profile sums = cohort.Sums(*task.layout);
-    sums[task.layout->Named("confidential_mode").offset + is_on] =
-        cohort.reports * profile::kHistogramMass;
+    sums[task.layout->Named("confidential_mode").offset + is_on] = cohort.reports * test::kMass;
     builder.Add({1, {{1}}, cohort.reports, sums});
   }
   EXPECT_EQ(ConfidentialShare(builder.Finish("", ""), *task.layout).value_or(Estimate()).share,
@@ -197,21 +196,21 @@ TEST(Pool, TheConfidentialShareCountsIdleGpusLikeBusyOnes) {
 }
 
 TEST(ErrorBars, RecordingsWithoutDurationsGiveNoTime) {
-  const protocol::TaskParameters task{.layout = &profile::Layout::Find("compact"),
+  const protocol::TaskParameters task{.layout = &profile::Layout::Compact(),
                                       .guarantee = protocol::Guarantee()};
   PoolBuilder builder(task, privacy::Calibrate(task));
-  profile::Profile sums(task.layout->slots(), profile::kHistogramMass);
-  sums[0] = 500 * profile::kHistogramMass;
+  profile::Profile sums(task.layout->slots(), test::kMass);
+  sums[0] = 500 * test::kMass;
   builder.Add({1, {{1}}, 500, sums});
   EXPECT_EQ(builder.Finish("", "").measured_by.at("time"), 0);
 }
 
 TEST(ErrorBars, NorDoThoseThatAreTooFewToShowInAnyOnePeriod) {
-  const protocol::TaskParameters task{.layout = &profile::Layout::Find("compact"),
+  const protocol::TaskParameters task{.layout = &profile::Layout::Compact(),
                                       .guarantee = protocol::Guarantee()};
   PoolBuilder builder(task, privacy::Calibrate(task));
   profile::Profile sums(task.layout->slots());
-  sums[0] = 60 * profile::kHistogramMass;
+  sums[0] = 60 * test::kMass;
   for (protocol::Period period = 0; period < 5; ++period) builder.Add({period, {{1}}, 60, sums});
   EXPECT_EQ(builder.Finish("", "").measured_by.at("time"), 0);
 }
