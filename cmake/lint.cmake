@@ -6,7 +6,7 @@ function(penrose_lint_group name)
                                                   PENROSE_FUZZ_TARGET="ring")
   target_link_libraries(lint_${name} PRIVATE
     test_support penrose_simulation penrose_dashboard Boost::headers CLI11::CLI11 PkgConfig::NSS)
-  foreach(room base client connection db net importers)
+  foreach(room base client db net postgres importers)
     foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
       set_property(TARGET lint_${name} APPEND PROPERTY ${property} $<TARGET_PROPERTY:penrose_${room},${property}>)
     endforeach()

@@ -65,8 +65,8 @@ constexpr std::string_view kExportSql = R"sql(
 Bytes ExampleExport() {
   const TemporaryFolder folder;
   {
-    db::Database database =
-        db::Database::Open(folder.path() / "db", {"example", 0, std::span(&kExportSql, 1)});
+    db::Sqlite database =
+        db::Sqlite::Open(folder.path() / "db", {"example", 0, std::span(&kExportSql, 1)});
     for (const char* sql : {"PRAGMA journal_mode = DELETE", "PRAGMA page_size = 512", "VACUUM"})
       database.Execute(sql);
   }

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "common/base/process.h"
-#include "common/db/connection.h"
+#include "common/db/connect.h"
 #include "support/fixtures.h"
 
 namespace penrose::test {
@@ -20,7 +20,7 @@ class Postgres {
         AS 'SELECT to_timestamp(seconds) FROM public.clock')sql"});
     while (!own_) {
       try {
-        own_ = db::Connect(LocationOf("public"), {{"test", 1}, kClock}, SystemClock());
+        own_ = db::Connect(LocationOf("public"), {{"test", 1}, kClock});
       } catch (const Error&) {
         if (waitpid(pid_, nullptr, WNOHANG) != 0) Fail("PostgreSQL does not start");
         std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -41,8 +41,8 @@ class Postgres {
     return server;
   }
 
-  db::Connection& own() { return *own_; }
-  void SetClock(UnixSeconds now) { own_->Execute("UPDATE clock SET seconds = ?1", {now}); }
+  db::Database& own() { return *own_; }
+  void SetClock(UnixSeconds now) { own_->Execute("UPDATE clock SET seconds = ?1", now); }
 
   db::Location NewSchema() {
     const std::string name = fmt::format("schema{}", ++schemas_);
@@ -60,7 +60,7 @@ class Postgres {
 
   TemporaryFolder folder_;
   pid_t pid_;
-  std::unique_ptr<db::Connection> own_;
+  std::unique_ptr<db::Database> own_;
   int schemas_ = 0;
 };
 

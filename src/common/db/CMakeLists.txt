@@ -1,11 +1,12 @@
 penrose_room(db
-  SOURCES page_scan.cc sqlite.cc
+  SOURCES database.cc page_scan.cc sqlite.cc
   USES base
   PRIVATE SQLite::SQLite3
-  TESTS page_scan_test.cc sqlite_test.cc)
+  TESTS database_test.cc page_scan_test.cc sqlite_test.cc
+  TESTS_USE postgres)
 
 # Apart, so that only the programs with an aggregator need libpq.
-penrose_room(connection
-  SOURCES connection.cc postgres_connection.cc postgres_link.cc sqlite_connection.cc
+penrose_room(postgres
+  SOURCES connect.cc postgres.cc postgres_client.cc
   USES base db
   PRIVATE PkgConfig::PQ)

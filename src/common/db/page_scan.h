@@ -5,7 +5,7 @@
 namespace penrose::db {
 
 // Reads a table's integers straight from its pages (sqlite.org/fileformat2.html), which for wide
-// tables is several times faster than SQLite's virtual machine. For Database::ScanIntegers(),
+// tables is several times faster than SQLite's virtual machine. For Sqlite::ScanIntegers(),
 // which decides when that is safe.
 struct PageScan {
   // The file has no write-ahead log.

@@ -5,7 +5,7 @@
 namespace penrose::db {
 namespace {
 
-using Values = std::vector<std::vector<std::optional<int64_t>>>;
+using IntegerRows = std::vector<std::vector<std::optional<int64_t>>>;
 
 // Integers of every width, other types, long rows, gaps among the ids, and a column added late.
 constexpr std::string_view kMixedRows = R"sql(
@@ -23,8 +23,7 @@ constexpr std::string_view kMixedRows = R"sql(
 std::string MixedDatabase(int page_bytes) {
   const TemporaryFolder folder;
   {
-    Database database =
-        Database::Open(folder.path() / "db", {"test", 0, std::span(&kMixedRows, 1)});
+    Sqlite database = Sqlite::Open(folder.path() / "db", {"test", 0, std::span(&kMixedRows, 1)});
     database.Execute("PRAGMA journal_mode = DELETE");
     database.Execute(fmt::format("PRAGMA page_size = {}", page_bytes));
     database.Execute("VACUUM");
@@ -32,20 +31,20 @@ std::string MixedDatabase(int page_bytes) {
   return ReadFile(folder.path() / "db");
 }
 
-Values Scanned(const Path& path, std::string_view table, RowIds rows = {}) {
-  Values values;
-  Database::OpenForReading(path).ScanIntegers(
+IntegerRows Scanned(const Path& path, std::string_view table, RowIds rows = {}) {
+  IntegerRows values;
+  Sqlite::OpenForReading(path).ScanIntegers(
       table, {"d", "absent", "b", "a", "c"}, rows,
       [&](Integers row) { values.emplace_back(row.begin(), row.end()); });
   return values;
 }
 
-Values Selected(const Path& path, std::string_view table, RowIds ids) {
-  Database database = Database::OpenForReading(path);
+IntegerRows Selected(const Path& path, std::string_view table, RowIds ids) {
+  Sqlite database = Sqlite::OpenForReading(path);
   Rows rows = database.Query(
       fmt::format("SELECT d, NULL, b, a, c FROM {} WHERE rowid BETWEEN ? AND ?", table), ids.first,
       ids.last);
-  Values values;
+  IntegerRows values;
   while (rows.Next()) {
     values.emplace_back();
     for (int column = 0; column < 5; ++column)

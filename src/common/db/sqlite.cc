@@ -8,7 +8,7 @@ namespace penrose::db {
 namespace {
 
 constexpr int kBusyTimeoutMs = 10000;
-constexpr int kCheckpointPatienceMs = 50;
+constexpr int kCheckpointTimeoutMs = 50;
 
 void Check(sqlite3* connection, int result) {
   if (result != SQLITE_OK) Fail<DatabaseError>("SQLite: {}", sqlite3_errmsg(connection));
@@ -29,76 +29,80 @@ std::string RowIds::ToSql() const {
   return fmt::format(" WHERE rowid BETWEEN {} AND {}", first, last);
 }
 
-void Rows::Finalize::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
-
-Rows::Rows(sqlite3* database, std::string_view sql) {
-  sqlite3_stmt* statement = nullptr;
-  Check(database, sqlite3_prepare_v2(database, sql.data(), static_cast<int>(sql.size()), &statement,
-                                     nullptr));
-  statement_.reset(statement);
-}
-
-size_t Rows::columns() const { return sqlite3_column_count(statement_.get()); }
-
-void Rows::Rewind() {
-  sqlite3_reset(statement_.get());
-  sqlite3_clear_bindings(statement_.get());
-  bound_ = 0;
-}
-
-void Rows::Bind(std::monostate /*null*/) { ++bound_; }
-
-void Rows::Bind(int64_t value) {
-  Check(sqlite3_db_handle(statement_.get()), sqlite3_bind_int64(statement_.get(), ++bound_, value));
-}
-
-// A null pointer would bind NULL, so empty values point at an empty string.
-void Rows::Bind(std::string_view text) {
-  Check(sqlite3_db_handle(statement_.get()),
-        sqlite3_bind_text64(statement_.get(), ++bound_, text.empty() ? "" : text.data(),
-                            text.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
-}
-
-void Rows::Bind(ByteView blob) {
-  Check(sqlite3_db_handle(statement_.get()),
-        sqlite3_bind_blob64(statement_.get(), ++bound_, blob.empty() ? "" : AsText(blob).data(),
-                            blob.size(), SQLITE_TRANSIENT));
-}
-
-bool Rows::Next() {
-  const int result = sqlite3_step(statement_.get());
-  if (result == SQLITE_ROW) return true;
-  if (result != SQLITE_DONE) Check(sqlite3_db_handle(statement_.get()), result);
-  return false;
-}
-
-int64_t Rows::Integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
-
-std::optional<int64_t> Rows::OptionalInteger(int column) const {
-  if (sqlite3_column_type(statement_.get(), column) != SQLITE_INTEGER) return std::nullopt;
-  return Integer(column);
-}
-
-bool Rows::IsNull(int column) const {
-  return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL;
-}
-
-ByteView Rows::Blob(int column) const {
-  const auto* data = static_cast<const uint8_t*>(sqlite3_column_blob(statement_.get(), column));
-  return {data, static_cast<size_t>(sqlite3_column_bytes(statement_.get(), column))};
-}
-
-std::span<const std::string_view> Schema::After(int64_t version) const {
-  if (version < 0 || version > std::ssize(migrations)) {
-    Fail("the database has schema version {}; this program reads up to version {}", version,
-         migrations.size());
+// Borrows a prepared statement, so that the same SQL can run again meanwhile with another.
+class Sqlite::Cursor final : public Rows::Cursor {
+ public:
+  Cursor(Sqlite& database, std::string_view sql)
+      : connection_(database.connection_.get()), statements_(&database.statements_) {
+    auto found = statements_->find(sql);
+    if (found == statements_->end()) {
+      sqlite3_stmt* statement = nullptr;
+      Check(connection_, sqlite3_prepare_v2(connection_, sql.data(), static_cast<int>(sql.size()),
+                                            &statement, nullptr));
+      found = statements_->emplace(sql, Statements::mapped_type(statement)).first;
+    }
+    borrowed_ = statements_->extract(found);
+    statement_ = borrowed_.mapped().get();
   }
-  return migrations.subspan(version);
-}
+  Cursor(const Cursor&) = delete;
+  Cursor& operator=(const Cursor&) = delete;
+  // Without a reset, a query that stopped early would keep its snapshot, and with it the log.
+  ~Cursor() override {
+    sqlite3_reset(statement_);
+    sqlite3_clear_bindings(statement_);
+    statements_->insert(std::move(borrowed_));
+  }
 
-void Database::Close::operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
+  // A null pointer would bind NULL, so empty values point at an empty string.
+  void Bind(int position, const Value& value) {
+    if (const auto* integer = std::get_if<int64_t>(&value)) {
+      Check(connection_, sqlite3_bind_int64(statement_, position, *integer));
+    } else if (const auto* text = std::get_if<std::string_view>(&value)) {
+      Check(connection_,
+            sqlite3_bind_text64(statement_, position, text->empty() ? "" : text->data(),
+                                text->size(), SQLITE_TRANSIENT, SQLITE_UTF8));
+    } else if (const auto* blob = std::get_if<ByteView>(&value)) {
+      Check(connection_,
+            sqlite3_bind_blob64(statement_, position, blob->empty() ? "" : AsText(*blob).data(),
+                                blob->size(), SQLITE_TRANSIENT));
+    }
+  }
 
-Database::Database(const std::string& name, int flags) {
+  bool Next() override {
+    const int result = sqlite3_step(statement_);
+    if (result == SQLITE_ROW) return true;
+    if (result != SQLITE_DONE) Check(connection_, result);
+    return false;
+  }
+
+  size_t columns() const override { return sqlite3_column_count(statement_); }
+
+  bool IsNull(int column) const override {
+    return sqlite3_column_type(statement_, column) == SQLITE_NULL;
+  }
+
+  std::optional<int64_t> OptionalInteger(int column) const override {
+    if (sqlite3_column_type(statement_, column) != SQLITE_INTEGER) return std::nullopt;
+    return sqlite3_column_int64(statement_, column);
+  }
+
+  ByteView Blob(int column) const override {
+    const auto* data = static_cast<const uint8_t*>(sqlite3_column_blob(statement_, column));
+    return {data, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
+  }
+
+ private:
+  sqlite3* connection_;
+  Statements* statements_;
+  Statements::node_type borrowed_;
+  sqlite3_stmt* statement_ = nullptr;
+};
+
+void Sqlite::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+
+void Sqlite::Close::operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
+
+Sqlite::Sqlite(const std::string& name, int flags) {
   sqlite3* connection = nullptr;
   const int result = sqlite3_open_v2(name.c_str(), &connection,
                                      flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -107,20 +111,18 @@ Database::Database(const std::string& name, int flags) {
   sqlite3_busy_timeout(connection, kBusyTimeoutMs);
 }
 
-Database Database::OpenForReading(const Path& path) {
+Sqlite Sqlite::OpenForReading(const Path& path) {
   // Immutable access needs no lock files, but would miss rows that are still in a log.
   const bool has_log = std::filesystem::exists(path.string() + "-wal");
-  Database database(ToUri(path) + (has_log ? "" : "?immutable=1"), SQLITE_OPEN_READONLY);
+  Sqlite database(ToUri(path) + (has_log ? "" : "?immutable=1"), SQLITE_OPEN_READONLY);
   database.Script("PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON");
   if (!has_log) database.whole_file_ = path;
   return database;
 }
 
-Database Database::OpenBesideWriters(const Path& path) {
-  return {ToUri(path), SQLITE_OPEN_READWRITE};
-}
+Sqlite Sqlite::OpenBesideWriters(const Path& path) { return {ToUri(path), SQLITE_OPEN_READWRITE}; }
 
-Database Database::Open(const Path& path, const Schema& schema) {
+Sqlite Sqlite::Open(const Path& path, const Schema& schema) {
   // SQLite gives its log files the mode of the database.
   if (!std::filesystem::exists(path)) {
     try {
@@ -130,7 +132,7 @@ Database Database::Open(const Path& path, const Schema& schema) {
     }
   }
   return About(path.string(), [&] {
-    Database database(ToUri(path), SQLITE_OPEN_READWRITE);
+    Sqlite database(ToUri(path), SQLITE_OPEN_READWRITE);
     database.Script("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON");
     database.Migrate(schema);
     database.Script("PRAGMA journal_mode = WAL");
@@ -138,7 +140,7 @@ Database Database::Open(const Path& path, const Schema& schema) {
   });
 }
 
-void Database::Migrate(const Schema& schema) {
+void Sqlite::Migrate(const Schema& schema) {
   Transaction transaction(*this);
   const bool is_new = QueryInteger("SELECT count(*) FROM sqlite_master") == 0;
   if (!is_new && QueryInteger("PRAGMA application_id") != schema.application_id) {
@@ -152,8 +154,26 @@ void Database::Migrate(const Schema& schema) {
   transaction.Commit();
 }
 
-void Database::ScanIntegers(std::string_view table, const std::vector<std::string_view>& columns,
-                            RowIds rows, const std::function<void(Integers)>& visit) {
+Rows Sqlite::Run(std::string_view sql, const Values& values) {
+  auto cursor = std::make_unique<Cursor>(*this, sql);
+  int position = 0;
+  for (const Value& value : values) cursor->Bind(++position, value);
+  return Rows(std::move(cursor));
+}
+
+int64_t Sqlite::RunEach(std::string_view sql, std::span<const Values> sets, const Visit& visit) {
+  int64_t changed = 0;
+  for (size_t set = 0; set < sets.size(); ++set) {
+    for (Rows rows = Run(sql, sets[set]); rows.Next();) {
+      if (visit) visit(set, rows);
+    }
+    changed += sqlite3_changes64(connection_.get());
+  }
+  return changed;
+}
+
+void Sqlite::ScanIntegers(std::string_view table, const std::vector<std::string_view>& columns,
+                          RowIds rows, const std::function<void(Integers)>& visit) {
   // Keys, defaults, generated columns and REAL's integers are not stored as they read.
   const bool has_specials =
       QueryInteger(
@@ -184,46 +204,33 @@ void Database::ScanIntegers(std::string_view table, const std::vector<std::strin
   }
 }
 
-// It holds up writers while it waits, and a backup may read for minutes.
-void Database::EraseHistory() {
-  sqlite3_busy_timeout(connection_.get(), kCheckpointPatienceMs);
+// A checkpoint blocks writers while it waits for readers, and a backup may read for minutes. So it
+// gives up soon.
+void Sqlite::EraseHistory() {
+  sqlite3_busy_timeout(connection_.get(), kCheckpointTimeoutMs);
   const int result = sqlite3_wal_checkpoint_v2(connection_.get(), nullptr,
                                                SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
   sqlite3_busy_timeout(connection_.get(), kBusyTimeoutMs);
   if (result != SQLITE_BUSY) Check(connection_.get(), result);
 }
 
-void Database::CopyTo(const Path& file) {
+void Sqlite::CopyTo(const Path& file) {
   WriteSecretFile(file, "");
   Execute("VACUUM INTO ?", std::string_view(ToUri(file)));
 }
 
-void Database::RollBack() noexcept {
+void Sqlite::Begin(Access access) {
+  Execute(access == Access::kSnapshot ? "BEGIN" : "BEGIN IMMEDIATE");
+}
+
+void Sqlite::Commit() { Execute("COMMIT"); }
+
+void Sqlite::RollBack() noexcept {
   sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
-void Database::Script(const std::string& sql) {
+void Sqlite::Script(const std::string& sql) {
   Check(connection_.get(), sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
-}
-
-int64_t Database::Changes() const { return sqlite3_changes64(connection_.get()); }
-
-Transaction::Transaction(Database& database) : database_(&database) {
-  database.Script("BEGIN IMMEDIATE");
-}
-
-Transaction::~Transaction() {
-  if (database_ != nullptr) database_->RollBack();
-}
-
-void Transaction::Commit() {
-  database_->Script("COMMIT");
-  database_ = nullptr;
-}
-
-bool ClaimFor(Database& database, ByteView owner) {
-  database.Execute("INSERT INTO owner SELECT ? WHERE NOT EXISTS (SELECT 1 FROM owner)", owner);
-  return database.QueryInteger("SELECT 1 FROM owner WHERE id = ?", owner).has_value();
 }
 
 }  // namespace penrose::db

@@ -20,7 +20,7 @@ class SqliteTest : public testing::Test {
 };
 
 TEST_F(SqliteTest, ValuesStayValuesAndFilesArePrivate) {
-  Database database = Database::Open(path, Version(1));
+  Sqlite database = Sqlite::Open(path, Version(1));
   const std::string text = "'); DROP TABLE notes; --";
   EXPECT_EQ(database.Execute("INSERT INTO notes VALUES (?), (?)", text, std::string_view()), 2);
   EXPECT_EQ(database.QueryInteger("SELECT count(*) FROM notes WHERE text IN (?, '')", text), 2);
@@ -30,31 +30,21 @@ TEST_F(SqliteTest, ValuesStayValuesAndFilesArePrivate) {
   }
 }
 
-TEST_F(SqliteTest, ATransactionRollsBackUnlessCommitted) {
-  Database database = Database::Open(path, Version(1));
-  for (const bool commit : {false, true}) {
-    Transaction transaction(database);
-    database.Execute("INSERT INTO notes VALUES ('a')");
-    if (commit) transaction.Commit();
-  }
-  EXPECT_EQ(database.QueryInteger("SELECT count(*) FROM notes"), 1);
-}
-
 TEST_F(SqliteTest, MigrationsKeepRowsAndAFailedOneChangesNothing) {
-  Database::Open(path, Version(1)).Execute("INSERT INTO notes VALUES ('a')");
-  EXPECT_ERROR(Database::Open(path, Version(3)), "syntax error");
-  EXPECT_EQ(Database::Open(path, Version(2)).QueryInteger("SELECT stars FROM notes"), 3);
-  EXPECT_ERROR(Database::Open(path, Version(1)), "schema version 2");
+  Sqlite::Open(path, Version(1)).Execute("INSERT INTO notes VALUES ('a')");
+  EXPECT_ERROR(Sqlite::Open(path, Version(3)), "syntax error");
+  EXPECT_EQ(Sqlite::Open(path, Version(2)).QueryInteger("SELECT stars FROM notes"), 3);
+  EXPECT_ERROR(Sqlite::Open(path, Version(1)), "schema version 2");
 }
 
 TEST_F(SqliteTest, ForeignFilesAreRefusedUntouched) {
-  Database::Open(path, Version(1));
+  Sqlite::Open(path, Version(1));
   const std::string before = ReadFile(path);
-  EXPECT_ERROR(Database::Open(path, {"relay", 7, kMigrations}),
+  EXPECT_ERROR(Sqlite::Open(path, {"relay", 7, kMigrations}),
                "not the database of a Penrose relay");
   EXPECT_EQ(ReadFile(path), before);
   const test::TemporaryFile text(std::string(200, 'x'));
-  EXPECT_ERROR(Database::Open(text.path(), Version(1)), "not a database");
+  EXPECT_ERROR(Sqlite::Open(text.path(), Version(1)), "not a database");
 }
 
 }  // namespace

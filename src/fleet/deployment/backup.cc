@@ -68,7 +68,7 @@ class Draft {
 template <typename Use>
 auto WithCopyOf(const Path& file, const Path& copy, const Use& use) {
   try {
-    db::Database::OpenForReading(file).CopyTo(copy);
+    db::Sqlite::OpenForReading(file).CopyTo(copy);
     return use();
   } catch (const Error& error) {
     const std::string_view message = error.what();
@@ -89,8 +89,7 @@ void BackUp(std::string_view role, const Path& folder, const Path& file, const C
   } else {
     const Path database = FileOf(role, folder).path;
     RequireDatabase(database);
-    About(database.string(),
-          [&] { db::Database::OpenBesideWriters(database).CopyTo(draft.path()); });
+    About(database.string(), [&] { db::Sqlite::OpenBesideWriters(database).CopyTo(draft.path()); });
   }
   draft.Publish();
 }

@@ -32,7 +32,7 @@ std::string Utf16(std::string_view ascii, bool little_endian) {
 
 std::string SqliteFile(std::string_view sql) {
   const TemporaryFolder folder;
-  db::Database::Open(folder.path() / "db", {"test", 0, std::span(&sql, 1)});
+  db::Sqlite::Open(folder.path() / "db", {"test", 0, std::span(&sql, 1)});
   return ReadFile(folder.path() / "db");
 }
 

@@ -46,9 +46,7 @@ profile::Profile DecodeSlots(ByteView bytes) {
 }  // namespace
 
 Spool::Spool(const Path& file, const protocol::TaskId& task, int64_t max_log_entries)
-    : database_(db::Database::Open(file, kSchema)),
-      task_(task),
-      max_log_entries_(max_log_entries) {}
+    : database_(db::Sqlite::Open(file, kSchema)), task_(task), max_log_entries_(max_log_entries) {}
 
 bool Spool::Write(const SpooledReport& report, bool may_replace_any) {
   const std::scoped_lock lock(mutex_);
@@ -89,7 +87,7 @@ void Spool::Spend(const SpooledReport& report, const protocol::TaskParameters& t
   database_.Execute(
       "INSERT INTO spending VALUES(?1, ?2, ?3, ?4, 1, ?5, ?6) ON CONFLICT"
       " DO UPDATE SET reports = reports + 1, last_period = ?4 WHERE last_period != ?4",
-      ByteView(task_), report.gpu_uuid, report.period * task.period_seconds, report.period,
+      task_, report.gpu_uuid, report.period * task.period_seconds, report.period,
       std::bit_cast<int64_t>(loss.rho), std::bit_cast<int64_t>(loss.delta));
 }
 
@@ -134,7 +132,7 @@ std::vector<SpooledReport> Spool::InState(std::string_view state) {
   return Collect(database_.Query(
       fmt::format("SELECT {} FROM reports WHERE state = ? AND +task = ? ORDER BY time_ns",
                   kColumns),
-      state, ByteView(task_)));
+      state, task_));
 }
 
 std::vector<SpooledReport> Spool::Latest(int64_t count) {
@@ -142,20 +140,20 @@ std::vector<SpooledReport> Spool::Latest(int64_t count) {
   return Collect(database_.Query(
       fmt::format("SELECT {} FROM reports WHERE task = ? ORDER BY period DESC, gpu LIMIT ?",
                   kColumns),
-      ByteView(task_), count));
+      task_, count));
 }
 
 std::optional<int64_t> Spool::NextDueNs() {
   const std::scoped_lock lock(mutex_);
   return database_.QueryInteger(
-      "SELECT min(time_ns) FROM reports WHERE state = 'waiting' AND +task = ?", ByteView(task_));
+      "SELECT min(time_ns) FROM reports WHERE state = 'waiting' AND +task = ?", task_);
 }
 
 std::map<std::string, int64_t> Spool::CountByState() {
   const std::scoped_lock lock(mutex_);
   std::map<std::string, int64_t> counts;
   for (db::Rows rows = database_.Query(
-           "SELECT state, count(*) FROM reports WHERE task = ? GROUP BY state", ByteView(task_));
+           "SELECT state, count(*) FROM reports WHERE task = ? GROUP BY state", task_);
        rows.Next();)
     counts[std::string(rows.Text(0))] = rows.Integer(1);
   return counts;

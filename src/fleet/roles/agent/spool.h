@@ -67,7 +67,7 @@ class Spool {
   static std::vector<SpooledReport> Collect(db::Rows rows);
 
   std::mutex mutex_;
-  db::Database database_;
+  db::Sqlite database_;
   protocol::TaskId task_;
   int64_t max_log_entries_;
 };

@@ -16,7 +16,7 @@ constexpr db::Schema kWalletSchema{"agent's wallet", 0x504E5257, kWalletMigratio
 }  // namespace
 
 Wallet::Wallet(const Path& file, const protocol::Task& task, Reporter& reporter)
-    : database_(db::Database::Open(file, kWalletSchema)),
+    : database_(db::Sqlite::Open(file, kWalletSchema)),
       task_(task.id()),
       needs_tokens_(task.parameters().needs_tokens),
       reporter_(&reporter) {}

@@ -16,7 +16,7 @@ class Wallet {
   void EraseBefore(protocol::Period period);
 
  private:
-  db::Database database_;
+  db::Sqlite database_;
   protocol::TaskId task_;
   bool needs_tokens_;
   Reporter* reporter_;

@@ -1,5 +1,6 @@
 #include "fleet/roles/aggregator/backup.h"
 
+#include "common/db/sqlite.h"
 #include "fleet/roles/aggregator/release_mark.h"
 
 namespace penrose::aggregator {
@@ -8,16 +9,16 @@ namespace {
 // Takes rows for one table, and sends them on some megabytes at a time.
 class Inserter {
  public:
-  Inserter(db::Connection& target, const Table& table) : target_(&target) {
+  Inserter(db::Database& target, const Table& table) : target_(&target) {
     std::string places = "?1";
     for (int64_t i = 0; i < std::ranges::count(table.columns, ','); ++i)
       places += fmt::format(", ?{}", i + 2);
     sql_ = fmt::format("INSERT INTO {} ({}) VALUES ({})", table.name, table.columns, places);
   }
 
-  void Add(const db::Row& row) {
+  void Add(const db::Rows& row) {
     db::Values& values = rows_.emplace_back();
-    for (int column = 0; column < static_cast<int>(row.size()); ++column) {
+    for (int column = 0; column < static_cast<int>(row.columns()); ++column) {
       if (auto* const blob = std::get_if<ByteView>(&values.emplace_back(row.At(column)))) {
         *blob = blobs_.emplace_back(ToBytes(*blob));
         bytes_ += blob->size();
@@ -37,7 +38,7 @@ class Inserter {
   static constexpr size_t kMostBytes = size_t{8} << 20;
   static constexpr size_t kMostRows = 10'000;
 
-  db::Connection* target_;
+  db::Database* target_;
   std::string sql_;
   std::vector<db::Values> rows_;
   std::vector<Bytes> blobs_;
@@ -45,11 +46,12 @@ class Inserter {
 };
 
 void CopyTables(Store& source, Store& target) {
-  const db::Work snapshot = source.Begin(db::Access::kSnapshot);
+  const db::Transaction snapshot = source.Begin(db::Access::kSnapshot);
   for (const Table& table : kTables) {
     Inserter inserter(target.database(), table);
-    source.database().Query(fmt::format("SELECT {} FROM {}", table.columns, table.name), {},
-                            [&](const db::Row& row) { inserter.Add(row); });
+    db::Rows rows =
+        source.database().Query(fmt::format("SELECT {} FROM {}", table.columns, table.name));
+    while (rows.Next()) inserter.Add(rows);
     inserter.Flush();
   }
 }
@@ -64,7 +66,7 @@ Store OpenUnchanged(const protocol::Task& task, const Storage& storage,
   const Path file = storage.database.text();
   const Path copy = scratch.path() / file.filename();
   return About(file.string(), [&] {
-    if (exists(file)) db::Database::OpenBesideWriters(file).CopyTo(copy);
+    if (exists(file)) db::Sqlite::OpenBesideWriters(file).CopyTo(copy);
     return Store(db::Location(copy), task.id(), clock);
   });
 }
@@ -74,9 +76,9 @@ void BackUp(const protocol::Task& task, const Storage& storage, const Path& file
   const TemporaryFolder scratch(file.parent_path());
   Store source = OpenUnchanged(task, storage, scratch, clock);
   Store backup(db::Location(file), task.id(), clock, BackupSchemas());
-  db::Work work = backup.Begin(db::Access::kExclusive);
+  db::Transaction transaction = backup.Begin(db::Access::kExclusive);
   CopyTables(source, backup);
-  work.Commit();
+  transaction.Commit();
   backup.database().Execute("PRAGMA journal_mode = DELETE");
 }
 
@@ -85,8 +87,8 @@ int64_t Restore(const protocol::Task& task, const Storage& storage, const Path& 
   Store backup(db::Location(file), task.id(), clock, BackupSchemas());
   Store target(storage.database, task.id(), clock);
   const ReleaseMark mark(storage.release_mark, task.id());
-  db::Work work = target.Begin(db::Access::kExclusive);
-  // An aggregator that has only been started on it leaves nothing of worth.
+  db::Transaction transaction = target.Begin(db::Access::kExclusive);
+  // A database on which an aggregator has started, and stored nothing yet, counts as empty.
   if (target.database().QueryInteger(
           "SELECT count(*) FROM periods WHERE reports > 0 OR length(release) > 0") != 0 ||
       target.CountDiscovered() > 0)
@@ -94,10 +96,10 @@ int64_t Restore(const protocol::Task& task, const Storage& storage, const Path& 
   for (const Table& table : kTables)
     target.database().Execute(fmt::format("DELETE FROM {}", table.name));
   CopyTables(backup, target);
-  const protocol::Period ended = target.LastEndedPeriod(task.OpenPeriod(target.database().Now()));
+  const protocol::Period ended = target.LastEndedPeriod(task.OpenPeriod(target.Now()));
   const int64_t withheld = target.AbandonThrough(std::max(ended, mark.Read()));
   target.database().AcceptCopy();
-  work.Commit();
+  transaction.Commit();
   return withheld;
 }
 

@@ -14,7 +14,7 @@ class Batch {
 
   // Empty if they do not all fit into the period.
   std::optional<std::vector<Verdict>> TryStore(const privacy::CatalogMatcher& matcher) {
-    db::Work work = store_->Begin(db::Access::kShared);
+    db::Transaction transaction = store_->Begin(db::Access::kShared);
     // Sealing is exclusive, so the period stays as it is found here.
     const std::optional<PeriodState> state = store_->StateOf(period_);
     if (!state || state->is_sealed) return std::vector(arrivals_.size(), Verdict::kNotOpen);
@@ -24,7 +24,7 @@ class Batch {
       if (state->reports + std::ssize(admitted) > most) return std::nullopt;
       AddToSums(admitted, matcher);
       if (store_->CountReports(period_, std::ssize(admitted)) > most) return std::nullopt;
-      work.Commit();
+      transaction.Commit();
     }
     for (size_t i = 0; i < arrivals_.size(); ++i) {
       const Verdict first = verdicts_[first_with_id_.at(arrivals_[i]->report.id)];

@@ -136,13 +136,10 @@ class EitherDatabase : public testing::TestWithParam<std::string> {
     bool is_found = false;
     Store store(storage.database, task.id(), clock);
     for (const Table& table : kTables) {
-      store.database().Query(
-          fmt::format(
-              "SELECT r::text::bytea FROM (SELECT replace(t::text, '\\', '') AS r FROM {} t) s",
-              table.name),
-          {}, [&](const db::Row& row) {
-            is_found = is_found || Contains(AsText(row.Blob(0)), ToHex(AsBytes(part)));
-          });
+      db::Rows rows = store.database().Query(fmt::format(
+          "SELECT r::text::bytea FROM (SELECT replace(t::text, '\\', '') AS r FROM {} t) s",
+          table.name));
+      while (rows.Next()) is_found = is_found || Contains(rows.Text(0), ToHex(AsBytes(part)));
     }
     return is_found;
   }

@@ -14,18 +14,19 @@ Periods::Periods(const protocol::Task& task, const Storage& storage, const Clock
                  Random& random, Log log, std::function<bool()> is_stopping)
     : task_(&task),
       storage_(storage),
+      clock_(&clock),
       random_(&random),
       log_(std::move(log)),
       releaser_(task, storage.max_cohorts, random, std::move(is_stopping)),
       store_(storage.database, task.id(), clock),
       mark_(storage.release_mark, task.id()),
-      clock_connection_(db::Connect(storage.database, StoreSchemas(), clock)) {
+      clock_connection_(db::Connect(storage.database, StoreSchemas())) {
   GuardAgainstRestore();
 }
 
 Moment Periods::Now() {
   const std::scoped_lock lock(clock_mutex_);
-  const UnixSeconds time = clock_connection_->Now();
+  const UnixSeconds time = clock_connection_->Now(*clock_);
   const Period open = task_->OpenPeriod(time - storage_.grace_seconds);
   last_seen_open_ = open;
   return {time, open};
@@ -35,10 +36,10 @@ std::optional<PeriodState> Periods::OpenIfDue(Period period) {
   if (const std::optional<PeriodState> state = store_.StateOf(period)) return state;
   // Earlier periods are sealed first, so that what they discovered is in this one's catalog.
   SealBefore(period);
-  db::Work work = store_.Begin(Access::kExclusive);
+  db::Transaction transaction = store_.Begin(Access::kExclusive);
   // What is stored counts too, so that a clock set back cannot reopen a period.
   if (period > store_.LastSealedPeriod().value_or(-1)) store_.Open(period);
-  work.Commit();
+  transaction.Commit();
   return store_.StateOf(period);
 }
 
@@ -74,20 +75,20 @@ void Periods::ReplaceNamedCatalog(std::span<const CatalogEntry> entries) {
 
   std::set<CatalogEntry> missing(entries.begin(), entries.end());
   const std::scoped_lock lock(mutex_);
-  db::Work work = store_.Begin(Access::kExclusive);
+  db::Transaction transaction = store_.Begin(Access::kExclusive);
   const Revision latest = store_.LatestRevision();
   std::vector<CatalogEntry> gone = store_.Catalog(Origin::kNamed, latest);
   std::erase_if(gone, [&](const CatalogEntry& entry) { return missing.erase(entry) > 0; });
   store_.RemoveFromCatalog(gone, latest + 1);
   store_.AddToCatalog(std::vector(missing.begin(), missing.end()), Origin::kNamed, latest + 1);
   const Revision after = store_.LatestRevision();
-  work.Commit();
+  transaction.Commit();
   published_ = {digest, after};
 }
 
 void Periods::SealBefore(Period open) {
   while (store_.OldestOpenPeriod().value_or(open) < open) {
-    db::Work work = store_.Begin(Access::kExclusive);
+    db::Transaction transaction = store_.Begin(Access::kExclusive);
     // Another process may have been first.
     const Period period = store_.OldestOpenPeriod().value_or(open);
     if (period >= open) return;
@@ -99,7 +100,7 @@ void Periods::SealBefore(Period open) {
     discovered.resize(kept);
     store_.AddToCatalog(discovered, Origin::kDiscovered, store_.LatestRevision() + 1, period);
     store_.Seal(period);
-    work.Commit();
+    transaction.Commit();
     log_.Info(fmt::format("sealed period {}: discovered {}", period, Count(kept, "application")));
     if (kept < found)
       log_.Warn(fmt::format("max_discovered left out {}", Count(found - kept, "application")));
@@ -113,11 +114,11 @@ void Periods::GuardAgainstRestore() {
   const Period released = store_.LastReleasedPeriod().value_or(-1);
   if (released > marked) mark_.RaiseTo(released);
   if (released >= marked && !store_.database().IsCopy()) return;
-  db::Work work = store_.Begin(Access::kExclusive);
+  db::Transaction transaction = store_.Begin(Access::kExclusive);
   const Period ended = store_.database().IsCopy() ? store_.LastEndedPeriod(Now().open) : -1;
   const int64_t reports = store_.AbandonThrough(std::max(marked, ended));
   store_.database().AcceptCopy();
-  work.Commit();
+  transaction.Commit();
   matcher_.reset();
   log_.Warn(
       fmt::format("the database has been {}; periods that may have been released will not be "
@@ -138,11 +139,11 @@ bool Periods::CloseDue() {
   const auto next = [&] { return Locked([&] { return NextToRelease(); }); };
   if (!next()) return true;
   const std::unique_lock alone(releasing_, std::try_to_lock);
-  if (!alone || !Locked([&] { return store_.database().TryClaim(); })) return false;
-  const auto unclaim = [](Periods* self) {
-    self->Locked([&] { self->store_.database().Unclaim(); });
+  if (!alone || !Locked([&] { return store_.database().TryLock(); })) return false;
+  const auto unlock = [](Periods* self) {
+    self->Locked([&] { self->store_.database().Unlock(); });
   };
-  const std::unique_ptr<Periods, decltype(unclaim)> claim(this, unclaim);
+  const std::unique_ptr<Periods, decltype(unlock)> database_lock(this, unlock);
   while (const std::optional<Period> period = next()) Release(*period);
   return true;
 }
@@ -153,10 +154,10 @@ void Periods::Release(Period period) {
       releaser_.Draw(period, Locked([&] { return store_.Sums(period); }));
   const Bytes message = release.sums.empty() ? Bytes() : release.Encode(*task_);
   const std::scoped_lock lock(mutex_);
-  db::Work work = store_.Begin(Access::kExclusive);
+  db::Transaction transaction = store_.Begin(Access::kExclusive);
   if (mark_.Read() >= period || store_.database().IsCopy() || !store_.Release(period, message))
     return;
-  work.Commit();
+  transaction.Commit();
   log_.Info(fmt::format("closed period {}: released {}, withheld {}", period,
                         Count(std::ssize(release.sums), "cohort"), Count(withheld, "report")));
 }
@@ -176,12 +177,12 @@ void Periods::Erase() {
 
 void Periods::Expire(const Moment& now) {
   const auto oldest_kept = [&](int64_t seconds) { return task_->OpenPeriod(now.time - seconds); };
-  db::Work work = store_.Begin(Access::kExclusive);
+  db::Transaction transaction = store_.Begin(Access::kExclusive);
   const int64_t releases = store_.EraseReleasesBefore(oldest_kept(storage_.release_seconds));
   const int64_t applications =
       store_.RetireDiscoveredBefore(oldest_kept(storage_.discovery_seconds));
   store_.EraseUnusedEntries();
-  work.Commit();
+  transaction.Commit();
   expired_at_ = now.open;
   if (releases + applications > 0) {
     log_.Info(fmt::format("erased {} and {}, whose retention has passed",

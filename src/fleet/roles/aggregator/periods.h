@@ -68,6 +68,7 @@ class Periods {
 
   const protocol::Task* task_;
   const Storage storage_;
+  const Clock* clock_;
   Random* random_;
   Log log_;
   std::atomic<protocol::Period> last_seen_open_ = -1;
@@ -77,7 +78,7 @@ class Periods {
   Store store_;
   ReleaseMark mark_;
   std::mutex clock_mutex_;
-  std::unique_ptr<db::Connection> clock_connection_;
+  std::unique_ptr<db::Database> clock_connection_;
   std::optional<privacy::CatalogMatcher> matcher_;
   Revision matcher_revision_ = 0;
   // Of the last catalog that the collector sent, and the revision after it.

@@ -1,3 +1,4 @@
+#include "common/db/sqlite.h"
 #include "fleet/roles/aggregator/backup.h"
 #include "fleet/roles/aggregator/fixture_test.h"
 
@@ -117,7 +118,7 @@ TEST_P(RecoveryTest, OfTwoAggregatorsThatCloseAtOnceOnlyOneNoiseIsSeen) {
   bool has_begun = false;
   while_releasing = [&] {
     if (std::exchange(has_begun, true)) return false;
-    // On PostgreSQL it sees the claim, and leaves the work.
+    // On PostgreSQL it sees the lock, and leaves the work.
     EXPECT_EQ(rival.periods.CloseDue(), !IsPostgres());
     rivals = rival.periods.ReleaseAfter(-1);
     return false;
@@ -135,7 +136,7 @@ TEST_P(RecoveryTest, SchemasMigrateWholeOrNotAtAllAndOthersAreRefused) {
   const db::Location location = NewDatabase(IsPostgres());
   const auto connect = [&](size_t version) {
     const auto steps = std::span(kSteps).first(version);
-    return db::Connect(location, {{"test", 2, steps}, steps}, clock);
+    return db::Connect(location, {{"test", 2, steps}, steps});
   };
   connect(1);
   EXPECT_ERROR(connect(3), "syntax error");
@@ -151,8 +152,8 @@ TEST(AggregatorStore, TheSecondSchemaVersionOpensWhole) {
   {
     db::Schema earlier = StoreSchemas().sqlite;
     earlier.migrations = earlier.migrations.first(2);
-    db::Database database = db::Database::Open(folder.path() / "db", earlier);
-    db::ClaimFor(database, task.id());
+    db::Sqlite database = db::Sqlite::Open(folder.path() / "db", earlier);
+    db::BindToOwner(database, task.id());
     database.Execute(
         "INSERT INTO periods VALUES (7, 0, 3, x'AB'), (8, 0, 0, x''), (9, 0, 5, NULL)");
     database.Execute("INSERT INTO sums VALUES (9, zeroblob(16), 4, 5, x'CD')");

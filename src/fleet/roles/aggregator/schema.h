@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/db/connection.h"
+#include "common/db/connect.h"
 
 namespace penrose::aggregator {
 

@@ -5,7 +5,7 @@
 namespace penrose::aggregator {
 namespace {
 
-using db::Row;
+using db::Rows;
 using db::Values;
 using profile::Fingerprint;
 using protocol::CatalogEntry;
@@ -21,14 +21,8 @@ Values KeyOf(Period period, int64_t lane, const protocol::Cohort& cohort) {
 
 Store::Store(const db::Location& location, const protocol::TaskId& task, const Clock& clock,
              const db::Schemas& schemas)
-    : database_(db::Connect(location, schemas, clock)) {
-  if (database_->QueryInteger("SELECT count(*) FROM owner") == 0) {
-    db::Work work = Begin(db::Access::kExclusive);
-    database_->Execute("INSERT INTO owner SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM owner)",
-                       {task});
-    work.Commit();
-  }
-  if (database_->QueryInteger("SELECT count(*) FROM owner WHERE id = ?1", {task}) == 0)
+    : database_(db::Connect(location, schemas)), clock_(&clock) {
+  if (!db::BindToOwner(*database_, task))
     Fail("{} holds the reports of another task", location.Name());
 }
 
@@ -38,13 +32,13 @@ Revision Store::LatestRevision() {
 
 std::vector<CatalogEntry> Store::Catalog(Origin origin, Revision revision) {
   std::vector<CatalogEntry> entries;
-  database_->Query(
+  Rows rows = database_->Query(
       "SELECT application, fingerprint FROM catalog"
       " WHERE discovered = ?1 AND added <= ?2 AND (removed IS NULL OR removed > ?2)",
-      {AsColumn(origin), revision}, [&](const Row& row) {
-        entries.push_back(
-            {protocol::ToApplicationId(row.Blob(0)), Fingerprint::Decode(row.Blob(1))});
-      });
+      AsColumn(origin), revision);
+  while (rows.Next()) {
+    entries.push_back({protocol::ToApplicationId(rows.Blob(0)), Fingerprint::Decode(rows.Blob(1))});
+  }
   return entries;
 }
 
@@ -80,14 +74,15 @@ int64_t Store::CountDiscovered() {
 int64_t Store::InheritDiscovered(Store& predecessor, Period now) {
   std::vector<CatalogEntry> entries =
       predecessor.Catalog(Origin::kDiscovered, predecessor.LatestRevision());
-  db::Work work = Begin(db::Access::kExclusive);
+  db::Transaction transaction = Begin(db::Access::kExclusive);
   std::set<Bytes> known;
-  database_->Query("SELECT application FROM catalog WHERE discovered = 1", {},
-                   [&](const Row& row) { known.insert(ToBytes(row.Blob(0))); });
+  for (Rows rows = database_->Query("SELECT application FROM catalog WHERE discovered = 1");
+       rows.Next();)
+    known.insert(ToBytes(rows.Blob(0)));
   std::erase_if(entries,
                 [&](const auto& entry) { return known.contains(ToBytes(entry.application)); });
   AddToCatalog(entries, Origin::kDiscovered, LatestRevision() + 1, now);
-  work.Commit();
+  transaction.Commit();
   return std::ssize(entries);
 }
 
@@ -95,7 +90,7 @@ int64_t Store::RetireDiscoveredBefore(Period period) {
   return database_->Execute(
       "UPDATE catalog SET removed = ?1 WHERE discovered = 1 AND removed IS NULL AND last_seen < ?2"
       " AND application NOT IN (SELECT DISTINCT application FROM partial_sums)",
-      {LatestRevision() + 1, period});
+      LatestRevision() + 1, period);
 }
 
 // The rows stay, since the latest revision is read from them.
@@ -103,20 +98,19 @@ void Store::EraseUnusedEntries() {
   database_->Execute(
       "UPDATE catalog SET fingerprint = ?1, application = ?1 WHERE fingerprint != ?1"
       " AND removed <= (SELECT coalesce(min(catalog), ?2) FROM periods WHERE sealed = 0)",
-      {ByteView(), LatestRevision()});
+      ByteView(), LatestRevision());
 }
 
 void Store::Open(Period period) {
   database_->Execute("INSERT INTO periods VALUES (?1, ?2, 0, NULL, 0) ON CONFLICT DO NOTHING",
-                     {period, LatestRevision()});
+                     period, LatestRevision());
 }
 
 std::optional<PeriodState> Store::StateOf(Period period) {
-  std::optional<PeriodState> state;
-  database_->Query(
-      "SELECT catalog, reports, sealed FROM periods WHERE period = ?1", {period},
-      [&](const Row& row) { state = {row.Integer(0), row.Integer(1), row.Integer(2) != 0}; });
-  return state;
+  Rows rows =
+      database_->Query("SELECT catalog, reports, sealed FROM periods WHERE period = ?1", period);
+  if (!rows.Next()) return std::nullopt;
+  return PeriodState{rows.Integer(0), rows.Integer(1), rows.Integer(2) != 0};
 }
 
 // Says for each key whether the statement gave a row.
@@ -125,7 +119,7 @@ std::vector<bool> Store::RunForKeys(std::string_view sql, Period period,
   std::vector<Values> rows;
   for (const ByteView key : keys) rows.push_back({period, key});
   std::vector<bool> gave_row(keys.size());
-  database_->RunEach(sql, rows, [&](size_t key, const Row&) { gave_row[key] = true; });
+  database_->RunEach(sql, rows, [&](size_t key, const Rows&) { gave_row[key] = true; });
   return gave_row;
 }
 
@@ -160,7 +154,7 @@ void Store::LoadSums(Period period, int64_t lane, std::span<PartialSum> sums) {
   database_->RunEach(
       "SELECT reports, sum FROM partial_sums"
       " WHERE period = ?1 AND application = ?2 AND gpu = ?3 AND lane = ?4",
-      keys, [&](size_t i, const Row& row) {
+      keys, [&](size_t i, const Rows& row) {
         sums[i].reports = row.Integer(0);
         sums[i].saved = ToBytes(row.Blob(1));
       });
@@ -181,8 +175,8 @@ void Store::SaveSums(Period period, int64_t lane, std::span<const PartialSum> su
 int64_t Store::CountReports(Period period, int64_t reports) {
   return database_
       ->QueryInteger(
-          "UPDATE periods SET reports = reports + ?2 WHERE period = ?1 RETURNING reports",
-          {period, reports})
+          "UPDATE periods SET reports = reports + ?2 WHERE period = ?1 RETURNING reports", period,
+          reports)
       .value_or(0);
 }
 
@@ -196,20 +190,22 @@ std::optional<Period> Store::LastSealedPeriod() {
 
 privacy::UnmatchedCounts Store::Unmatched(Period period) {
   privacy::UnmatchedCounts counts;
-  database_->Query(
-      "SELECT fingerprint, reports FROM unmatched WHERE period = ?1", {period},
-      [&](const Row& row) { counts[Fingerprint::Decode(row.Blob(0))] = row.Integer(1); });
+  Rows rows =
+      database_->Query("SELECT fingerprint, reports FROM unmatched WHERE period = ?1", period);
+  while (rows.Next()) {
+    counts[Fingerprint::Decode(rows.Blob(0))] = rows.Integer(1);
+  }
   return counts;
 }
 
 void Store::Seal(Period period) {
-  database_->Execute("UPDATE periods SET sealed = 1 WHERE period = ?1", {period});
+  database_->Execute("UPDATE periods SET sealed = 1 WHERE period = ?1", period);
   database_->Execute(
       "UPDATE catalog SET last_seen = ?1 WHERE discovered = 1"
       " AND application IN (SELECT application FROM partial_sums WHERE period = ?1)",
-      {period});
+      period);
   for (const std::string_view table : {"spent_tokens", "report_ids", "unmatched"})
-    database_->Execute(fmt::format("DELETE FROM {} WHERE period = ?1", table), {period});
+    database_->Execute(fmt::format("DELETE FROM {} WHERE period = ?1", table), period);
 }
 
 std::optional<Period> Store::OldestUnreleasedPeriod() {
@@ -225,28 +221,28 @@ std::optional<Period> Store::LastReleasedPeriod() {
 
 std::vector<PartialSum> Store::Sums(Period period) {
   std::vector<PartialSum> sums;
-  database_->Query(
-      "SELECT application, gpu, reports, sum FROM partial_sums WHERE period = ?1", {period},
-      [&](const Row& row) {
-        const auto gpu = profile::GpuModel::FromId(static_cast<uint16_t>(row.Integer(1)));
-        sums.push_back(
-            {{protocol::ToApplicationId(row.Blob(0)), gpu}, row.Integer(2), ToBytes(row.Blob(3))});
-      });
+  Rows rows = database_->Query(
+      "SELECT application, gpu, reports, sum FROM partial_sums WHERE period = ?1", period);
+  while (rows.Next()) {
+    const auto gpu = profile::GpuModel::FromId(static_cast<uint16_t>(rows.Integer(1)));
+    sums.push_back(
+        {{protocol::ToApplicationId(rows.Blob(0)), gpu}, rows.Integer(2), ToBytes(rows.Blob(3))});
+  }
   return sums;
 }
 
 bool Store::Release(Period period, ByteView release) {
   if (database_->Execute(
           "UPDATE periods SET release = ?2 WHERE period = ?1 AND sealed = 1 AND release IS NULL",
-          {period, release}) == 0)
+          period, release) == 0)
     return false;
-  database_->Execute("DELETE FROM partial_sums WHERE period = ?1", {period});
+  database_->Execute("DELETE FROM partial_sums WHERE period = ?1", period);
   return true;
 }
 
 Period Store::LastEndedPeriod(Period open) {
   return database_
-      ->QueryInteger("SELECT max(period) FROM periods WHERE period < ?1 OR sealed = 1", {open})
+      ->QueryInteger("SELECT max(period) FROM periods WHERE period < ?1 OR sealed = 1", open)
       .value_or(-1);
 }
 
@@ -264,20 +260,20 @@ int64_t Store::AbandonThrough(Period period) {
 }
 
 std::optional<std::pair<Period, Bytes>> Store::ReleaseAfter(Period period) {
-  std::optional<std::pair<Period, Bytes>> found;
-  database_->Query(
+  Rows rows = database_->Query(
       "SELECT period, release FROM periods WHERE period > ?1 AND length(release) > 0"
       " ORDER BY period LIMIT 1",
-      {period}, [&](const Row& row) { found = {row.Integer(0), ToBytes(row.Blob(1))}; });
-  return found;
+      period);
+  if (!rows.Next()) return std::nullopt;
+  return std::pair(rows.Integer(0), ToBytes(rows.Blob(1)));
 }
 
 int64_t Store::EraseReleasesBefore(Period period) {
   const int64_t releases = database_->Execute(
       "UPDATE periods SET release = ?2, reports = 0 WHERE period < ?1 AND length(release) > 0",
-      {period, ByteView()});
+      period, ByteView());
   database_->Execute("DELETE FROM periods WHERE period < ?1 AND release IS NOT NULL",
-                     {std::min(period, LastReleasedPeriod().value_or(0))});
+                     std::min(period, LastReleasedPeriod().value_or(0)));
   return releases;
 }
 

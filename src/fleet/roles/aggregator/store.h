@@ -35,8 +35,10 @@ class Store {
   Store(const db::Location& location, const protocol::TaskId& task, const Clock& clock,
         const db::Schemas& schemas = StoreSchemas());
 
-  db::Work Begin(db::Access access) { return {*database_, access}; }
-  db::Connection& database() { return *database_; }
+  db::Transaction Begin(db::Access access) { return db::Transaction(*database_, access); }
+  // By the database's clock.
+  UnixSeconds Now() { return database_->Now(*clock_); }
+  db::Database& database() { return *database_; }
 
   Revision LatestRevision();
   std::vector<protocol::CatalogEntry> Catalog(Origin origin, Revision revision);
@@ -93,7 +95,8 @@ class Store {
   std::vector<bool> RunForKeys(std::string_view sql, protocol::Period period,
                                std::span<const ByteView> keys);
 
-  std::unique_ptr<db::Connection> database_;
+  std::unique_ptr<db::Database> database_;
+  const Clock* clock_;
 };
 
 }  // namespace penrose::aggregator

@@ -52,8 +52,9 @@ void ValidateName(std::string_view name) {
 }
 
 Store::Store(const Path& path, const protocol::TaskId& task)
-    : database_(db::Database::Open(path, kSchema)) {
-  if (!db::ClaimFor(database_, task)) Fail("{} holds the results of another task", path.string());
+    : database_(db::Sqlite::Open(path, kSchema)) {
+  if (!db::BindToOwner(database_, task))
+    Fail("{} holds the results of another task", path.string());
 }
 
 void Store::AddFingerprints(const std::string& name,

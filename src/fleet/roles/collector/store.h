@@ -68,7 +68,7 @@ class Store {
  private:
   void RequireApplication(const std::string& name);
 
-  db::Database database_;
+  db::Sqlite database_;
 };
 
 }  // namespace penrose::collector

@@ -37,8 +37,8 @@ void RequireChanged(int64_t rows, const std::string& name) {
 }  // namespace
 
 Store::Store(const Path& path, const protocol::TaskId& task)
-    : database_(db::Database::Open(path, kSchema)) {
-  if (!db::ClaimFor(database_, task))
+    : database_(db::Sqlite::Open(path, kSchema)) {
+  if (!db::BindToOwner(database_, task))
     Fail("{} holds the enrolments of another task", path.string());
 }
 

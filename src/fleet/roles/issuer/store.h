@@ -44,7 +44,7 @@ class Store {
   void EraseBefore(protocol::Period period);
 
  private:
-  db::Database database_;
+  db::Sqlite database_;
 };
 
 }  // namespace penrose::issuer

@@ -61,7 +61,7 @@ Location WorkLocation(db::Integers row) {
 class NsysSqliteReader {
  public:
   NsysSqliteReader(const Path& path, Intake& intake)
-      : database_(db::Database::OpenForReading(path)), intake_(&intake) {}
+      : database_(db::Sqlite::OpenForReading(path)), intake_(&intake) {}
 
   void Run() {
     CheckSchema();
@@ -122,7 +122,7 @@ class NsysSqliteReader {
         is_mapped ? "SELECT coalesce(cudaId, id), name FROM TARGET_INFO_GPU"
                     " LEFT JOIN TARGET_INFO_CUDA_DEVICE ON gpuId = id ORDER BY cudaId IS NOT NULL"
                   : "SELECT id, name FROM TARGET_INFO_GPU");
-    while (rows.Next()) intake_->AddDevice(rows.Integer(0), rows.Text(1));
+    while (rows.Next()) intake_->AddDevice(rows.OptionalInteger(0).value_or(0), rows.Text(1));
   }
 
   // nsys leaves out a table that would be empty.
@@ -250,10 +250,11 @@ class NsysSqliteReader {
         // Marks and the names of domains have no end.
         const auto duration = Between(rows.OptionalInteger(kStart), rows.OptionalInteger(kEnd));
         if (!duration) continue;
-        AddHostSpan({.name = rows.IsNull(3) ? Name(rows.Integer(4)) : rows.Text(3),
-                     .start_ns = rows.Integer(kStart),
-                     .duration_ns = *duration},
-                    rows.Integer(2));
+        AddHostSpan(
+            {.name = rows.IsNull(3) ? Name(rows.OptionalInteger(4).value_or(0)) : rows.Text(3),
+             .start_ns = rows.Integer(kStart),
+             .duration_ns = *duration},
+            rows.OptionalInteger(2).value_or(0));
       }
     });
   }
@@ -280,7 +281,7 @@ class NsysSqliteReader {
     return entry->second;
   }
 
-  db::Database database_;
+  db::Sqlite database_;
   Intake* intake_;
   std::string version_ = "unknown";
   boost::unordered_flat_map<int64_t, std::string> names_;
@@ -291,7 +292,7 @@ class NsysSqliteReader {
 void ReadNsysSqlite(const Path& path, Intake& intake) { NsysSqliteReader(path, intake).Run(); }
 
 std::vector<Piece> CutNsysSqlite(const Path& path, int64_t rows) try {
-  db::Database database = db::Database::OpenForReading(path);
+  db::Sqlite database = db::Sqlite::OpenForReading(path);
   // Row ids may have gaps, and no row takes under 16 bytes.
   const int64_t most_pieces = (static_cast<int64_t>(file_size(path)) / 16 / rows) + 1;
   std::vector<Piece> pieces;

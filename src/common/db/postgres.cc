@@ -1,32 +1,33 @@
-#include "common/db/backends.h"
-#include "common/db/postgres_link.h"
+#include "common/db/postgres.h"
+
+#include "common/db/postgres_client.h"
 
 namespace penrose::db {
 namespace {
 
-// Loading a dump makes the tables anew, and recovery to a point or a promotion starts a timeline.
+// Identifies this copy of the tables. Loading a dump changes their object id, and point-in-time
+// recovery or a promotion starts a new WAL timeline.
 constexpr std::string_view kIncarnation =
     "concat_ws(' ', (pg_control_system()).system_identifier, 'penrose_schema'::regclass::oid,"
     " left(pg_walfile_name(pg_current_wal_lsn()), 8))";
 
 // For work on whole tables.
-constexpr int64_t kLongPatienceNs = 1800 * kSecondNs;
+constexpr int64_t kLongTimeoutNs = 1800 * kSecondNs;
 
 // Locks are taken on the table `owner`, or named after it, so tasks in other schemas share none.
-class PostgresConnection final : public Connection {
+class Postgres final : public Database {
  public:
-  PostgresConnection(std::string url, const Schema& schema, bool may_migrate)
-      : link_(std::move(url)) {
+  Postgres(std::string url, const Schema& schema, bool may_migrate) : client_(std::move(url)) {
     Migrate(schema, may_migrate);
   }
 
   int64_t RunEach(std::string_view sql, std::span<const Values> sets, const Visit& visit) override {
     if (sets.empty()) return 0;
     Reconnect();
-    return link_.RunEach(sql, sets, visit);
+    return client_.RunEach(sql, sets, visit);
   }
 
-  UnixSeconds Now() override {
+  UnixSeconds Now(const Clock& /*local*/) override {
     return QueryInteger("SELECT floor(extract(epoch FROM clock_timestamp()))::bigint").value_or(0);
   }
 
@@ -38,12 +39,12 @@ class PostgresConnection final : public Connection {
     return *lane;
   }
 
-  bool TryClaim() override {
+  bool TryLock() override {
     return QueryInteger("SELECT pg_try_advisory_lock('owner'::regclass::int, -1)::int::bigint") ==
            1;
   }
 
-  void Unclaim() noexcept override { link_.RunOrDisconnect("SELECT pg_advisory_unlock_all()"); }
+  void Unlock() noexcept override { client_.RunOrDisconnect("SELECT pg_advisory_unlock_all()"); }
 
   bool IsCopy() override {
     return QueryInteger(fmt::format("SELECT count(*) FROM penrose_schema WHERE incarnation = {}",
@@ -58,48 +59,54 @@ class PostgresConnection final : public Connection {
   void EraseHistory() override {}
 
  private:
+  Rows Run(std::string_view sql, const Values& values) override {
+    Reconnect();
+    return client_.Run(sql, values);
+  }
+
   void Begin(Access access) override {
     Reconnect();
     is_in_transaction_ = true;
     if (access == Access::kShared) {
-      link_.Script("BEGIN; LOCK TABLE owner IN ROW SHARE MODE");
+      client_.Script("BEGIN; LOCK TABLE owner IN ROW SHARE MODE");
       return;
     }
-    link_.Script(std::string(access == Access::kExclusive
-                                 ? "BEGIN; LOCK TABLE owner IN EXCLUSIVE MODE"
-                                 : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY") +
-                 "; SET LOCAL idle_in_transaction_session_timeout = '30min'");
-    link_.set_patience_ns(kLongPatienceNs);
+    client_.Script(std::string(access == Access::kExclusive
+                                   ? "BEGIN; LOCK TABLE owner IN EXCLUSIVE MODE"
+                                   : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY") +
+                   "; SET LOCAL idle_in_transaction_session_timeout = '30min'");
+    client_.set_timeout_ns(kLongTimeoutNs);
   }
 
   void Commit() override {
-    link_.set_patience_ns(PostgresLink::kUsualPatienceNs);
+    client_.set_timeout_ns(PostgresClient::kUsualTimeoutNs);
     // After an error, COMMIT succeeds and means ROLLBACK.
-    if (link_.Script("COMMIT") != "COMMIT")
+    if (client_.Script("COMMIT") != "COMMIT")
       Fail<DatabaseError>("PostgreSQL: the transaction was rolled back");
     is_in_transaction_ = false;
   }
 
   void RollBack() noexcept override {
-    link_.set_patience_ns(PostgresLink::kUsualPatienceNs);
-    link_.RunOrDisconnect("ROLLBACK");
+    client_.set_timeout_ns(PostgresClient::kUsualTimeoutNs);
+    client_.RunOrDisconnect("ROLLBACK");
     is_in_transaction_ = false;
   }
 
   // A new connection would carry on outside the transaction.
   void Reconnect() {
-    if (!is_in_transaction_) link_.ConnectIfLost();
+    if (!is_in_transaction_) client_.ConnectIfLost();
   }
 
   // A failure leaves the transaction to end with the connection.
   void Migrate(const Schema& schema, bool may_migrate) {
     Reconnect();
-    link_.set_patience_ns(kLongPatienceNs);
+    client_.set_timeout_ns(kLongTimeoutNs);
     is_in_transaction_ = true;
-    link_.Script(fmt::format("BEGIN; SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock({})",
-                             schema.application_id));
+    client_.Script(
+        fmt::format("BEGIN; SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock({})",
+                    schema.application_id));
     if (QueryInteger("SELECT count(*) FROM pg_tables WHERE schemaname = current_schema()") == 0) {
-      link_.Script(
+      client_.Script(
           fmt::format("CREATE TABLE penrose_schema AS SELECT {}::bigint AS role, 0::bigint AS "
                       "version, '' AS incarnation",
                       schema.application_id));
@@ -118,19 +125,19 @@ class PostgresConnection final : public Connection {
     if (!pending.empty() && !may_migrate)
       Fail("the PostgreSQL database is empty, or of an earlier version");
     for (const std::string_view migration : pending)
-      link_.Script(fmt::format("{}; UPDATE penrose_schema SET version = version + 1", migration));
+      client_.Script(fmt::format("{}; UPDATE penrose_schema SET version = version + 1", migration));
     Commit();
   }
 
-  PostgresLink link_;
+  PostgresClient client_;
   bool is_in_transaction_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Connection> ConnectToPostgres(const std::string& url, const Schema& schema,
-                                              bool may_migrate) {
-  return std::make_unique<PostgresConnection>(url, schema, may_migrate);
+std::unique_ptr<Database> ConnectToPostgres(const std::string& url, const Schema& schema,
+                                            bool may_migrate) {
+  return std::make_unique<Postgres>(url, schema, may_migrate);
 }
 
 }  // namespace penrose::db

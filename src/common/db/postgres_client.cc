@@ -1,4 +1,4 @@
-#include "common/db/postgres_link.h"
+#include "common/db/postgres_client.h"
 
 #include <poll.h>
 
@@ -9,6 +9,7 @@ namespace {
 
 constexpr Oid kByteaOid = 17;
 constexpr Oid kInt8Oid = 20;
+constexpr Oid kTextOid = 25;
 constexpr int kBinaryFormat = 1;
 
 // A plan is made once, often while its table is empty, so none may count on a table being small.
@@ -32,24 +33,6 @@ bool Succeeded(const PGresult* result) {
   return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;
 }
 
-class PostgresRow final : public Row {
- public:
-  PostgresRow(const PGresult* result, int row) : result_(result), row_(row) {}
-
-  size_t size() const override { return PQnfields(result_); }
-  Value At(int column) const override {
-    if (PQgetisnull(result_, row_, column) != 0) return {};
-    const ByteView bytes = AsBytes({PQgetvalue(result_, row_, column),
-                                    static_cast<size_t>(PQgetlength(result_, row_, column))});
-    if (PQftype(result_, column) != kInt8Oid) return bytes;
-    return static_cast<int64_t>(ByteReader(bytes, "an integer").Take<uint64_t>());
-  }
-
- private:
-  const PGresult* result_;
-  int row_;
-};
-
 // A set of values as libpq takes them.
 struct Parameters {
   explicit Parameters(const Values& values) : integers(values.size()) {
@@ -62,6 +45,9 @@ struct Parameters {
       } else if (const auto* blob = std::get_if<ByteView>(&value)) {
         bytes = blob->empty() ? AsBytes("") : *blob;
         type = kByteaOid;
+      } else if (const auto* text = std::get_if<std::string_view>(&value)) {
+        bytes = AsBytes(text->empty() ? "" : *text);
+        type = kTextOid;
       }
       types.push_back(type);
       starts.push_back(AsText(bytes).data());
@@ -80,7 +66,31 @@ struct Parameters {
 
 }  // namespace
 
-PostgresLink::PostgresLink(std::string url) : url_(std::move(url)) {
+// Over a result that has arrived whole.
+class PostgresClient::Cursor final : public Rows::Cursor {
+ public:
+  explicit Cursor(Result result) : result_(std::move(result)) {}
+
+  bool Next() override { return ++row_ < PQntuples(result_.get()); }
+  size_t columns() const override { return PQnfields(result_.get()); }
+  bool IsNull(int column) const override { return PQgetisnull(result_.get(), row_, column) != 0; }
+
+  std::optional<int64_t> OptionalInteger(int column) const override {
+    if (IsNull(column) || PQftype(result_.get(), column) != kInt8Oid) return std::nullopt;
+    return static_cast<int64_t>(ByteReader(Blob(column), "an integer").Take<uint64_t>());
+  }
+
+  ByteView Blob(int column) const override {
+    return AsBytes({PQgetvalue(result_.get(), row_, column),
+                    static_cast<size_t>(PQgetlength(result_.get(), row_, column))});
+  }
+
+ private:
+  Result result_;
+  int row_ = -1;
+};
+
+PostgresClient::PostgresClient(std::string url) : url_(std::move(url)) {
   // libpq's own complaint would quote the URL, with its password.
   PQconninfoOption* const parsed = PQconninfoParse(url_.c_str(), nullptr);
   if (parsed == nullptr) {
@@ -91,20 +101,27 @@ PostgresLink::PostgresLink(std::string url) : url_(std::move(url)) {
   PQconninfoFree(parsed);
 }
 
-int64_t PostgresLink::RunEach(std::string_view sql, std::span<const Values> sets,
-                              const Connection::Visit& visit) {
-  const std::vector<Result> results = Pipeline(Prepare(sql, sets[0]), sets);
+Rows PostgresClient::Run(std::string_view sql, const Values& values) {
+  Result result = std::move(Pipeline(Prepare(sql, values), std::span(&values, 1)).front());
+  Require(result);
+  return Rows(std::make_unique<Cursor>(std::move(result)));
+}
+
+int64_t PostgresClient::RunEach(std::string_view sql, std::span<const Values> sets,
+                                const Database::Visit& visit) {
+  std::vector<Result> results = Pipeline(Prepare(sql, sets[0]), sets);
   for (const Result& result : results) Require(result);
   int64_t changed = 0;
   for (size_t set = 0; set < sets.size(); ++set) {
-    PGresult* const result = results[set].get();
-    for (int row = 0; visit && row < PQntuples(result); ++row) visit(set, PostgresRow(result, row));
-    changed += ParseInteger(PQcmdTuples(result)).value_or(0);
+    changed += ParseInteger(PQcmdTuples(results[set].get())).value_or(0);
+    if (!visit) continue;
+    for (Rows rows(std::make_unique<Cursor>(std::move(results[set]))); rows.Next();)
+      visit(set, rows);
   }
   return changed;
 }
 
-void PostgresLink::RunOrDisconnect(const char* sql) noexcept {
+void PostgresClient::RunOrDisconnect(const char* sql) noexcept {
   try {
     Script(sql);
   } catch (const std::exception&) {
@@ -112,8 +129,9 @@ void PostgresLink::RunOrDisconnect(const char* sql) noexcept {
   }
 }
 
-// A server says nothing unasked but its farewell.
-bool PostgresLink::IsConnected() {
+// The server sends nothing unasked, except when it closes the connection. Reading that updates the
+// status.
+bool PostgresClient::IsConnected() {
   pollfd socket{PQsocket(server_.get()), POLLIN};
   while (PQstatus(server_.get()) == CONNECTION_OK && poll(&socket, 1, 0) > 0) {
     if (PQconsumeInput(server_.get()) == 0) return false;
@@ -121,7 +139,7 @@ bool PostgresLink::IsConnected() {
   return PQstatus(server_.get()) == CONNECTION_OK;
 }
 
-void PostgresLink::ConnectIfLost() {
+void PostgresClient::ConnectIfLost() {
   if (IsConnected()) return;
   // The URL comes last, and so can change the others.
   constexpr std::array<const char*, 9> kKeys = {
@@ -137,14 +155,14 @@ void PostgresLink::ConnectIfLost() {
   if (!Succeeded(Outcome(PQsendQuery(server_.get(), kSessionSettings)).get())) Disconnect();
 }
 
-void PostgresLink::Disconnect() {
+void PostgresClient::Disconnect() {
   const std::string reason = FirstLine(PQerrorMessage(server_.get()));
   server_.reset();
   Fail<DatabaseError>("PostgreSQL: {}", reason);
 }
 
 // Only the primary message, since the detail can quote a row.
-void PostgresLink::Require(const Result& result) {
+void PostgresClient::Require(const Result& result) {
   if (Succeeded(result.get())) return;
   const char* const reason = PQresultErrorField(result.get(), PG_DIAG_MESSAGE_PRIMARY);
   if (reason == nullptr) Disconnect();
@@ -152,38 +170,37 @@ void PostgresLink::Require(const Result& result) {
 }
 
 // Sends what is queued and takes in what comes, so no number of statements can deadlock.
-PostgresLink::Result PostgresLink::NextResult() {
+PostgresClient::Result PostgresClient::NextResult() {
   PGconn* const server = server_.get();
   for (int unsent = PQflush(server); unsent >= 0 && PQisBusy(server) == 1;
        unsent = PQflush(server)) {
     pollfd socket{PQsocket(server), static_cast<short>(unsent > 0 ? POLLIN | POLLOUT : POLLIN)};
-    if (TEMP_FAILURE_RETRY(poll(&socket, 1, static_cast<int>(patience_ns_ / kMillisecondNs))) ==
-        0) {
+    if (TEMP_FAILURE_RETRY(poll(&socket, 1, static_cast<int>(timeout_ns_ / kMillisecondNs))) == 0) {
       server_.reset();
-      Fail<DatabaseError>("PostgreSQL: no answer in {} s", patience_ns_ / kSecondNs);
+      Fail<DatabaseError>("PostgreSQL: no answer in {} s", timeout_ns_ / kSecondNs);
     }
     if (PQconsumeInput(server) == 0) Disconnect();
   }
   return {PQgetResult(server), PQclear};
 }
 
-// Of a command, given what sending it returned: its last result, which is its error if it has
-// one.
-PostgresLink::Result PostgresLink::Outcome(int was_sent) {
+// Waits for a command's last result, which is its error if it failed. `was_sent` is what libpq
+// returned on sending it.
+PostgresClient::Result PostgresClient::Outcome(int was_sent) {
   if (was_sent != 1) Disconnect();
   Result last(nullptr, PQclear);
   while (Result result = NextResult()) last = std::move(result);
   return last;
 }
 
-std::string PostgresLink::Script(const std::string& sql) {
+std::string PostgresClient::Script(const std::string& sql) {
   const Result result = Outcome(PQsendQuery(server_.get(), sql.c_str()));
   Require(result);
   return PQcmdStatus(result.get());
 }
 
 // Returns the statement's name.
-const std::string& PostgresLink::Prepare(std::string_view sql, const Values& example) {
+const std::string& PostgresClient::Prepare(std::string_view sql, const Values& example) {
   if (const auto found = statements_.find(sql); found != statements_.end()) return found->second;
   std::string text(sql);
   std::ranges::replace(text, '?', '$');
@@ -194,8 +211,8 @@ const std::string& PostgresLink::Prepare(std::string_view sql, const Values& exa
   return statements_.emplace(sql, name).first->second;
 }
 
-std::vector<PostgresLink::Result> PostgresLink::Pipeline(const std::string& statement,
-                                                         std::span<const Values> sets) {
+std::vector<PostgresClient::Result> PostgresClient::Pipeline(const std::string& statement,
+                                                             std::span<const Values> sets) {
   PGconn* const server = server_.get();
   const auto require = [&](bool succeeded) {
     if (!succeeded) Disconnect();
