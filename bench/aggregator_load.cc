@@ -121,10 +121,8 @@ class Load {
         tokens::IssuerClient(options.task, options.issuer_key.value_or(crypto::VerifyingKey()),
                              options.issuer)
             .KeyOf(period_);
-    crypto::EncryptedSum sum(options.task.key(), options.task.ciphertexts());
-    crypto::EncryptedSum term = sum;
-    term.Add(sealed_[0].profile);
-    sum.Add(sealed_[1].profile);
+    const std::unique_ptr<schemes::Sum> sum = options.task.scheme().NewSum();
+    sum->Add(sealed_[1].profile);
     const Bytes answer(protocol::kAcknowledgementBytes);
     const auto time = [](const std::function<void(size_t)>& step) {
       constexpr int64_t kSteps = 500;
@@ -140,15 +138,15 @@ class Load {
                options.gateway.Open(ExchangeAt(i).request).response_key.Seal(answer, random_);
              })},
             {"token", time([&](size_t i) { key.Check(tokens_[i]); })},
-            {"sum", time([&](size_t) { sum.Add(term); })}};
+            {"sum", time([&](size_t) { sum->Add(sealed_[0].profile); })}};
   }
 
   Json TimeRelease() {
     const aggregator::Releaser releaser(agent_.task, 1, random_, {});
-    crypto::EncryptedSum sum(agent_.task.key(), agent_.task.ciphertexts());
-    sum.Add(sealed_[0].profile);
+    const std::unique_ptr<schemes::Sum> sum = agent_.task.scheme().NewSum();
+    sum->Add(sealed_[0].profile);
     const int64_t start_ns = MonotonicNs();
-    releaser.Draw(period_, std::array{aggregator::PartialSum{{}, 1000, sum.Save()}});
+    releaser.Draw(period_, std::array{aggregator::PartialSum{{}, 1000, sum->Save()}});
     return {{"elapsed_ns", MonotonicNs() - start_ns}};
   }
 

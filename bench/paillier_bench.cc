@@ -9,14 +9,15 @@
 #include <map>
 
 #include "common/base/error.h"
-#include "common/crypto/paillier_encryptor.h"
-#include "common/crypto/paillier_private_key.h"
-#include "common/crypto/slots.h"
 #include "fleet/profile/layout.h"
+#include "fleet/schemes/paillier/encryptor.h"
+#include "fleet/schemes/paillier/private_key.h"
+#include "fleet/schemes/paillier/slots.h"
 
 namespace penrose {
 namespace {
 
+namespace paillier = schemes::paillier;
 using crypto::BigNum;
 using crypto::Check;
 using crypto::Scratch;
@@ -59,7 +60,7 @@ class Textbook {
       Check(BN_mod_mul(sum[i], sum[i], term[i], n_squared_, Scratch()));
   }
 
-  // Not the textbook's: the shortcut that crypto::EncryptedSum takes, to show packing's own part.
+  // Not the textbook's: the shortcut that paillier::EncryptedSum takes, to show packing's own part.
   void AddUnconverted(std::vector<BigNum>& sum, const std::vector<BigNum>& term) const {
     for (size_t i = 0; i < sum.size(); ++i)
       Check(BN_mod_mul_montgomery(sum[i], sum[i], term[i], montgomery_.get(), Scratch()));
@@ -127,10 +128,10 @@ int Run() {
   const Textbook textbook;
   const std::vector<BigNum> textbook_report = textbook.Encrypt(counters);
   std::vector<BigNum> textbook_sum = textbook_report;
-  const auto key = crypto::PaillierPrivateKey::Generate();
-  const crypto::PaillierEncryptor encryptor(key.public_key());
+  const auto key = paillier::PrivateKey::Generate();
+  const paillier::Encryptor encryptor(key.public_key());
   const Bytes report = encryptor.Encrypt(counters, random);
-  crypto::EncryptedSum sum(key.public_key(), crypto::CiphertextsFor(counters.size()));
+  paillier::EncryptedSum sum(key.public_key(), paillier::CiphertextsFor(counters.size()));
 
   textbook.Add(textbook_sum, textbook_report);
   sum.Add(report);
@@ -149,7 +150,7 @@ int Run() {
   Measure("packed/decrypt",
           [&] { benchmark::DoNotOptimize(key.Decrypt(report, counters.size())); });
   Measure("packed/make_table",
-          [&] { benchmark::DoNotOptimize(crypto::PaillierEncryptor(key.public_key())); });
+          [&] { benchmark::DoNotOptimize(paillier::Encryptor(key.public_key())); });
   MedianReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
 

@@ -51,11 +51,17 @@ LIBRARY_HOMES: dict[str, str] = {
     "toml++/": "common/base",
 }
 
+# Rooms whose subfolders are implementations, which only the room itself may include.
+BEHIND_AN_INTERFACE: set[str] = {"fleet/schemes"}
+
+# All code that decrypts is in files of this name, and each scheme must have one.
+PRIVATE_KEY = "private_key"
+
 # What a room's code must not reach, by any chain of headers and their sources.
 OUT_OF_REACH: dict[str, re.Pattern[str]] = {
     **dict.fromkeys(
         ["fleet/roles/aggregator", "fleet/roles/issuer", "fleet/roles/relay"],
-        re.compile(r"common/crypto/paillier_private_key\.|trace/importers/"),
+        re.compile(rf"fleet/schemes/(.+/)?{PRIVATE_KEY}\.|trace/importers/"),
     ),
     **dict.fromkeys(
         ["fleet/roles/agent", "capture/live"], re.compile(r"capture/probe/(?!channel\.h)")
@@ -101,6 +107,8 @@ def direct_faults(file: str, includes: list[tuple[str, bool]]) -> Iterator[str]:
                     yield f"{file}: only {home} may include <{name}>"
         elif ".." in name or (target != room and DEPTH.get(target, -1) <= DEPTH[room]):
             yield f"{file}: {room} may not import {name}"
+        elif target in BEHIND_AN_INTERFACE - {room} and Path(name).parent != Path(target):
+            yield f"{file}: only {target} may import {name}"
         elif room in WITHOUT_IO and target in IO_ROOMS:
             yield f"{file}: {room} does no I/O, so it may not import {name}"
 
@@ -119,11 +127,20 @@ def reach_faults(room: str, forbidden: re.Pattern[str], includes: Includes) -> I
                 chains.append([*chain, name])
 
 
+def private_key_faults(includes: Includes) -> Iterator[str]:
+    """Keeps a renamed file from emptying the rule on decryption."""
+    folders = {Path(file).parent for file in includes if room_of(file) == "fleet/schemes"}
+    for folder in sorted(folders | {Path("fleet/schemes")}):
+        if f"{folder}/{PRIVATE_KEY}.h" not in includes:
+            yield f"{folder} must keep decryption in {PRIVATE_KEY}.h"
+
+
 def main(source: Path) -> int:
     includes = read_includes(source)
     faults = [] if includes else [f"{source} holds no sources"]
     for file, names in includes.items():
         faults += direct_faults(file, names)
+    faults += private_key_faults(includes)
     for room, forbidden in OUT_OF_REACH.items():
         faults += reach_faults(room, forbidden, includes)
     for fault in faults:

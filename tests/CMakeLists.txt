@@ -1,4 +1,4 @@
-add_library(test_support STATIC support/fixtures.cc support/keys.cc)
+add_library(test_support STATIC support/fixtures.cc support/keys.cc support/plain_scheme.cc)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC penrose_protocol penrose_net GTest::gmock_main ${RAPIDCHECK_LIBRARY})
 target_compile_definitions(test_support PRIVATE PENROSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

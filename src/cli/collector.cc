@@ -24,7 +24,7 @@ struct Collector {
     if (json && !once) Fail<UsageError>("--json goes with --once");
     collector::Options options = collector::Options::Load(server.dir);
     server.ApplyTo(options.server);
-    const crypto::PaillierPrivateKey key = collector::LoadPrivateKey(options);
+    const std::unique_ptr<schemes::PrivateKey> key = collector::LoadPrivateKey(options);
     collector::Store store(options.database, options.task.id());
     collector::AggregatorClient client(options, store);
     const Log log("collector");
@@ -37,7 +37,7 @@ struct Collector {
           log.Info(fmt::format("erased {}, whose retention has passed", Count(sums, "sum")));
       }
       client.PublishCatalog();
-      return client.Collect(key, log);
+      return client.Collect(*key, log);
     };
     if (once) {
       const std::vector<protocol::Period> periods = synchronise();

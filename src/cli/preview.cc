@@ -67,12 +67,7 @@ struct Preview {
     profile::Observation& observation = recording.observation;
     if (is_private) observation.fingerprint = {};
 
-    const size_t size =
-        protocol::Report{
-            .token = Bytes(parameters.needs_tokens ? protocol::kTokenBytes : 0),
-            .profile = Bytes(crypto::CiphertextsFor(layout.slots()) * crypto::kCiphertextBytes)}
-            .Encode()
-            .size();
+    const size_t size = protocol::BlankReport(parameters).Encode().size();
     const Json visible = {{"task", task ? Json(ToHex(task->id())) : Json()},
                           {"period", task ? Json(task->OpenPeriod(SystemClock().Now())) : Json()},
                           {"gpu", observation.gpu.name()},

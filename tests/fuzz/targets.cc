@@ -16,10 +16,13 @@
 #include "fleet/protocol/release.h"
 #include "fleet/protocol/report.h"
 #include "fleet/protocol/token.h"
+#include "fleet/schemes/paillier/scheme.h"
+#include "fleet/schemes/paillier/slots.h"
 
 namespace penrose::fuzz {
 namespace {
 
+namespace paillier = schemes::paillier;
 using protocol::Task;
 
 void Promise(bool holds) {
@@ -32,10 +35,11 @@ void Same(ByteView first, ByteView second) { Promise(std::ranges::equal(first, s
 struct World {
   SeededRandom random{1};
   SecretBytes signing_key{Bytes(32, 1)};
+  paillier::PublicKey key{Bytes(paillier::kModulusBytes, 0xFF), Bytes{2}};
   Task task{{.layout = &profile::Layout::Compact(),
              .guarantee = protocol::Guarantee(),
              .needs_tokens = true},
-            {Bytes(crypto::kModulusBytes, 0xFF), Bytes{2}},
+            paillier::ToParts(key),
             crypto::VerifyingKeyOf(signing_key)};
   crypto::RsaPrivateKey rsa = crypto::RsaPrivateKey::Generate();
   protocol::TokenKey token_key{task, 7, rsa.public_key()};
@@ -44,18 +48,19 @@ struct World {
   Bytes token = token_key.Finish(pending, blind_signature).Encode();
   ohttp::Gateway gateway{1, SecretBytes(Bytes(32, 2))};
   ohttp::Exchange exchange = ohttp::Encapsulate(gateway.config(), AsBytes("request"));
-  Bytes ciphertext = Bytes(crypto::kCiphertextBytes, 1);
+  Bytes ciphertext = Bytes(paillier::kCiphertextBytes, 1);
 };
 
 void AddMessages(World& w, std::vector<Decoder>& all) {
   all.push_back({"messages", "report",
-                 protocol::Report{.token = w.token, .profile = w.ciphertext}.Encode(),
+                 protocol::Report{.scheme = 1, .token = w.token, .profile = w.ciphertext}.Encode(),
                  [&](ByteView in) {
                    const auto report = protocol::Report::Decode(in);
                    // An unknown GPU model reads as `unknown`.
                    Same(protocol::Report::Decode(report.Encode()).Encode(), report.Encode());
                    Promise(report.Encode().size() == in.size());
-                   w.task.key().ParseCiphertexts(report.profile, w.task.ciphertexts());
+                   w.task.scheme().Accept(report.profile, report.id);
+                   w.task.scheme().NewSum()->Add(report.profile);
                  }});
   all.push_back({"messages", "release",
                  protocol::Release{7, {{{}, 30, w.ciphertext}}}.Encode(w.task), [&](ByteView in) {
@@ -67,10 +72,10 @@ void AddMessages(World& w, std::vector<Decoder>& all) {
                  EncodeCatalog(w.task, std::vector<protocol::CatalogEntry>{{{1}}}),
                  [&](ByteView in) { Same(EncodeCatalog(w.task, DecodeCatalog(w.task, in)), in); }});
   all.push_back({"messages", "plaintext", Bytes(40, 7), [&](ByteView in) {
-                   const crypto::BigNum& n = w.task.key().n();
+                   const crypto::BigNum& n = w.key.n();
                    crypto::BigNum plaintext;
                    crypto::Check(BN_nnmod(plaintext, crypto::BigNum(in), n, crypto::Scratch()));
-                   Promise(BN_cmp(crypto::PackSlots(crypto::UnpackSlots(plaintext, 49, n), n),
+                   Promise(BN_cmp(paillier::PackSlots(paillier::UnpackSlots(plaintext, 49, n), n),
                                   plaintext) == 0);
                  }});
 }

@@ -1,13 +1,17 @@
 #include "support/keys.h"
 
+#include <map>
+
 #include "common/crypto/certificate.h"
-#include "common/crypto/paillier_encryptor.h"
 
 namespace penrose::test {
 
-const crypto::PaillierPrivateKey& PaillierKey() {
-  static const auto key = crypto::PaillierPrivateKey::Generate();
-  return key;
+const schemes::PrivateKey& PrivateKeyOf(const schemes::SchemeType& type) {
+  if (&type == &PlainScheme()) return PlainKey();
+  static std::map<const schemes::SchemeType*, std::unique_ptr<schemes::PrivateKey>> keys;
+  std::unique_ptr<schemes::PrivateKey>& key = keys[&type];
+  if (!key) key = schemes::GeneratePrivateKey(type);
+  return *key;
 }
 
 const SecretBytes& OperatorKey() {
@@ -35,8 +39,14 @@ protocol::TaskParameters SmallParameters() {
   return {.layout = &profile::Layout::Compact(), .period_seconds = 100, .min_cohort = 3};
 }
 
-protocol::Task NewTask(const protocol::TaskParameters& parameters) {
-  return {parameters, PaillierKey().public_key(), crypto::VerifyingKeyOf(OperatorKey())};
+protocol::Task NewTask(protocol::TaskParameters parameters) {
+  parameters.scheme = &PlainScheme();
+  return NewEncryptedTask(parameters);
+}
+
+protocol::Task NewEncryptedTask(const protocol::TaskParameters& parameters) {
+  return {parameters, PrivateKeyOf(*parameters.scheme).PublicParts(),
+          crypto::VerifyingKeyOf(OperatorKey())};
 }
 
 profile::Profile ProfileWith(size_t duration_bin) {
@@ -47,10 +57,15 @@ profile::Profile ProfileWith(size_t duration_bin) {
   return slots;
 }
 
-Bytes Encrypt(const profile::Profile& slots) {
-  static const crypto::PaillierEncryptor encryptor(PaillierKey().public_key());
+Bytes ReleaseOf(const protocol::Task& task, ByteView sealed) {
   SystemRandom random;
-  return encryptor.Encrypt(slots, random);
+  const std::unique_ptr<schemes::Sum> sum = task.scheme().NewSum();
+  sum->Add(sealed);
+  return sum->Release(random);
+}
+
+profile::Profile Open(const protocol::Task& task, ByteView released) {
+  return PrivateKeyOf(*task.parameters().scheme).Open(task.layout(), released);
 }
 
 profile::Fingerprint FingerprintOf(uint64_t application) {

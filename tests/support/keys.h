@@ -1,15 +1,15 @@
 #pragma once
 
-#include "common/crypto/paillier_private_key.h"
 #include "common/net/client.h"
 #include "common/net/server.h"
 #include "fleet/profile/fingerprint.h"
 #include "fleet/protocol/token.h"
+#include "support/plain_scheme.h"
 
 namespace penrose::test {
 
 // Generated once in each test program.
-const crypto::PaillierPrivateKey& PaillierKey();
+const schemes::PrivateKey& PrivateKeyOf(const schemes::SchemeType& type);
 const SecretBytes& OperatorKey();
 const crypto::RsaPrivateKey& RsaKey();
 
@@ -17,13 +17,18 @@ const crypto::RsaPrivateKey& RsaKey();
 protocol::TokenKey TokenKeyFor(const protocol::Task& task, protocol::Period period);
 protocol::Token NewToken(const protocol::Task& task, protocol::Period period);
 
-// With those keys; the compact layout, periods of 100 s, and k = 3 unless changed.
+// The compact layout, periods of 100 s, and k = 3.
 protocol::TaskParameters SmallParameters();
-protocol::Task NewTask(const protocol::TaskParameters& parameters = SmallParameters());
+// With those keys. The first is under the plain scheme, whichever `parameters` name.
+protocol::Task NewTask(protocol::TaskParameters parameters = SmallParameters());
+protocol::Task NewEncryptedTask(const protocol::TaskParameters& parameters = SmallParameters());
 
 // An active GPU whose kernels all fall in `duration_bin`.
 profile::Profile ProfileWith(size_t duration_bin);
-Bytes Encrypt(const profile::Profile& slots);
+
+// What the collector would get of a cohort with only this sealed profile, without noise.
+Bytes ReleaseOf(const protocol::Task& task, ByteView sealed);
+profile::Profile Open(const protocol::Task& task, ByteView released);
 
 // Unrelated for different numbers.
 profile::Fingerprint FingerprintOf(uint64_t application);

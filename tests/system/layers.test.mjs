@@ -14,13 +14,18 @@ test("the layering check passes the sources and catches each kind of fault", asy
     ["fleet/roles/relay/relay.cc", "<fleet/roles/agent/reporter.h>", /relay may not import fleet\/roles\/agent/],
     ["fleet/privacy/cohorts.cc", '"common/db/sqlite.h"', /privacy does no I\/O/],
     ["fleet/roles/relay/relay.h", "<boost/asio.hpp>", /only common\/net may include/],
-    ["fleet/protocol/task.cc", '"common/crypto/paillier_private_key.h"', /aggregator must not reach common\/crypto\/paillier_private_key.h/],
+    ["fleet/protocol/task.cc", '"fleet/schemes/private_key.h"', /aggregator must not reach fleet\/schemes\/private_key.h/],
+    ["fleet/schemes/paillier/scheme.cc", '"fleet/schemes/paillier/private_key.h"', /issuer must not reach fleet\/schemes\/paillier\/private_key.h/],
+    ["fleet/roles/relay/relay.cc", '"fleet/schemes/private_key.h"', /relay must not reach fleet\/schemes\/private_key.h/],
+    ["fleet/roles/agent/reporter.cc", '"fleet/schemes/paillier/encryptor.h"', /only fleet\/schemes may import/],
+    ["fleet/schemes/other/decrypt.h", "<vector>", /other must keep decryption in private_key.h/],
     ["fleet/profile/fingerprint.cc", '"trace/importers/reader.h"', /aggregator must not reach trace\/importers\/reader.h/],
     ["capture/probe/link.cc", '"common/base/text.h"', /probe must not reach common\/base\/text.h/],
   ];
   for (const [file, include, complaint] of faults) {
     const copy = newFolder();
     fs.cpSync(path.join(root, "src"), copy, { recursive: true });
+    fs.mkdirSync(path.dirname(path.join(copy, file)), { recursive: true });
     fs.appendFileSync(path.join(copy, file), `#include ${include}\n`);
     const result = await check(copy);
     assert.equal(result.status, 1);

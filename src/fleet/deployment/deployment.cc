@@ -1,12 +1,12 @@
 #include "fleet/deployment/deployment.h"
 
-#include "common/crypto/paillier_private_key.h"
 #include "fleet/deployment/role_settings.h"
 #include "fleet/ohttp/encapsulation.h"
 #include "fleet/protocol/directory.h"
 #include "fleet/protocol/routes.h"
 #include "fleet/roles/collector/options.h"
 #include "fleet/roles/issuer/store.h"
+#include "fleet/schemes/private_key.h"
 
 namespace penrose::deployment {
 namespace {
@@ -44,11 +44,11 @@ crypto::VerifyingKey SetUpIssuer(const Path& root, const protocol::Task& task, i
 }
 
 protocol::Task WriteRoles(const Path& root, const Plan& plan, const Clock& clock, Random& random) {
-  const auto paillier_key = crypto::PaillierPrivateKey::Generate();
+  const auto private_key = schemes::GeneratePrivateKey(*plan.task.scheme);
   const SecretBytes signing_key(random.Draw(crypto::kSigningKeyBytes));
   const SecretBytes gateway_key(random.Draw(crypto::kHpkeKeyBytes));
   const SecretBytes token(random.Draw(protocol::kCollectorTokenBytes));
-  protocol::Task task(plan.task, paillier_key.public_key(), crypto::VerifyingKeyOf(signing_key));
+  protocol::Task task(plan.task, private_key->PublicParts(), crypto::VerifyingKeyOf(signing_key));
 
   for (const std::string_view role : RolesOf(plan)) {
     fs::create_directory(root / role);
@@ -57,7 +57,7 @@ protocol::Task WriteRoles(const Path& root, const Plan& plan, const Clock& clock
   }
   WriteSecretKey(root / "operator/signing.key", signing_key.view());
   WriteSecretKey(root / "aggregator/gateway.key", gateway_key.view());
-  WriteSecretKey(root / "collector/paillier.key", paillier_key.Save().view());
+  WriteSecretKey(root / "collector" / PrivateKeyFile(plan), private_key->Save().view());
   WriteSecretKey(root / "collector/aggregator.token", token.view());
   WriteSecretKey(root / "collector/password", random.Draw(collector::kPasswordBytes));
 

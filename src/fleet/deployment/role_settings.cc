@@ -82,7 +82,7 @@ constexpr std::string_view kCollectorSettings = R"(aggregator_token = "aggregato
 poll_seconds = {}
 
 task = "task.json"
-private_key = "paillier.key"
+private_key = "{}"
 database = "collector.db"
 # Holds the password of the results page. Any user name will do.
 password = "password"
@@ -147,7 +147,7 @@ void WriteSettings(const Path& root, const Plan& plan, const crypto::Digest& tok
           to_issuer + fmt::format(kAggregatorSettings, ToHex(token_digest)));
   WriteFile(root / "collector/collector.toml",
             SetUpServer(root, "collector", plan.collector, {}, random) + to_aggregator +
-                fmt::format(kCollectorSettings, poll_seconds));
+                fmt::format(kCollectorSettings, poll_seconds, PrivateKeyFile(plan)));
 }
 
 }  // namespace penrose::deployment

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "common/crypto/hash.h"
+#include "support/fixtures.h"
 
 namespace penrose::profile {
 namespace {

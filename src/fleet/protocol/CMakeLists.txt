@@ -1,2 +1,2 @@
 penrose_room(protocol
-  USES base crypto ohttp profile)
+  USES base crypto ohttp profile schemes)

@@ -1,5 +1,7 @@
 #include "common/base/json.h"
+#include "fleet/ohttp/encapsulation.h"
 #include "fleet/protocol/directory.h"
+#include "fleet/protocol/gateway_request.h"
 #include "fleet/protocol/release.h"
 #include "fleet/protocol/report.h"
 #include "support/fixtures.h"
@@ -11,7 +13,7 @@ namespace {
 Task OtherTask() {
   TaskParameters parameters = test::SmallParameters();
   parameters.min_cohort = 4;
-  return test::NewTask(parameters);
+  return test::NewEncryptedTask(parameters);
 }
 
 std::string Edited(const std::string& text, const std::string& pointer, const Json& value) {
@@ -21,7 +23,7 @@ std::string Edited(const std::string& text, const std::string& pointer, const Js
 }
 
 TEST(Task, ItsIdCoversEveryField) {
-  const Task task = test::NewTask();
+  const Task task = test::NewEncryptedTask();
   EXPECT_EQ(Task::Parse(Json::parse(task.ToText()).dump()).id(), task.id());
   const std::map<std::string, Json> edits = {{"/min_cohort", 1},
                                              {"/period_seconds", 101},
@@ -37,15 +39,16 @@ TEST(Task, ItsIdCoversEveryField) {
 }
 
 TEST(Task, AProtectionThatIsMissingIsNeverDroppedSilently) {
-  const std::string text = test::NewTask().ToText();
+  const std::string text = test::NewEncryptedTask().ToText();
   EXPECT_ERROR(Task::Parse(Edited(text, "/epsilon", 4)), "both be numbers");
-  const std::string noised = test::NewTask({.guarantee = Guarantee()}).ToText();
+  const std::string noised = test::NewEncryptedTask({.guarantee = Guarantee()}).ToText();
   EXPECT_ERROR(Task::Parse(Edited(noised, "/epsilon", 5)), "does not match its id");
   EXPECT_ERROR(Task::Parse(Edited(noised, "/delta", 1)), "delta is 1; it must be");
   EXPECT_ERROR(Task::Parse(Edited(text, "/admission", "tokens")), "does not match its id");
   EXPECT_ERROR(Task::Parse(Edited(text, "/admission", "attested")), "which this program lacks");
   EXPECT_ERROR(Task::Parse(Edited(text, "/fingerprint/version", 2)), "fingerprint version 2");
   EXPECT_ERROR(Task::Parse(Edited(text, "/layout/version", 2)), "no layout");
+  EXPECT_ERROR(Task::Parse(test::NewTask().ToText()), "no key of a scheme that this program knows");
   EXPECT_ERROR(Task::Parse(Edited(text, "/period_seconds", 0)), "period in seconds is 0");
   EXPECT_ERROR(Task::Parse(Edited(text, "/max_reports", kMaxReportsPerPeriod + 1)),
                "limit on reports");
@@ -53,14 +56,15 @@ TEST(Task, AProtectionThatIsMissingIsNeverDroppedSilently) {
 }
 
 TEST(Task, APeriodIsOpenDuringTheNext) {
-  const Task task = test::NewTask();
+  const Task task = test::NewEncryptedTask();
   EXPECT_EQ(task.OpenPeriod(799), 6);
   EXPECT_EQ(task.OpenPeriod(800), 7);
   EXPECT_EQ(task.CloseOf(6), 800);
 }
 
 TEST(Report, HasTheDocumentedLayout) {
-  const Report report{.task = {0xAA},
+  const Report report{.scheme = 1,
+                      .task = {0xAA},
                       .period = 0x0102,
                       .id = {0xBB},
                       .gpu = profile::GpuModel::FromId(14),
@@ -74,11 +78,24 @@ TEST(Report, HasTheDocumentedLayout) {
   EXPECT_EQ(Report::Decode(message).Encode(), message);
   EXPECT_ERROR(Report::Decode(std::span(message).first(300)), "the report is cut short");
   EXPECT_ERROR(Report::Decode(Bytes{2}), "format version 2");
-  EXPECT_ERROR(Report::Decode(Bytes{1, 9}), "scheme 9");
+}
+
+TEST(Report, FitsThroughTheRelayInEveryLayoutAndScheme) {
+  const ohttp::Gateway gateway(1, SecretBytes(Bytes(crypto::kHpkeKeyBytes, 1)));
+  for (const profile::Layout& layout : profile::Layout::All()) {
+    for (const schemes::SchemeType* scheme : schemes::AllSchemes()) {
+      const Report report =
+          BlankReport({.layout = &layout, .needs_tokens = true, .scheme = scheme});
+      EXPECT_LE(ohttp::Encapsulate(gateway.config(), ohttp::Encode(ReportRequest(report.Encode())))
+                    .request.size(),
+                kMaxEncapsulatedBytes)
+          << layout.name() << " under " << scheme->name;
+    }
+  }
 }
 
 TEST(Messages, AreBoundToTheirTaskAndCheckedToTheirEnd) {
-  const Task task = test::NewTask();
+  const Task task = test::NewEncryptedTask();
   Bytes release =
       Release{7, {{{kIdleApplication, profile::GpuModel::Any()}, -2, Bytes(768, 1)}}}.Encode(task);
   EXPECT_EQ(Release::Decode(task, release).Encode(task), release);
@@ -96,7 +113,7 @@ TEST(Messages, AreBoundToTheirTaskAndCheckedToTheirEnd) {
 }
 
 TEST(Directory, OnlyTheOperatorsSignatureCounts) {
-  const Task task = test::NewTask();
+  const Task task = test::NewEncryptedTask();
   const Directory directory{1000,
                             {.key_id = 1, .public_key = {9}, .aeads = {crypto::Aead::kAes128Gcm}}};
   const std::string text = directory.Sign(task, test::OperatorKey());

@@ -20,12 +20,12 @@ Release Release::Decode(const Task& task, ByteView message) {
   if (release.period < 0 || release.period > task.OpenPeriod(kLastTime)) {
     Fail("{} is for the impossible period {}", kWhat, release.period);
   }
+  const size_t sum_bytes = task.parameters().scheme->costs(task.layout()).released_bytes;
   for (auto left = in.Take<uint32_t>(); left > 0; --left) {
-    release.sums.push_back(
-        {.cohort = {in.TakeArray<sizeof(ApplicationId)>(),
-                    profile::GpuModel::FromId(in.Take<uint16_t>())},
-         .reports = static_cast<int64_t>(in.Take<uint64_t>()),
-         .profile = ToBytes(in.Take(task.ciphertexts() * crypto::kCiphertextBytes))});
+    release.sums.push_back({.cohort = {in.TakeArray<sizeof(ApplicationId)>(),
+                                       profile::GpuModel::FromId(in.Take<uint16_t>())},
+                            .reports = static_cast<int64_t>(in.Take<uint64_t>()),
+                            .profile = ToBytes(in.Take(sum_bytes))});
   }
   in.ExpectEnd();
   return release;

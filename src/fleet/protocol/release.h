@@ -17,7 +17,7 @@ struct ReleasedSum {
   Cohort cohort;
   // Signed, like the slots, to leave room for noise.
   int64_t reports = 0;
-  // Packed Paillier ciphertexts.
+  // From schemes::Sum::Release().
   Bytes profile;
 };
 

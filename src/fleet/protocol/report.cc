@@ -1,23 +1,19 @@
 #include "fleet/protocol/report.h"
 
-#include "common/base/error.h"
+#include "fleet/protocol/token.h"
 
 namespace penrose::protocol {
 namespace {
 
 constexpr uint8_t kReportVersion = 1;
-// Paillier-3072 with 76 signed slots of 40 bits.
-constexpr uint8_t kPackedPaillier = 1;
 
 }  // namespace
 
 Report Report::Decode(ByteView message) {
   ByteReader in(message, "the report");
   in.ExpectVersion(kReportVersion);
-  if (const auto scheme = in.Take<uint8_t>(); scheme != kPackedPaillier) {
-    Fail("the report uses the unknown encryption scheme {}", scheme);
-  }
-  return {.task = in.TakeArray<sizeof(TaskId)>(),
+  return {.scheme = in.Take<uint8_t>(),
+          .task = in.TakeArray<sizeof(TaskId)>(),
           .period = static_cast<Period>(in.Take<uint64_t>()),
           .id = in.TakeArray<sizeof(ReportId)>(),
           .gpu = profile::GpuModel::FromId(in.Take<uint16_t>()),
@@ -29,7 +25,7 @@ Report Report::Decode(ByteView message) {
 Bytes Report::Encode() const {
   return ByteWriter()
       .Put(kReportVersion)
-      .Put(kPackedPaillier)
+      .Put(scheme)
       .Put(task)
       .Put(static_cast<uint64_t>(period))
       .Put(id)
@@ -38,6 +34,12 @@ Bytes Report::Encode() const {
       .PutSized(token)
       .Put(profile)
       .Finish();
+}
+
+Report BlankReport(const TaskParameters& task) {
+  return {.scheme = task.scheme->id,
+          .token = Bytes(task.needs_tokens ? kTokenBytes : 0),
+          .profile = Bytes(task.scheme->costs(*task.layout).sealed_bytes)};
 }
 
 }  // namespace penrose::protocol

@@ -8,9 +8,11 @@ namespace penrose::protocol {
 
 using ReportId = std::array<uint8_t, 16>;
 
-// One GPU's account of one period. The aggregator can read all of it but `profile`. All reports of
-// a task have one size.
+// What one GPU sends for one period. The aggregator can read all of it but `profile`. All reports
+// of a task have one size.
 struct Report {
+  // A schemes::SchemeType::id.
+  uint8_t scheme = 0;
   TaskId task{};
   Period period = 0;
   // Random. A retry keeps it, and so counts once.
@@ -19,12 +21,15 @@ struct Report {
   profile::Fingerprint fingerprint;
   // Proves admission. Empty for a task whose admission is open.
   Bytes token;
-  // Packed Paillier ciphertexts.
+  // From schemes::Scheme::Seal().
   Bytes profile;
 
   // Checks the form only; whether it suits a task is for the aggregator to say.
   static Report Decode(ByteView message);
   Bytes Encode() const;
 };
+
+// All zeros, and as large as each report of such a task.
+Report BlankReport(const TaskParameters& task);
 
 }  // namespace penrose::protocol

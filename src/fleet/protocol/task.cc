@@ -12,34 +12,32 @@ namespace {
 constexpr std::string_view kTaskFormat = "penrose-task";
 constexpr uint8_t kTaskVersion = 1;
 
-// As the canonical encoding has a task without noise.
+// What the id's encoding has for a task without noise.
 constexpr Guarantee kNoGuarantee = {0, 0};
 
 void RequireRange(std::string_view what, int64_t value, int64_t most) {
   if (value < 1 || value > most) Fail("{} is {}; it must be from 1 to {}", what, value, most);
 }
 
-TaskId ComputeId(const TaskParameters& parameters, const crypto::PaillierPublicKey& key,
+TaskId ComputeId(const TaskParameters& parameters, const schemes::PublicKeyParts& key,
                  const crypto::VerifyingKey& operator_key) {
   parameters.Validate();
   const Guarantee guarantee = parameters.guarantee.value_or(kNoGuarantee);
-  return crypto::Sha256(ByteWriter()
-                            .PutSized(AsBytes(kTaskFormat))
-                            .Put(kTaskVersion)
-                            .PutSized(AsBytes(parameters.layout->name()))
-                            .Put(parameters.layout->version())
-                            .Put(static_cast<uint64_t>(parameters.period_seconds))
-                            .Put(static_cast<uint64_t>(parameters.min_cohort))
-                            .Put(std::bit_cast<uint64_t>(guarantee.epsilon))
-                            .Put(std::bit_cast<uint64_t>(guarantee.delta))
-                            .Put(static_cast<uint8_t>(parameters.needs_tokens))
-                            .Put(static_cast<uint64_t>(parameters.max_reports))
-                            .Put(profile::kFingerprintVersion)
-                            .Put(parameters.fingerprint_seed)
-                            .PutSized(key.n().ToBytes(crypto::kModulusBytes))
-                            .PutSized(key.hs().ToBytes(crypto::kCiphertextBytes))
-                            .PutSized(operator_key)
-                            .Finish());
+  ByteWriter content;
+  content.PutSized(AsBytes(kTaskFormat))
+      .Put(kTaskVersion)
+      .PutSized(AsBytes(parameters.layout->name()))
+      .Put(parameters.layout->version())
+      .Put(static_cast<uint64_t>(parameters.period_seconds))
+      .Put(static_cast<uint64_t>(parameters.min_cohort))
+      .Put(std::bit_cast<uint64_t>(guarantee.epsilon))
+      .Put(std::bit_cast<uint64_t>(guarantee.delta))
+      .Put(static_cast<uint8_t>(parameters.needs_tokens))
+      .Put(static_cast<uint64_t>(parameters.max_reports))
+      .Put(profile::kFingerprintVersion)
+      .Put(parameters.fingerprint_seed);
+  for (const Bytes& part : key) content.PutSized(part);
+  return crypto::Sha256(content.PutSized(operator_key).Finish());
 }
 
 std::optional<Guarantee> GuaranteeIn(const Json& json) {
@@ -51,8 +49,17 @@ std::optional<Guarantee> GuaranteeIn(const Json& json) {
   return Guarantee{epsilon.get<double>(), delta.get<double>()};
 }
 
+// A task names its scheme by the member that holds the public key.
+const schemes::SchemeType& SchemeIn(const Json& json) {
+  for (const schemes::SchemeType* type : schemes::AllSchemes()) {
+    if (json.contains(std::string(type->name))) return *type;
+  }
+  Fail("the task has no key of a scheme that this program knows, such as \"{}\"",
+       schemes::DefaultScheme().name);
+}
+
 // Running such a task without its protection would break the promise that it makes to owners.
-void RefuseWhatIsMissing(const Json& json) {
+void RequireSupported(const Json& json) {
   const std::string admission = TextMember(json, "admission");
   if (admission != "open" && admission != "tokens")
     Fail("the task asks for the admission \"{}\", which this program lacks", Excerpt(admission));
@@ -77,18 +84,21 @@ void TaskParameters::Validate() const {
   }
 }
 
-Task::Task(const TaskParameters& parameters, crypto::PaillierPublicKey key,
+Task::Task(const TaskParameters& parameters, const schemes::PublicKeyParts& key,
            const crypto::VerifyingKey& operator_key)
     : parameters_(parameters),
-      key_(std::move(key)),
+      scheme_(parameters.scheme->create(*parameters.layout, key)),
       operator_key_(operator_key),
-      id_(ComputeId(parameters_, key_, operator_key_)) {}
+      id_(ComputeId(parameters_, scheme_->public_key(), operator_key_)) {}
 
 Task Task::Parse(std::string_view text) {
   const Json json = ParseDocument(text, kTaskFormat, kTaskVersion);
-  RefuseWhatIsMissing(json);
+  RequireSupported(json);
   const Json& layout = Member(json, "layout");
-  const Json& paillier = Member(json, "paillier");
+  const schemes::SchemeType& scheme = SchemeIn(json);
+  schemes::PublicKeyParts key;
+  for (const std::string_view part : scheme.key_parts)
+    key.push_back(HexMember(Member(json, std::string(scheme.name)), std::string(part)));
   const auto seed =
       ToArray<8>(HexMember(Member(json, "fingerprint"), "seed"), "the fingerprint's seed");
   Task task({.layout = &profile::Layout::Find(TextMember(layout, "name"),
@@ -98,9 +108,9 @@ Task Task::Parse(std::string_view text) {
              .max_reports = IntegerMember(json, "max_reports"),
              .fingerprint_seed = ByteReader(seed, "the seed").Take<uint64_t>(),
              .guarantee = GuaranteeIn(json),
-             .needs_tokens = TextMember(json, "admission") == "tokens"},
-            crypto::PaillierPublicKey(HexMember(paillier, "n"), HexMember(paillier, "hs")),
-            ToArray<32>(HexMember(json, "operator_key"), "the operator's key"));
+             .needs_tokens = TextMember(json, "admission") == "tokens",
+             .scheme = &scheme},
+            key, ToArray<32>(HexMember(json, "operator_key"), "the operator's key"));
   if (HexMember(json, "id") != ToBytes(task.id())) {
     Fail(
         "the task does not match its id, so it was edited or damaged; a changed task is a new "
@@ -121,8 +131,10 @@ std::string Task::ToText() const {
   json["max_reports"] = parameters_.max_reports;
   json["fingerprint"] = {{"version", profile::kFingerprintVersion},
                          {"seed", fmt::format("{:016x}", parameters_.fingerprint_seed)}};
-  json["paillier"] = {{"n", ToHex(key_.n().ToBytes(crypto::kModulusBytes))},
-                      {"hs", ToHex(key_.hs().ToBytes(crypto::kCiphertextBytes))}};
+  const schemes::SchemeType& type = *parameters_.scheme;
+  const schemes::PublicKeyParts key = scheme_->public_key();
+  for (size_t i = 0; i < key.size(); ++i)
+    json[std::string(type.name)][std::string(type.key_parts[i])] = ToHex(key[i]);
   json["operator_key"] = ToHex(operator_key_);
   return penrose::ToText(json);
 }

@@ -6,8 +6,8 @@
 #include "common/base/files.h"
 #include "common/crypto/hash.h"
 #include "common/crypto/signature.h"
-#include "common/crypto/slots.h"
 #include "fleet/profile/layout.h"
+#include "fleet/schemes/scheme.h"
 
 namespace penrose::protocol {
 
@@ -16,11 +16,11 @@ using TaskId = crypto::Digest;
 // Period p covers the Unix times [p * period_seconds, (p + 1) * period_seconds).
 using Period = int64_t;
 
-// Kept free at both ends of every slot for signed noise: as much as 65,536 reports.
+// Kept free at both ends of every slot's range, so that adding noise cannot overflow it.
 constexpr int64_t kNoiseHeadroom = int64_t{1} << 32;
 // The most reports whose sum is sure to stay within its slots.
 constexpr int64_t kMaxReportsPerPeriod =
-    (crypto::kSlotLimit - kNoiseHeadroom) / profile::Layout::kMaxMass;
+    (schemes::kSlotLimit - kNoiseHeadroom) / profile::Layout::kMaxMass;
 constexpr int64_t kDaySeconds = 86400;
 constexpr int64_t kMaxPeriodSeconds = 31 * kDaySeconds;
 
@@ -47,10 +47,11 @@ struct TaskParameters {
   int64_t max_reports = kMaxReportsPerPeriod;
   // A successor task keeps it, and with it the catalog.
   uint64_t fingerprint_seed = 0;
-  // For one period. Without one, sums are exact.
+  // For each period. If empty, there is no noise and sums are exact.
   std::optional<Guarantee> guarantee;
-  // Otherwise admission is open: anyone may send any number of reports.
+  // If false, admission is open: anyone may send any number of reports.
   bool needs_tokens = false;
+  const schemes::SchemeType* scheme = &schemes::DefaultScheme();
 
   bool operator==(const TaskParameters&) const = default;
 
@@ -61,7 +62,7 @@ struct TaskParameters {
 // The public description of one collection, the same for every party. Immutable.
 class Task {
  public:
-  Task(const TaskParameters& parameters, crypto::PaillierPublicKey key,
+  Task(const TaskParameters& parameters, const schemes::PublicKeyParts& key,
        const crypto::VerifyingKey& operator_key);
 
   // Fails if the text was edited, or asks for a protection that this program cannot give.
@@ -72,12 +73,11 @@ class Task {
   const TaskId& id() const { return id_; }
   const TaskParameters& parameters() const { return parameters_; }
   const profile::Layout& layout() const { return *parameters_.layout; }
-  const crypto::PaillierPublicKey& key() const { return key_; }
+  const schemes::Scheme& scheme() const { return *scheme_; }
   const crypto::VerifyingKey& operator_key() const { return operator_key_; }
-  size_t ciphertexts() const { return crypto::CiphertextsFor(layout().slots()); }
 
   UnixSeconds StartOf(Period period) const { return period * parameters_.period_seconds; }
-  // A period's reports travel during the next, at whose end it closes.
+  // A period's reports are sent during the next period, and it closes when that one ends.
   Period OpenPeriod(UnixSeconds now) const { return (now / parameters_.period_seconds) - 1; }
   UnixSeconds CloseOf(Period period) const { return StartOf(period + 2); }
 
@@ -86,7 +86,7 @@ class Task {
 
  private:
   TaskParameters parameters_;
-  crypto::PaillierPublicKey key_;
+  std::shared_ptr<const schemes::Scheme> scheme_;
   crypto::VerifyingKey operator_key_;
   TaskId id_;
 };

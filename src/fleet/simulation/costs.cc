@@ -11,13 +11,6 @@ namespace {
 // Seconds of one core, from docs/benchmarks.md. A report of the compact layout takes less.
 constexpr double kAcceptSeconds = 0.0008;
 constexpr double kIssueSeconds = 0.0025;
-// For each ciphertext of a release.
-constexpr double kNoiseSeconds = 0.067;
-constexpr double kDecryptSeconds = 0.009;
-
-size_t CiphertextsOf(const Scenario& scenario) {
-  return crypto::CiphertextsFor(scenario.task.layout->slots());
-}
 
 double PerDay(const Scenario& scenario, int64_t count) {
   return static_cast<double>(count) * protocol::kDaySeconds /
@@ -27,9 +20,7 @@ double PerDay(const Scenario& scenario, int64_t count) {
 // Of a request and its answer, by making them.
 std::pair<size_t, size_t> MessageBytes(const Scenario& scenario) {
   SeededRandom random(1);
-  const protocol::Report report{
-      .token = Bytes(scenario.task.needs_tokens ? protocol::kTokenBytes : 0),
-      .profile = Bytes(CiphertextsOf(scenario) * crypto::kCiphertextBytes)};
+  const protocol::Report report = protocol::BlankReport(scenario.task);
   const ohttp::Gateway gateway(1, SecretBytes(random.Draw(crypto::kHpkeKeyBytes)));
   const ohttp::Exchange exchange =
       ohttp::Encapsulate(gateway.config(), ohttp::Encode(protocol::ReportRequest(report.Encode())));
@@ -58,23 +49,24 @@ Json DescribeTraffic(const Scenario& scenario, const Usage& usage) {
 }
 
 Json DescribeServerCost(const Scenario& scenario, const Usage& usage) {
-  const size_t sum_bytes = CiphertextsOf(scenario) * crypto::kCiphertextBytes;
-  const double ciphertexts = PerDay(scenario, usage.released_cohorts * scenario.periods) *
-                             static_cast<double>(CiphertextsOf(scenario));
+  const schemes::Costs costs = scenario.task.scheme->costs(*scenario.task.layout);
+  const double blocks = PerDay(scenario, usage.released_cohorts * scenario.periods) *
+                        static_cast<double>(costs.blocks);
   const size_t keys =
       sizeof(protocol::ReportId) + (scenario.task.needs_tokens ? sizeof(protocol::TokenNonce) : 0);
-  return {{"reports_per_second", PerDay(scenario, usage.arrivals) / protocol::kDaySeconds},
-          {"stored_cohorts", usage.stored_cohorts},
-          {"released_cohorts", usage.released_cohorts},
-          {"stored_bytes", (usage.stored_cohorts * sum_bytes) + (scenario.gpus * keys)},
-          {"release_bytes", usage.released_cohorts * sum_bytes},
-          {"core_seconds_per_day",
-           {{"issuer", scenario.task.needs_tokens
-                           ? PerDay(scenario, scenario.gpus * scenario.periods) * kIssueSeconds
-                           : 0},
-            {"aggregator", (PerDay(scenario, usage.arrivals) * kAcceptSeconds) +
-                               (scenario.task.guarantee ? ciphertexts * kNoiseSeconds : 0)},
-            {"collector", ciphertexts * kDecryptSeconds}}}};
+  return {
+      {"reports_per_second", PerDay(scenario, usage.arrivals) / protocol::kDaySeconds},
+      {"stored_cohorts", usage.stored_cohorts},
+      {"released_cohorts", usage.released_cohorts},
+      {"stored_bytes", (usage.stored_cohorts * costs.released_bytes) + (scenario.gpus * keys)},
+      {"release_bytes", usage.released_cohorts * costs.released_bytes},
+      {"core_seconds_per_day",
+       {{"issuer", scenario.task.needs_tokens
+                       ? PerDay(scenario, scenario.gpus * scenario.periods) * kIssueSeconds
+                       : 0},
+        {"aggregator", (PerDay(scenario, usage.arrivals) * kAcceptSeconds) +
+                           (scenario.task.guarantee ? blocks * costs.noise_seconds_per_block : 0)},
+        {"collector", blocks * costs.open_seconds_per_block}}}};
 }
 
 }  // namespace penrose::simulation

@@ -69,7 +69,7 @@ protocol::Period LoopbackFleet::ClosePeriod() {
   const protocol::Period period = task().OpenPeriod(clock_.Now());
   clock_.Advance(task().parameters().period_seconds);
   aggregator_.CloseDue();
-  collector_.Collect(private_key_, Log::Quiet("collector"));
+  collector_.Collect(*private_key_, Log::Quiet("collector"));
   return period;
 }
 

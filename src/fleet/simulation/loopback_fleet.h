@@ -40,7 +40,7 @@ class LoopbackFleet {
   relay::Relay relay_;
   agent::Reporter reporter_;
   collector::Options collector_options_;
-  crypto::PaillierPrivateKey private_key_;
+  std::unique_ptr<schemes::PrivateKey> private_key_;
   collector::Store store_;
   collector::AggregatorClient collector_;
 };

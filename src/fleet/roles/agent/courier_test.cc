@@ -84,6 +84,19 @@ TEST_F(CourierTest, ARetryAfterARestartIsTheSameReportAndThePeriodGetsNoSecond) 
   EXPECT_EQ(spool.CountByState(), (Counts{{"sent", 1}}));
 }
 
+TEST_F(CourierTest, AReportThatCannotBeSealedWaitsAndSpendsNoPrivacy) {
+  script = {200};
+  SpooledReport report = DraftFor(0);
+  {
+    const test::SchemeFailure failure(test::SchemeFailure::kSeal);
+    courier.Deliver(report);
+  }
+  EXPECT_THAT(spool.Latest(1).at(0).problem, testing::HasSubstr("told to fail"));
+  EXPECT_TRUE(reports.empty() && spool.Spent().empty());
+  DeliverUntil(1099);
+  EXPECT_EQ(spool.CountByState(), (Counts{{"sent", 1}}));
+}
+
 TEST_F(CourierTest, WhatIsRefusedOrTooLateIsCountedWithItsReason) {
   script = {protocol::kOtherTask};
   spool.Save(DraftFor(0));

@@ -31,7 +31,6 @@ Reporter::Reporter(Options options, const Clock& clock, Random& random)
     : options_(std::move(options)),
       clock_(&clock),
       random_(&random),
-      encryptor_(options_.task.key()),
       route_(options_.route, protocol::kMaxEncapsulatedBytes) {
   options_.floor.Require(options_.task.parameters());
   if (options_.directory.issuer)
@@ -56,13 +55,15 @@ protocol::Report Reporter::Seal(const profile::Observation& observation, protoco
                                 Bytes token) {
   if (observation.profile.size() != options_.task.layout().slots())
     Fail("the profile is not in the task's layout");
-  return {.task = options_.task.id(),
+  const auto id = random_->DrawArray<sizeof(protocol::ReportId)>();
+  return {.scheme = options_.task.parameters().scheme->id,
+          .task = options_.task.id(),
           .period = period,
-          .id = random_->DrawArray<sizeof(protocol::ReportId)>(),
+          .id = id,
           .gpu = observation.gpu,
           .fingerprint = observation.fingerprint,
           .token = std::move(token),
-          .profile = encryptor_.Encrypt(observation.profile, *random_)};
+          .profile = options_.task.scheme().Seal(observation.profile, id, *random_)};
 }
 
 template <typename Step>

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "common/crypto/paillier_encryptor.h"
 #include "fleet/ohttp/binary_http.h"
 #include "fleet/profile/observer.h"
 #include "fleet/protocol/report.h"
@@ -9,7 +8,7 @@
 
 namespace penrose::agent {
 
-// Encrypts observations and sends them through the relay or Tor. Thread-safe if `random` is.
+// Seals observations and sends them through the relay or Tor. Thread-safe if `random` is.
 //
 // Its single steps try once, and fail with net::Unreachable if trying again may help.
 class Reporter {
@@ -41,7 +40,6 @@ class Reporter {
   Options options_;
   const Clock* clock_;
   Random* random_;
-  crypto::PaillierEncryptor encryptor_;
   net::Client route_;
   std::optional<tokens::IssuerClient> issuer_;
   std::mutex mutex_;

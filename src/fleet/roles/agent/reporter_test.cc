@@ -19,7 +19,7 @@ TEST_F(ReporterTest, ARetryIsTheSameReportInAFreshEncapsulation) {
   ASSERT_EQ(reports.size(), 3);
   EXPECT_EQ(reports[0].Encode(), reports[2].Encode());
   EXPECT_NE(bodies[0].substr(7, 32), bodies[2].substr(7, 32));
-  EXPECT_EQ(test::PaillierKey().Decrypt(reports[0].profile, test::ProfileWith(2).size()),
+  EXPECT_EQ(test::Open(options.task, test::ReleaseOf(options.task, reports[0].profile)),
             test::ProfileWith(2));
 }
 
@@ -33,6 +33,7 @@ TEST_F(ReporterTest, GivesUpWithTheCause) {
 }
 
 TEST_F(ReporterTest, AReportOvertakenByItsPeriodsEndIsMadeAnew) {
+  options.task = test::NewEncryptedTask();
   script = {protocol::kPeriodClosed, 200};
   seconds_per_request = 1;
   EXPECT_EQ(Submit(), 10);

@@ -43,12 +43,14 @@ protocol::Report Aggregator::Parse(ByteView message) const {
   protocol::Status status = protocol::kMalformed;
   try {
     protocol::Report report = protocol::Report::Decode(message);
+    if (report.scheme != task_->parameters().scheme->id)
+      Fail("the report uses the unknown encryption scheme {}", report.scheme);
     if (report.task != task_->id()) status = protocol::kOtherTask;
     task_->RequireId(report.task, "the report");
     if (!report.token.empty() && !task_->parameters().needs_tokens)
       Fail("the report has a token, but the task's admission is open");
     if (report.gpu == profile::GpuModel::Any()) Fail("the report names no single GPU model");
-    task_->key().RequireCiphertexts(report.profile, task_->ciphertexts());
+    task_->scheme().Accept(report.profile, report.id);
     return report;
   } catch (const Error& error) {
     throw Refusal(status, error.what());

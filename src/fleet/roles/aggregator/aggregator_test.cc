@@ -24,6 +24,7 @@ class AggregatorTest : public EitherDatabase {
 RUN_ON_BOTH_DATABASES(AggregatorTest);
 
 TEST_P(AggregatorTest, ConcurrentReportsAndRetriesAtTwoAggregatorsCountOnceEach) {
+  StartAnew(test::NewEncryptedTask());
   std::vector<Report> reports;
   for (size_t i = 0; i < 60; ++i) reports.push_back(NewReport(1, i % 12));
   Instance second(*this);
@@ -153,6 +154,7 @@ TEST_P(AggregatorTest, APeriodKeepsTheCatalogThatItOpenedWith) {
 }
 
 TEST_P(AggregatorTest, ARefusalNamesItsCauseAndLeavesNoTrace) {
+  StartAnew(test::NewEncryptedTask());
   Send(1, 2);
   const Report good = NewReport(1);
   const auto refusal_after = [&](const auto& change) {
@@ -162,6 +164,8 @@ TEST_P(AggregatorTest, ARefusalNamesItsCauseAndLeavesNoTrace) {
   };
   EXPECT_THAT(refusal_after([](Report& r) { r.task[0] ^= 1; }),
               StartsWith("403 the report is for another task"));
+  EXPECT_THAT(refusal_after([](Report& r) { r.scheme = 9; }),
+              StartsWith("400 the report uses the unknown encryption scheme 9"));
   EXPECT_THAT(refusal_after([](Report& r) { ++r.period; }), StartsWith("425"));
   EXPECT_THAT(refusal_after([](Report& r) { r.period = INT64_MIN; }), StartsWith("410"));
   EXPECT_THAT(refusal_after([](Report& r) { r.profile.pop_back(); }),
@@ -187,24 +191,58 @@ TEST_P(AggregatorTest, TheLimitOnReportsIsEnforcedAndTheDatabaseKeepsToOneTask) 
 }
 
 TEST_P(AggregatorTest, AJunkCiphertextSpoilsOnlyItsOwnCohort) {
+  StartAnew(test::NewEncryptedTask());
   Send(1, 3);
   for (int i = 0; i < 3; ++i) {
     Report junk = NewReport(2);
-    junk.profile = task.key().n().ToBytes(crypto::kCiphertextBytes);  // Its square is zero.
+    std::ranges::fill(junk.profile, 1);
     EXPECT_EQ(Answer(junk), "accepted");
   }
   Pass(100);
   const auto sums = protocol::Release::Decode(task, ReleaseAfter(-1).value_or(Bytes())).sums;
   ASSERT_EQ(sums.size(), 2);
-  EXPECT_EQ(test::PaillierKey().Decrypt(sums[0].profile, task.layout().slots())[0], 3 * kMass);
+  EXPECT_EQ(test::Open(task, sums[0].profile)[0], 3 * kMass);
+  EXPECT_THROW(test::Open(task, sums[1].profile), Error);
+}
+
+TEST_P(AggregatorTest, AReportThatTheSchemeFailsOnCountsOnceWhenSentAgain) {
+  using test::SchemeFailure;
+  Send(1, 2);
+  const Report report = NewReport(1);
+  for (const auto& [step, answer] : {std::pair(SchemeFailure::kAccept, "400 the scheme was told"),
+                                     std::pair(SchemeFailure::kAdd, "503")}) {
+    const SchemeFailure failure(step);
+    EXPECT_THAT(Answer(report), StartsWith(answer));
+  }
+  EXPECT_EQ(Answer(report), "accepted");
+  EXPECT_THAT(Close(), ElementsAre(Pair(kFirst, 3)));
+}
+
+TEST_P(AggregatorTest, ASumIsNeverReleasedWithoutItsNoise) {
+  using test::SchemeFailure;
+  protocol::TaskParameters parameters = test::SmallParameters();
+  parameters.guarantee = {100, 0.01};
+  StartAnew(parameters);
+  Send(1, 20);
+  Pass(100);
+  for (const SchemeFailure::Step step : {SchemeFailure::kAddNoise, SchemeFailure::kRelease}) {
+    const SchemeFailure failure(step);
+    EXPECT_ERROR(Maintain(), "told to fail");
+    EXPECT_EQ(instance->periods.ReleaseAfter(-1), std::nullopt);
+  }
+  const auto sums = protocol::Release::Decode(task, ReleaseAfter(-1).value_or(Bytes())).sums;
+  const profile::Profile opened = test::Open(task, sums.at(0).profile);
+  EXPECT_NEAR(task.layout().Named("activity").ToReports(opened[0]), 20, 4);
+  EXPECT_LT(std::ranges::count(opened, 0), 3);
 }
 
 TEST_P(AggregatorTest, EarlierSumsIdsAndUnmatchedFingerprintsAreNotKept) {
+  StartAnew(test::NewEncryptedTask());
   const Report report = NewReport(7);
   EXPECT_EQ(Answer(report), "accepted");
-  crypto::EncryptedSum alone(task.key(), 1);
-  alone.Add(report.profile);
-  const Bytes saved = alone.Save();
+  const std::unique_ptr<schemes::Sum> alone = task.scheme().NewSum();
+  alone->Add(report.profile);
+  const Bytes saved = alone->Save();
   const ByteView single = std::span(saved).last(100);
   EXPECT_TRUE(IsKept(single));
   Send(8, 1);

@@ -85,14 +85,13 @@ class Batch {
     const int64_t lane = store_->database().TakeLane();
     store_->LoadSums(period_, lane, sums);
     for (PartialSum& partial : sums) {
-      crypto::EncryptedSum sum = partial.reports > 0
-                                     ? crypto::EncryptedSum::Restore(task_->key(), partial.saved)
-                                     : crypto::EncryptedSum(task_->key(), task_->ciphertexts());
+      const std::unique_ptr<schemes::Sum> sum = task_->scheme().NewSum();
+      if (partial.reports > 0) sum->Merge(partial.saved);
       for (const ByteView term : profiles.at(partial.cohort)) {
-        sum.Add(term);
+        sum->Add(term);
         ++partial.reports;
       }
-      partial.saved = sum.Save();
+      partial.saved = sum->Save();
     }
     store_->SaveSums(period_, lane, sums);
   }

@@ -59,8 +59,11 @@ class EitherDatabase : public testing::TestWithParam<std::string> {
 
   // With a new task and database, and two named applications.
   void StartAnew(const protocol::TaskParameters& parameters) {
+    StartAnew(test::NewTask(parameters));
+  }
+  void StartAnew(const protocol::Task& new_task) {
     instance.reset();
-    task = test::NewTask(parameters);
+    task = new_task;
     storage.database = NewDatabase(IsPostgres());
     storage.release_mark = folder.path() / fmt::format("{}.released", ++files);
     Restart();
@@ -92,11 +95,13 @@ class EitherDatabase : public testing::TestWithParam<std::string> {
   }
 
   protocol::Report NewReport(uint64_t application, size_t duration_bin = 0) {
-    return {.task = task.id(),
+    const auto id = random.DrawArray<16>();
+    return {.scheme = task.parameters().scheme->id,
+            .task = task.id(),
             .period = task.OpenPeriod(clock.Now()),
-            .id = random.DrawArray<16>(),
+            .id = id,
             .fingerprint = test::FingerprintOf(application),
-            .profile = test::Encrypt(test::ProfileWith(duration_bin))};
+            .profile = task.scheme().Seal(test::ProfileWith(duration_bin), id, random)};
   }
 
   std::string Answer(const protocol::Report& report) const { return instance->Answer(report); }
@@ -111,7 +116,7 @@ class EitherDatabase : public testing::TestWithParam<std::string> {
     Cohorts cohorts;
     if (!release) return cohorts;
     for (const protocol::ReleasedSum& sum : protocol::Release::Decode(task, *release).sums) {
-      last_sum = test::PaillierKey().Decrypt(sum.profile, task.layout().slots());
+      last_sum = test::Open(task, sum.profile);
       EXPECT_EQ(last_sum[0], sum.reports * test::kMass);
       cohorts[protocol::DefaultName(sum.cohort.application)] += sum.reports;
     }

@@ -10,9 +10,7 @@ Releaser::Releaser(const protocol::Task& task, int64_t max_cohorts, Random& rand
     : task_(&task),
       max_cohorts_(max_cohorts),
       random_(&random),
-      is_stopping_(std::move(is_stopping)) {
-  if (task.parameters().guarantee) encryptor_.emplace(task.key());
-}
+      is_stopping_(std::move(is_stopping)) {}
 
 Releaser::Outcome Releaser::Draw(protocol::Period period, std::span<const PartialSum> sums) const {
   std::map<protocol::Cohort, int64_t> reports;
@@ -31,14 +29,12 @@ Releaser::Outcome Releaser::Draw(protocol::Period period, std::span<const Partia
     if (is_stopping_ && is_stopping_()) Fail("the release of period {} was put off", period);
     protocol::ReleasedSum& released = outcome.release.sums[i];
     const privacy::ReleasePlan::Sum& planned = plan.sums.at(released.cohort);
-    crypto::EncryptedSum total(task_->key(), task_->ciphertexts());
+    const std::unique_ptr<schemes::Sum> total = task_->scheme().NewSum();
     for (const protocol::Cohort& part : planned.parts) {
-      for (const ByteView partial : saved.at(part))
-        total.Add(crypto::EncryptedSum::Restore(task_->key(), partial));
+      for (const ByteView partial : saved.at(part)) total->Merge(partial);
     }
-    if (encryptor_) total.Add(encryptor_->Encrypt(planned.noise, *random_));
-    released.profile = total.Finish();
-    if (encryptor_) released.profile = encryptor_->Rerandomize(released.profile, *random_);
+    if (task_->parameters().guarantee) total->AddNoise(planned.noise, *random_);
+    released.profile = total->Release(*random_);
   });
   return outcome;
 }

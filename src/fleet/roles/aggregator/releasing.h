@@ -1,13 +1,12 @@
 #pragma once
 
-#include "common/crypto/paillier_encryptor.h"
 #include "fleet/protocol/release.h"
 #include "fleet/roles/aggregator/store.h"
 
 namespace penrose::aggregator {
 
-// Turns a sealed period's sums into its release. With noise, that takes an exponentiation for each
-// ciphertext, and so minutes for thousands of cohorts.
+// Turns a sealed period's sums into its release. With noise, that can take minutes for thousands
+// of cohorts.
 class Releaser {
  public:
   struct Outcome {
@@ -28,8 +27,6 @@ class Releaser {
   int64_t max_cohorts_;
   Random* random_;
   std::function<bool()> is_stopping_;
-  // Of the noise.
-  std::optional<crypto::PaillierEncryptor> encryptor_;
 };
 
 }  // namespace penrose::aggregator

@@ -23,7 +23,7 @@ struct PeriodState {
 struct PartialSum {
   protocol::Cohort cohort;
   int64_t reports = 0;
-  // What crypto::EncryptedSum saves; empty without reports.
+  // From schemes::Sum::Save(); empty without reports.
   Bytes saved;
 };
 

@@ -27,7 +27,7 @@ void AggregatorClient::PublishCatalog(std::span<const protocol::CatalogEntry> ca
         .body = std::string(AsText(message))});
 }
 
-std::vector<protocol::Period> AggregatorClient::Collect(const crypto::PaillierPrivateKey& key,
+std::vector<protocol::Period> AggregatorClient::Collect(const schemes::PrivateKey& key,
                                                         const Log& log) {
   std::vector<protocol::Period> collected;
   while (true) {

@@ -17,7 +17,7 @@ class AggregatorClient {
 
   // Fetches, decrypts and stores each release that is newer than the store's. Returns their
   // periods.
-  std::vector<protocol::Period> Collect(const crypto::PaillierPrivateKey& key, const Log& log);
+  std::vector<protocol::Period> Collect(const schemes::PrivateKey& key, const Log& log);
 
  private:
   net::Response Call(net::Request request);

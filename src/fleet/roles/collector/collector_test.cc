@@ -19,23 +19,24 @@ Profile Sum(int64_t reports, size_t duration_bin, int64_t slowness = 1) {
   return slots;
 }
 
-std::string QuarantineOf(int64_t reports, const Bytes& ciphertexts) {
-  return DecryptRelease(test::NewTask(), test::PaillierKey(), {1, {{{}, reports, ciphertexts}}})
-      .at(0)
-      .quarantine;
+std::string QuarantineOf(int64_t reports, const Profile& slots,
+                         const protocol::Task& task = test::NewTask()) {
+  SystemRandom random;
+  const Bytes released = test::ReleaseOf(task, task.scheme().Seal(slots, {}, random));
+  return DecryptRelease(task, test::PlainKey(), {1, {{{}, reports, released}}}).at(0).quarantine;
 }
 
 TEST(Decryption, ImpossibleSumsAreQuarantined) {
-  EXPECT_EQ(QuarantineOf(3, test::Encrypt(Sum(3, 0))), "");
-  EXPECT_THAT(QuarantineOf(2, test::Encrypt(Sum(2, 0))), HasSubstr("outside the task's limits"));
-  EXPECT_THAT(QuarantineOf(4, test::Encrypt(Sum(3, 0))), HasSubstr("\"activity\""));
-  EXPECT_THAT(QuarantineOf(3, Bytes(768, 1)), HasSubstr("does not decrypt"));
-  EXPECT_THAT(QuarantineOf(3, Bytes(768, 0)), HasSubstr("does not decrypt"));
+  EXPECT_EQ(QuarantineOf(3, Sum(3, 0)), "");
+  EXPECT_THAT(QuarantineOf(2, Sum(2, 0)), HasSubstr("outside the task's limits"));
+  EXPECT_THAT(QuarantineOf(4, Sum(3, 0)), HasSubstr("\"activity\""));
   for (const int64_t lie : {int64_t{1}, 4 * kMass, -kMass}) {
     Profile slots = Sum(3, 0);
     slots.back() = lie;
-    EXPECT_NE(QuarantineOf(3, test::Encrypt(slots)), "") << lie;
+    EXPECT_NE(QuarantineOf(3, slots), "") << lie;
   }
+  const test::SchemeFailure failure(test::SchemeFailure::kOpen);
+  EXPECT_THAT(QuarantineOf(3, Sum(3, 0)), HasSubstr("does not decrypt"));
 }
 
 TEST(Decryption, NoiseIsNoReasonForQuarantineAndHidesOnlySmallLies) {
@@ -44,9 +45,7 @@ TEST(Decryption, NoiseIsNoReasonForQuarantineAndHidesOnlySmallLies) {
   const auto verdict_on = [&](int64_t lie) {
     Profile slots = Sum(100, 0);
     slots.back() = lie * kMass + 1;
-    return DecryptRelease(task, test::PaillierKey(), {1, {{{}, 110, test::Encrypt(slots)}}})
-        .at(0)
-        .quarantine;
+    return QuarantineOf(110, slots, task);
   };
   EXPECT_EQ(verdict_on(-20), "");
   EXPECT_THAT(verdict_on(-50), HasSubstr("negative"));

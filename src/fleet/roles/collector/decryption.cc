@@ -21,15 +21,14 @@ int64_t ToleranceOf(size_t slots, int64_t slot_sigma, int64_t count_sigma = 0) {
 }
 
 profile::Profile DecryptPlausible(const protocol::Task& task, const privacy::Noise& noise,
-                                  const crypto::PaillierPrivateKey& key,
+                                  const schemes::PrivateKey& key,
                                   const protocol::ReleasedSum& released) {
   if (released.reports < task.parameters().min_cohort ||
       released.reports > task.parameters().max_reports + ToleranceOf(1, noise.count_sigma)) {
     Fail("its number of reports is outside the task's limits");
   }
-  profile::Profile sums = About("it does not decrypt to counters", [&] {
-    return key.Decrypt(released.profile, task.layout().slots());
-  });
+  profile::Profile sums = About("it does not decrypt to counters",
+                                [&] { return key.Open(task.layout(), released.profile); });
   if (std::ranges::min(sums) < -ToleranceOf(1, noise.slot_sigma)) Fail("it has a negative counter");
   // Each report adds a whole mass to a histogram, or nothing.
   for (const profile::Histogram& histogram : task.layout().histograms()) {
@@ -50,15 +49,13 @@ profile::Profile DecryptPlausible(const protocol::Task& task, const privacy::Noi
 
 }  // namespace
 
-crypto::PaillierPrivateKey LoadPrivateKey(const Options& options) {
-  const SecretBytes saved =
-      ReadSecretKey(options.private_key, crypto::PaillierPrivateKey::kSavedBytes);
-  return About(options.private_key.string(),
-               [&] { return crypto::PaillierPrivateKey::Restore(saved, options.task.key()); });
+std::unique_ptr<schemes::PrivateKey> LoadPrivateKey(const Options& options) {
+  const protocol::Task& task = options.task;
+  return schemes::ReadPrivateKey(*task.parameters().scheme, task.scheme().public_key(),
+                                 options.private_key);
 }
 
-std::vector<CohortResult> DecryptRelease(const protocol::Task& task,
-                                         const crypto::PaillierPrivateKey& key,
+std::vector<CohortResult> DecryptRelease(const protocol::Task& task, const schemes::PrivateKey& key,
                                          const protocol::Release& release) {
   const privacy::Noise noise = privacy::Calibrate(task.parameters());
   std::vector<CohortResult> results(release.sums.size());

@@ -1,10 +1,10 @@
-#include "common/crypto/paillier_encryptor.h"
+#include "fleet/schemes/paillier/encryptor.h"
 
 #include <cstring>
 
-#include "common/crypto/slots.h"
+#include "fleet/schemes/paillier/slots.h"
 
-namespace penrose::crypto {
+namespace penrose::schemes::paillier {
 namespace {
 
 constexpr size_t kExponentBits = kModulusBits / 2;
@@ -22,8 +22,7 @@ uint64_t EqualMask(uint64_t a, uint64_t b) {
 
 }  // namespace
 
-PaillierEncryptor::PaillierEncryptor(PaillierPublicKey key)
-    : key_(std::move(key)), table_(kWindows * kDigits) {
+Encryptor::Encryptor(PublicKey key) : key_(std::move(key)), table_(kWindows * kDigits) {
   BigNum base;
   Check(BN_to_montgomery(base, key_.hs(), key_.montgomery(), Scratch()));
   for (size_t window = 0; window < kWindows; ++window) {
@@ -38,7 +37,7 @@ PaillierEncryptor::PaillierEncryptor(PaillierPublicKey key)
   }
 }
 
-void PaillierEncryptor::Select(size_t window, uint64_t digit, BigNum& out) const {
+void Encryptor::Select(size_t window, uint64_t digit, BigNum& out) const {
   Entry chosen{};
   for (size_t column = 0; column < kDigits; ++column) {
     const uint64_t mask = EqualMask(column, digit);
@@ -54,7 +53,7 @@ void PaillierEncryptor::Select(size_t window, uint64_t digit, BigNum& out) const
   Check(BN_clear_bit(out, 8 * sizeof(Entry)));
 }
 
-Bytes PaillierEncryptor::Encrypt(std::span<const int64_t> counters, Random& random) const {
+Bytes Encryptor::Encrypt(std::span<const int64_t> counters, Random& random) const {
   std::vector<BigNum> ciphertexts(CiphertextsFor(counters.size()));
   for (BigNum& ciphertext : ciphertexts) {
     const auto row = counters.first(std::min(counters.size(), kSlotsPerCiphertext));
@@ -80,8 +79,8 @@ Bytes PaillierEncryptor::Encrypt(std::span<const int64_t> counters, Random& rand
   return message.Finish();
 }
 
-// A spoiled sum may be zero, so nothing is parsed as a ciphertext here.
-Bytes PaillierEncryptor::Rerandomize(ByteView message, Random& random) const {
+// A junk report can make a sum zero, which ParseCiphertexts() would refuse, so it is not used here.
+Bytes Encryptor::Rerandomize(ByteView message, Random& random) const {
   ByteWriter out;
   for (ByteReader in(message, "the sum"); !in.empty();) {
     // The extra bytes make it uniform modulo n, to within 2^-128.
@@ -93,4 +92,4 @@ Bytes PaillierEncryptor::Rerandomize(ByteView message, Random& random) const {
   return out.Finish();
 }
 
-}  // namespace penrose::crypto
+}  // namespace penrose::schemes::paillier

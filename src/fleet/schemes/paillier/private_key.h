@@ -1,24 +1,30 @@
 #pragma once
 
-#include "common/crypto/paillier.h"
+#include "fleet/schemes/paillier/public_key.h"
+#include "fleet/schemes/private_key.h"
 
-namespace penrose::crypto {
+namespace penrose::schemes::paillier {
 
 // Move-only. Thread-safe.
-class PaillierPrivateKey {
+class PrivateKey final : public schemes::PrivateKey {
  public:
   // The size of Save()'s result: p and then q, big-endian.
   static constexpr size_t kSavedBytes = kModulusBytes;
 
   // Draws p and q with p = q = 3 mod 4 and gcd(p - 1, q - 1) = 2, from OpenSSL's generator.
-  static PaillierPrivateKey Generate();
+  static PrivateKey Generate();
   // Fails unless `saved` holds the factors of `public_key`.
-  static PaillierPrivateKey Restore(const SecretBytes& saved, const PaillierPublicKey& public_key);
+  static PrivateKey Restore(const SecretBytes& saved, const PublicKey& public_key);
 
-  PaillierPrivateKey(PaillierPrivateKey&&) = default;
+  PrivateKey(PrivateKey&&) = default;
 
-  SecretBytes Save() const;
-  const PaillierPublicKey& public_key() const { return public_key_; }
+  SecretBytes Save() const override;
+  PublicKeyParts PublicParts() const override;
+  profile::Profile Open(const profile::Layout& layout, ByteView released) const override {
+    return Decrypt(released, layout.slots());
+  }
+
+  const PublicKey& public_key() const { return public_key_; }
 
   // Fails if `message` does not decrypt to `count` counters.
   std::vector<int64_t> Decrypt(ByteView message, size_t count) const;
@@ -39,12 +45,12 @@ class PaillierPrivateKey {
     std::shared_ptr<BN_MONT_CTX> montgomery_;
   };
 
-  PaillierPrivateKey(const BigNum& p, const BigNum& q, PaillierPublicKey public_key);
+  PrivateKey(const BigNum& p, const BigNum& q, PublicKey public_key);
 
-  PaillierPublicKey public_key_;
+  PublicKey public_key_;
   Factor p_;
   Factor q_;
   BigNum q_inverse_;
 };
 
-}  // namespace penrose::crypto
+}  // namespace penrose::schemes::paillier

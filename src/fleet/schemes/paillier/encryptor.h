@@ -1,9 +1,9 @@
 #pragma once
 
 #include "common/base/random.h"
-#include "common/crypto/paillier.h"
+#include "fleet/schemes/paillier/public_key.h"
 
-namespace penrose::crypto {
+namespace penrose::schemes::paillier {
 
 // Encrypts rows of counters. Construction tabulates powers of the key's fixed base (a few MiB),
 // after which hs^a takes one product per window of a, and no squaring.
@@ -12,9 +12,9 @@ namespace penrose::crypto {
 // uses ordinary arithmetic, whose time varies with the number of leading empty slots.
 //
 // Thread-safe if `random` is.
-class PaillierEncryptor {
+class Encryptor {
  public:
-  explicit PaillierEncryptor(PaillierPublicKey key);
+  explicit Encryptor(PublicKey key);
 
   // Returns CiphertextsFor(counters.size()) ciphertexts, each with an exponent of its own.
   Bytes Encrypt(std::span<const int64_t> counters, Random& random) const;
@@ -29,9 +29,9 @@ class PaillierEncryptor {
 
   void Select(size_t window, uint64_t digit, BigNum& out) const;
 
-  PaillierPublicKey key_;
+  PublicKey key_;
   // Row w, column d holds hs^(d * 2^(w * window bits)).
   std::vector<Entry> table_;
 };
 
-}  // namespace penrose::crypto
+}  // namespace penrose::schemes::paillier

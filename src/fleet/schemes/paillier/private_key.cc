@@ -1,9 +1,10 @@
-#include "common/crypto/paillier_private_key.h"
+#include "fleet/schemes/paillier/private_key.h"
 
 #include "common/base/error.h"
-#include "common/crypto/slots.h"
+#include "fleet/schemes/paillier/scheme.h"
+#include "fleet/schemes/paillier/slots.h"
 
-namespace penrose::crypto {
+namespace penrose::schemes::paillier {
 namespace {
 
 constexpr int kPrimeBits = kModulusBits / 2;
@@ -36,7 +37,7 @@ bool MakeAModulus(const BIGNUM* p, const BIGNUM* q) {
   return BN_is_word(common, 2) != 0 && BN_num_bits(Product(p, q)) == kModulusBits;
 }
 
-PaillierPublicKey NewPublicKey(const BigNum& n) {
+PublicKey NewPublicKey(const BigNum& n) {
   BigNum h;
   h.MarkSecret();
   Check(BN_priv_rand_range(h, n));
@@ -49,18 +50,18 @@ PaillierPublicKey NewPublicKey(const BigNum& n) {
 
 }  // namespace
 
-PaillierPrivateKey::Factor::Factor(BigNum prime, const BIGNUM* other)
+PrivateKey::Factor::Factor(BigNum prime, const BIGNUM* other)
     : prime_(std::move(prime)), order_(MinusOne(prime_)), square_(Product(prime_, prime_)) {
   prime_.MarkSecret();
   square_.MarkSecret();
-  montgomery_ = NewMontgomery(square_);
+  montgomery_ = crypto::NewMontgomery(square_);
   // With g = n + 1, L(g^(p-1) mod p^2) is -q mod p.
   scale_.MarkSecret();
   Check(BN_mod_inverse(scale_, other, prime_, Scratch()));
   Check(BN_sub(scale_, prime_, scale_));
 }
 
-BigNum PaillierPrivateKey::Factor::Decrypt(const BIGNUM* ciphertext) const {
+BigNum PrivateKey::Factor::Decrypt(const BIGNUM* ciphertext) const {
   BigNum value;
   value.MarkSecret();
   Check(BN_nnmod(value, ciphertext, square_, Scratch()));
@@ -71,15 +72,15 @@ BigNum PaillierPrivateKey::Factor::Decrypt(const BIGNUM* ciphertext) const {
   return value;
 }
 
-PaillierPrivateKey::PaillierPrivateKey(const BigNum& p, const BigNum& q,
-                                       PaillierPublicKey public_key)
+PrivateKey::PrivateKey(const BigNum& p, const BigNum& q, PublicKey public_key)
     : public_key_(std::move(public_key)), p_(p, q), q_(q, p) {
   q_inverse_.MarkSecret();
   Check(BN_mod_inverse(q_inverse_, q_.prime(), p_.prime(), Scratch()));
 }
 
-PaillierPrivateKey PaillierPrivateKey::Generate() {
-  // Primes are dear and fewer than half of the pairs qualify, so each is tried with all before it.
+PrivateKey PrivateKey::Generate() {
+  // Finding a prime is slow, and fewer than half of the pairs qualify. So each new prime is tried
+  // with all the earlier ones.
   std::vector<BigNum> primes;
   while (true) {
     BigNum p = NewPrimeThreeModFour();
@@ -90,8 +91,7 @@ PaillierPrivateKey PaillierPrivateKey::Generate() {
   }
 }
 
-PaillierPrivateKey PaillierPrivateKey::Restore(const SecretBytes& saved,
-                                               const PaillierPublicKey& public_key) {
+PrivateKey PrivateKey::Restore(const SecretBytes& saved, const PublicKey& public_key) {
   RequireSize(saved.view(), kSavedBytes, "the Paillier private key");
   const BigNum p(saved.view().first(kPrimeBytes));
   const BigNum q(saved.view().last(kPrimeBytes));
@@ -101,14 +101,16 @@ PaillierPrivateKey PaillierPrivateKey::Restore(const SecretBytes& saved,
   return {p, q, public_key};
 }
 
-SecretBytes PaillierPrivateKey::Save() const {
+SecretBytes PrivateKey::Save() const {
   BigNum both;
   Check(BN_lshift(both, p_.prime(), kPrimeBits));
   Check(BN_add(both, both, q_.prime()));
   return SecretBytes(both.ToBytes(kSavedBytes));
 }
 
-std::vector<int64_t> PaillierPrivateKey::Decrypt(ByteView message, size_t count) const {
+PublicKeyParts PrivateKey::PublicParts() const { return ToParts(public_key_); }
+
+std::vector<int64_t> PrivateKey::Decrypt(ByteView message, size_t count) const {
   std::vector<int64_t> counters;
   for (const BigNum& ciphertext : public_key_.ParseCiphertexts(message, CiphertextsFor(count))) {
     // Garner's recombination: m = mq + q ((mp - mq) / q mod p).
@@ -124,4 +126,4 @@ std::vector<int64_t> PaillierPrivateKey::Decrypt(ByteView message, size_t count)
   return counters;
 }
 
-}  // namespace penrose::crypto
+}  // namespace penrose::schemes::paillier

@@ -11,8 +11,12 @@
 // Any standard Paillier implementation decrypts these ciphertexts. They are malleable by design,
 // and prove nothing about their content.
 //
-// This header has what the aggregator needs. Encryption and decryption have headers of their own.
-namespace penrose::crypto {
+// This header has the public key and addition. Encryption and decryption have their own.
+namespace penrose::schemes::paillier {
+
+using crypto::BigNum;
+using crypto::Check;
+using crypto::Scratch;
 
 constexpr int kModulusBits = 3072;
 constexpr size_t kModulusBytes = kModulusBits / 8;
@@ -20,10 +24,10 @@ constexpr size_t kModulusBytes = kModulusBits / 8;
 constexpr size_t kCiphertextBytes = 2 * kModulusBytes;
 
 // Immutable, and so thread-safe.
-class PaillierPublicKey {
+class PublicKey {
  public:
   // Both big-endian. Fails unless n is odd and of full length, and hs a usable base.
-  PaillierPublicKey(ByteView n, ByteView hs);
+  PublicKey(ByteView n, ByteView hs);
 
   const BigNum& n() const { return n_; }
   const BigNum& n_squared() const { return n_squared_; }
@@ -44,30 +48,30 @@ class PaillierPublicKey {
 
 // The encrypted sum of messages of equal length. `key` must outlive it.
 //
-// Each addition after the first is one Montgomery product per ciphertext, without conversion, so t
-// leave a factor of R^-t (R = 2^6144). Finish() takes it out once.
+// Adding multiplies the ciphertexts. For speed they are not converted to Montgomery form first, so
+// each product leaves a factor of 1/R (R = 2^6144). Finish() takes all those factors out at once.
 class EncryptedSum {
  public:
   // The sum of nothing.
-  EncryptedSum(const PaillierPublicKey& key, size_t ciphertexts);
+  EncryptedSum(const PublicKey& key, size_t ciphertexts);
   // Continues from what Save() returned.
-  static EncryptedSum Restore(const PaillierPublicKey& key, ByteView saved);
+  static EncryptedSum Restore(const PublicKey& key, ByteView saved);
 
   // Leaves the sum as it was if `message` is not valid.
   void Add(ByteView message);
-  void Add(const EncryptedSum& other);
+  void Add(EncryptedSum other);
 
   Bytes Save() const;
   // The sum as an ordinary message.
   Bytes Finish() const;
 
  private:
-  void Multiply(const std::vector<BigNum>& factors);
+  void Multiply(std::vector<BigNum> factors);
 
-  const PaillierPublicKey* key_;
+  const PublicKey* key_;
   std::vector<BigNum> products_;
   uint64_t multiplications_ = 0;
   bool is_empty_ = true;
 };
 
-}  // namespace penrose::crypto
+}  // namespace penrose::schemes::paillier

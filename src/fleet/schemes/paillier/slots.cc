@@ -1,8 +1,8 @@
-#include "common/crypto/slots.h"
+#include "fleet/schemes/paillier/slots.h"
 
 #include "common/base/error.h"
 
-namespace penrose::crypto {
+namespace penrose::schemes::paillier {
 namespace {
 
 constexpr size_t kSlotBytes = kSlotBits / 8;
@@ -47,4 +47,4 @@ std::vector<int64_t> UnpackSlots(const BIGNUM* plaintext, size_t count, const BI
   return values;
 }
 
-}  // namespace penrose::crypto
+}  // namespace penrose::schemes::paillier

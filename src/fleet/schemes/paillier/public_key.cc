@@ -1,12 +1,12 @@
-#include "common/crypto/paillier.h"
+#include "fleet/schemes/paillier/public_key.h"
 
 #include <utility>
 
 #include "common/base/error.h"
 
-namespace penrose::crypto {
+namespace penrose::schemes::paillier {
 
-PaillierPublicKey::PaillierPublicKey(ByteView n, ByteView hs) : n_(n), hs_(hs) {
+PublicKey::PublicKey(ByteView n, ByteView hs) : n_(n), hs_(hs) {
   if (BN_num_bits(n_) != kModulusBits || BN_is_odd(n_) == 0) {
     Fail("the Paillier modulus must be an odd number of {} bits", kModulusBits);
   }
@@ -17,12 +17,12 @@ PaillierPublicKey::PaillierPublicKey(ByteView n, ByteView hs) : n_(n), hs_(hs) {
   if (BN_cmp(hs_, n_squared_) >= 0 || BN_num_bits(square) <= 1) {
     Fail("the Paillier key's base is not usable");
   }
-  montgomery_ = NewMontgomery(n_squared_);
+  montgomery_ = crypto::NewMontgomery(n_squared_);
   n_squared_bytes_ = n_squared_.ToBytes(kCiphertextBytes);
 }
 
 // Big-endian numbers of one length compare as their bytes do.
-void PaillierPublicKey::RequireCiphertexts(ByteView message, size_t count) const {
+void PublicKey::RequireCiphertexts(ByteView message, size_t count) const {
   RequireSize(message, count * kCiphertextBytes, "the encrypted profile");
   for (size_t i = 0; i < count; ++i) {
     const ByteView c = message.subspan(i * kCiphertextBytes, kCiphertextBytes);
@@ -32,7 +32,7 @@ void PaillierPublicKey::RequireCiphertexts(ByteView message, size_t count) const
   }
 }
 
-std::vector<BigNum> PaillierPublicKey::ParseCiphertexts(ByteView message, size_t count) const {
+std::vector<BigNum> PublicKey::ParseCiphertexts(ByteView message, size_t count) const {
   RequireCiphertexts(message, count);
   std::vector<BigNum> ciphertexts;
   ciphertexts.reserve(count);
@@ -41,12 +41,12 @@ std::vector<BigNum> PaillierPublicKey::ParseCiphertexts(ByteView message, size_t
   return ciphertexts;
 }
 
-EncryptedSum::EncryptedSum(const PaillierPublicKey& key, size_t ciphertexts)
+EncryptedSum::EncryptedSum(const PublicKey& key, size_t ciphertexts)
     : key_(&key), products_(ciphertexts) {
   for (BigNum& product : products_) Check(BN_one(product));
 }
 
-EncryptedSum EncryptedSum::Restore(const PaillierPublicKey& key, ByteView saved) {
+EncryptedSum EncryptedSum::Restore(const PublicKey& key, ByteView saved) {
   ByteReader reader(saved, "the stored sum");
   EncryptedSum sum(key, 0);
   sum.is_empty_ = false;
@@ -55,9 +55,9 @@ EncryptedSum EncryptedSum::Restore(const PaillierPublicKey& key, ByteView saved)
   return sum;
 }
 
-void EncryptedSum::Multiply(const std::vector<BigNum>& factors) {
+void EncryptedSum::Multiply(std::vector<BigNum> factors) {
   if (std::exchange(is_empty_, false)) {
-    products_ = std::vector(factors);
+    products_ = std::move(factors);
     return;
   }
   for (size_t i = 0; i < factors.size(); ++i) {
@@ -71,10 +71,10 @@ void EncryptedSum::Add(ByteView message) {
   Multiply(key_->ParseCiphertexts(message, products_.size()));
 }
 
-void EncryptedSum::Add(const EncryptedSum& other) {
+void EncryptedSum::Add(EncryptedSum other) {
   if (other.products_.size() != products_.size()) Fail("the sums differ in length");
   multiplications_ += other.multiplications_;
-  Multiply(other.products_);
+  Multiply(std::move(other.products_));
 }
 
 Bytes EncryptedSum::Save() const {
@@ -100,4 +100,4 @@ Bytes EncryptedSum::Finish() const {
   return message.Finish();
 }
 
-}  // namespace penrose::crypto
+}  // namespace penrose::schemes::paillier

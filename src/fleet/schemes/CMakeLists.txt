@@ -1,0 +1,2 @@
+penrose_room(schemes
+  USES base crypto profile)

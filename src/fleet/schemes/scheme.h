@@ -1,0 +1,93 @@
+#pragma once
+
+#include <memory>
+
+#include "common/base/random.h"
+#include "fleet/profile/layout.h"
+
+// Secure aggregation: how profiles are added up without anyone reading a single one.
+//
+//   agent        Scheme::Seal      a profile, into a report
+//   aggregator   Scheme::Accept    each report
+//                Sum::Add          it to its cohort's sum, which is stored between batches
+//                Sum::AddNoise     when the period has closed
+//                Sum::Release      the sum, for the collector
+//   collector    PrivateKey::Open  what was released
+//
+// Nothing that this header reaches can decrypt. That is in private_key.h, which
+// scripts/check_layers.py keeps from the aggregator, the issuer and the relay.
+namespace penrose::schemes {
+
+// Every scheme adds exactly while each slot's sum is from -kSlotLimit to kSlotLimit - 1.
+constexpr int64_t kSlotLimit = int64_t{1} << 39;
+
+// A public key, in the order of SchemeType::key_parts.
+using PublicKeyParts = std::vector<Bytes>;
+
+// A sum of sealed profiles. Not thread-safe. Its scheme must outlive it.
+class Sum {
+ public:
+  virtual ~Sum() = default;
+
+  // Takes what Scheme::Accept() has passed. If it fails, the sum is as it was.
+  virtual void Add(ByteView sealed) = 0;
+
+  // Save() gives a stored format, which must stay readable. Merge() adds such a sum to this one.
+  virtual Bytes Save() const = 0;
+  virtual void Merge(ByteView saved) = 0;
+
+  // Adds a signed value to each slot. Only Release() may follow.
+  virtual void AddNoise(const profile::Profile& noise, Random& random) = 0;
+  // Gives Costs::released_bytes bytes. After AddNoise(), they show the holder of the private key
+  // the noised sum and nothing else.
+  virtual Bytes Release(Random& random) const = 0;
+};
+
+// A scheme under one task's public key and layout. Thread-safe if `random` is.
+class Scheme {
+ public:
+  virtual ~Scheme() = default;
+
+  // In the canonical form, which the task's id covers.
+  virtual PublicKeyParts public_key() const = 0;
+
+  // Gives Costs::sealed_bytes bytes. `profile` is in the layout. A scheme may bind the result to
+  // the report's id, so Accept() must get the same one.
+  virtual Bytes Seal(const profile::Profile& profile, ByteView report_id, Random& random) const = 0;
+  // Fails, with a reason for the sender, if `sealed` must not be added.
+  virtual void Accept(ByteView sealed, ByteView report_id) const = 0;
+
+  // The sum of no reports.
+  virtual std::unique_ptr<Sum> NewSum() const = 0;
+};
+
+// What a scheme takes for one layout.
+struct Costs {
+  // Of one report's profile, and of one cohort's released sum.
+  size_t sealed_bytes = 0;
+  size_t released_bytes = 0;
+  // For the simulator: a sum has so many blocks, and each takes so long on one core.
+  size_t blocks = 0;
+  double noise_seconds_per_block = 0;
+  double open_seconds_per_block = 0;
+};
+
+// What is known of a scheme without a key. A task names one.
+struct SchemeType {
+  // The member of task.json that holds the public key; also names the private key's file.
+  std::string_view name;
+  // The second byte of a report.
+  uint8_t id;
+  // The members of the public key in task.json.
+  std::span<const std::string_view> key_parts;
+
+  Costs (*costs)(const profile::Layout& layout);
+  // Fails on a key that is malformed or weak.
+  std::unique_ptr<Scheme> (*create)(const profile::Layout& layout, const PublicKeyParts& key);
+};
+
+// Those that a task can name, the default first.
+std::span<const SchemeType* const> AllSchemes();
+inline const SchemeType& DefaultScheme() { return *AllSchemes().front(); }
+
+}  // namespace penrose::schemes
