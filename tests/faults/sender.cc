@@ -1,13 +1,14 @@
 // usage: fault_sender SETTINGS STATE PERIOD FIRST COUNT
 //
-// An agent's spool, wallet and courier, with reports that each fill one slot of their own. It
-// prints each slot whose report is acknowledged, and goes on where it was if it is started again.
+// An agent's spool, token store and sender, with reports that each fill one slot of their own.
+// It prints each slot whose report is acknowledged, and goes on where it was if it is started
+// again.
 
 #include <iostream>
 #include <thread>
 
 #include "common/base/text.h"
-#include "fleet/roles/agent/courier.h"
+#include "fleet/roles/agent/report_sender.h"
 
 namespace penrose::agent {
 namespace {
@@ -30,15 +31,15 @@ void SendAll(const Path& settings, const Path& state, protocol::Period period, i
                           (options.task.parameters().period_seconds / 2));
   SystemRandom random;
   Spool spool(state / "spool.db", options.task.id());
-  Courier courier(options, spool, state / "wallet.db", clock, random, Log::Silent());
+  ReportSender sender(options, spool, state / "wallet.db", clock, random, Log::Silent());
   for (int64_t slot = first; slot < first + count; ++slot)
     spool.Save(DraftForSlot(options.task, period, slot));
-  courier.ScheduleDrafts(period + 1);
+  sender.ScheduleDrafts(period + 1);
   for (const SpooledReport& report : spool.InState(SpooledReport::kSent))
     std::cout << "sent " << report.gpu_uuid << '\n';
   while (spool.NextDueNs()) {
     for (SpooledReport& report : spool.InState(SpooledReport::kWaiting)) {
-      courier.Deliver(report);
+      sender.Deliver(report);
       std::cout << report.state << ' ' << report.gpu_uuid << ' ' << report.problem << '\n'
                 << std::flush;
       std::this_thread::sleep_for(std::chrono::milliseconds(80));

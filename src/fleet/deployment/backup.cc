@@ -48,9 +48,9 @@ void RequireAbsent(const Path& file, std::string_view advice) {
 }
 
 // A file that is made beside its place, and moved there once it is whole.
-class Draft {
+class StagedFile {
  public:
-  explicit Draft(const Path& place) : place_(place), folder_(absolute(place).parent_path()) {}
+  explicit StagedFile(const Path& place) : place_(place), folder_(absolute(place).parent_path()) {}
 
   Path path() const { return folder_.path() / place_.filename(); }
   void Publish() const {
@@ -81,33 +81,34 @@ auto WithCopyOf(const Path& file, const Path& copy, const Use& use) {
 
 void BackUp(std::string_view role, const Path& folder, const Path& file, const Clock& clock) {
   RequireAbsent(file, "a backup never overwrites");
-  const Draft draft(file);
+  const StagedFile staged(file);
   if (role == "aggregator") {
     const auto options = aggregator::Options::Load(folder);
     if (!options.storage.database.is_url()) RequireDatabase(options.storage.database.text());
-    aggregator::BackUp(options.task, options.storage, draft.path(), clock);
+    aggregator::BackUp(options.task, options.storage, staged.path(), clock);
   } else {
     const Path database = FileOf(role, folder).path;
     RequireDatabase(database);
-    About(database.string(), [&] { db::Sqlite::OpenBesideWriters(database).CopyTo(draft.path()); });
+    About(database.string(),
+          [&] { db::Sqlite::OpenBesideWriters(database).CopyTo(staged.path()); });
   }
-  draft.Publish();
+  staged.Publish();
 }
 
 int64_t Restore(std::string_view role, const Path& folder, const Path& file, const Clock& clock) {
   RequireDatabase(file);
   if (role == "aggregator") {
     const auto options = aggregator::Options::Load(folder);
-    const Draft copy(options.storage.release_mark);
+    const StagedFile copy(options.storage.release_mark);
     return WithCopyOf(file, copy.path(), [&] {
       return aggregator::Restore(options.task, options.storage, copy.path(), clock);
     });
   }
   const RoleFile database = FileOf(role, folder);
   RequireAbsent(database.path, fmt::format("stop the {} and move it aside first", role));
-  const Draft draft(database.path);
-  WithCopyOf(file, draft.path(), [&] { database.verify(draft.path()); });
-  draft.Publish();
+  const StagedFile staged(database.path);
+  WithCopyOf(file, staged.path(), [&] { database.verify(staged.path()); });
+  staged.Publish();
   return 0;
 }
 

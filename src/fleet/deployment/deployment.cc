@@ -76,9 +76,10 @@ protocol::Task Create(const Path& folder, const Plan& plan, const Clock& clock, 
   CreateFolder(folder);
   if (!fs::is_empty(folder))
     Fail("{} is not empty; keys are never overwritten, so choose a new folder", folder.string());
-  const TemporaryFolder draft(folder);
-  protocol::Task task = WriteRoles(draft.path(), plan, clock, random);
-  for (const std::string_view role : RolesOf(plan)) fs::rename(draft.path() / role, folder / role);
+  const TemporaryFolder staging(folder);
+  protocol::Task task = WriteRoles(staging.path(), plan, clock, random);
+  for (const std::string_view role : RolesOf(plan))
+    fs::rename(staging.path() / role, folder / role);
   return task;
 }
 

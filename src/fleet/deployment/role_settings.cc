@@ -4,7 +4,7 @@
 
 #include "common/crypto/certificate.h"
 #include "common/net/server_options.h"
-#include "fleet/roles/agent/floor.h"
+#include "fleet/roles/agent/privacy_requirements.h"
 
 namespace penrose::deployment {
 namespace {
@@ -52,7 +52,7 @@ constexpr std::string_view kOwnerSettings = R"(
 # allow_open_admission = false
 )";
 
-constexpr std::string_view kConcessions =
+constexpr std::string_view kWeakerTaskSettings =
     R"(# This task is weaker than that. These lines accept it:
 {}
 )";
@@ -115,12 +115,14 @@ std::string AgentSettings(const Plan& plan, const std::string& to_servers) {
   if (plan.task.needs_tokens) text += "enrolment_key = \"enrolment.key\"\n";
   text += fmt::format(kPeerSettings, "relay", plan.relay.Url()) + to_servers +
           std::string(kOwnerSettings);
-  const std::vector<std::string> concessions = agent::Floor().Concessions(plan.task);
-  // Only a fleet on one machine is sure to have no other owner, who must agree for itself.
+  const std::vector<std::string> missing_settings =
+      agent::PrivacyRequirements().SettingsToAccept(plan.task);
+  // Other owners must accept a weaker task themselves, so the lines are commented out unless the
+  // whole fleet is on this machine.
   const std::string mark = plan.relay.IsLoopback() ? "" : "# ";
-  if (!concessions.empty())
-    text +=
-        fmt::format(kConcessions, mark + fmt::format("{}", fmt::join(concessions, "\n" + mark)));
+  if (!missing_settings.empty())
+    text += fmt::format(kWeakerTaskSettings,
+                        mark + fmt::format("{}", fmt::join(missing_settings, "\n" + mark)));
   return text;
 }
 

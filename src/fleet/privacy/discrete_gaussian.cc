@@ -25,24 +25,24 @@ uint64_t DiscreteGaussian::Below(uint64_t limit) {
 }
 
 // The first k at which a trial of chance x / k fails is odd with probability exp(-x).
-bool DiscreteGaussian::SurvivesAtMostOne(uint64_t numerator, uint64_t denominator) {
+bool DiscreteGaussian::BernoulliExpUpToOne(uint64_t numerator, uint64_t denominator) {
   uint64_t k = 1;
   while (Below(denominator) < numerator && Below(k) == 0) ++k;
   return k % 2 == 1;
 }
 
-bool DiscreteGaussian::Survives(uint64_t numerator, uint64_t denominator) {
+bool DiscreteGaussian::BernoulliExp(uint64_t numerator, uint64_t denominator) {
   for (; numerator > denominator; numerator -= denominator) {
-    if (!SurvivesAtMostOne(1, 1)) return false;
+    if (!BernoulliExpUpToOne(1, 1)) return false;
   }
-  return SurvivesAtMostOne(numerator, denominator);
+  return BernoulliExpUpToOne(numerator, denominator);
 }
 
 int64_t DiscreteGaussian::Laplace(uint64_t scale) {
   while (true) {
     uint64_t size = Below(scale);
-    if (!Survives(size, scale)) continue;
-    while (Survives(1, 1)) size += scale;
+    if (!BernoulliExp(size, scale)) continue;
+    while (BernoulliExp(1, 1)) size += scale;
     const bool is_negative = Below(2) == 1;
     if (!is_negative) return static_cast<int64_t>(size);
     if (size != 0) return -static_cast<int64_t>(size);
@@ -58,7 +58,8 @@ int64_t DiscreteGaussian::Draw(int64_t sigma) {
   while (true) {
     const int64_t candidate = Laplace(sigma);
     const auto [q, r] = std::div(std::abs(std::abs(candidate) - sigma), sigma);
-    if (Survives(q * q, 2) && Survives(q * r, sigma) && Survives(r * r, 2 * sigma * sigma))
+    if (BernoulliExp(q * q, 2) && BernoulliExp(q * r, sigma) &&
+        BernoulliExp(r * r, 2 * sigma * sigma))
       return candidate;
   }
 }

@@ -20,8 +20,9 @@ class DiscreteGaussian {
   uint64_t Word();
   uint64_t Below(uint64_t limit);
   // True with probability exp(-numerator / denominator).
-  bool Survives(uint64_t numerator, uint64_t denominator);
-  bool SurvivesAtMostOne(uint64_t numerator, uint64_t denominator);
+  bool BernoulliExp(uint64_t numerator, uint64_t denominator);
+  // The same, for a fraction of at most 1.
+  bool BernoulliExpUpToOne(uint64_t numerator, uint64_t denominator);
   int64_t Laplace(uint64_t scale);
 
   Random* random_;

@@ -17,7 +17,7 @@ ByteReader AfterTokenType(ByteView message, std::string_view what) {
   return in;
 }
 
-// The issuer's key signs nothing else, but the label keeps that from mattering.
+// For domain separation, although the issuer's key signs nothing else.
 Bytes Labelled(ByteView statement) {
   return ByteWriter().PutSized(AsBytes(kTokenKeyFormat)).Put(statement).Finish();
 }

@@ -1,6 +1,6 @@
 #include "fleet/simulation/scheduler.h"
 
-#include "fleet/roles/agent/timetable.h"
+#include "fleet/roles/agent/send_time.h"
 
 namespace penrose::simulation {
 namespace {

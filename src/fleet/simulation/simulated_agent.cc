@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "fleet/roles/agent/ledger.h"
+#include "fleet/roles/agent/usage_tracker.h"
 
 namespace penrose::simulation {
 
@@ -39,14 +39,15 @@ profile::Observation SimulatedAgent::Observe(const GroupActivity& activity) cons
   return activity.reported ? Draft(activity) : idle_[activity.model];
 }
 
-// The ledger sees only the job that was drawn, and is told that it had all of the active time.
+// The tracker sees only the job that was drawn, and is told that it had all of the active time.
 profile::Observation SimulatedAgent::Draft(const GroupActivity& activity) const {
   SplitMix64 unused{};
-  agent::Ledger ledger(scenario_->task, {},
-                       {.gpus = {{.name = std::string(scenario_->models[activity.model].name())}},
-                        .identify = [](int64_t) { return agent::Identity{"job"}; },
-                        .is_connected = [](int64_t) { return true; }},
-                       unused);
+  agent::UsageTracker tracker(
+      scenario_->task, {},
+      {.gpus = {{.name = std::string(scenario_->models[activity.model].name())}},
+       .identify = [](int64_t) { return agent::Identity{"job"}; },
+       .is_connected = [](int64_t) { return true; }},
+      unused);
   live::GpuState state{
       {.duration_ns = scenario_->period_ns(), .utilization = 0, .is_confidential = false},
       std::vector<live::Holder>()};
@@ -56,13 +57,13 @@ profile::Observation SimulatedAgent::Draft(const GroupActivity& activity) const 
     std::map<int64_t, int64_t> weight_ns;
     for (const auto& [start_ns, slot_ns] : WindowsOf(*activity.reported))
       weight_ns[replay.SegmentAt(start_ns - job.start_ns)] += slot_ns;
-    if (!weight_ns.empty()) replay.SendWindows(weight_ns, ledger);
+    if (!weight_ns.empty()) replay.SendWindows(weight_ns, tracker);
     state.reading.duration_ns = activity.active_ns;
     state.reading.utilization = replay.Utilization();
     state.holders = std::vector{live::Holder{Replay::kProcess}};
   }
-  ledger.Charge(state);
-  return ledger.DraftOf(0).value_or(agent::Draft()).observation;
+  tracker.Attribute(state);
+  return tracker.DraftOf(0).value_or(agent::Draft()).observation;
 }
 
 std::vector<TracedKernel> SimulatedAgent::TracedKernelsOf(const JobInterval& interval,

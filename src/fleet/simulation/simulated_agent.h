@@ -11,8 +11,8 @@ struct TracedKernel {
   int64_t time_ns = 0;
 };
 
-// Traces simulated jobs and builds their reports, with the real agent's window schedule and ledger.
-// Thread-safe.
+// Traces simulated jobs and builds their reports, with the real agent's window schedule and
+// tracker. Thread-safe.
 class SimulatedAgent {
  public:
   // Both must outlive it.

@@ -186,11 +186,12 @@ void CheckFleet(const Options& options, std::vector<Finding>& findings) {
                       fmt::format("{}, with keys until {}", protocol::ShortId(options.task.id()),
                                   FormatUtc(options.directory.expires)),
                       is_current ? "" : "ask the operator for a renewed directory.json"});
-  const std::vector<std::string> concessions = options.floor.Concessions(options.task.parameters());
-  if (!concessions.empty()) {
+  const std::vector<std::string> missing_settings =
+      options.requirements.SettingsToAccept(options.task.parameters());
+  if (!missing_settings.empty()) {
     findings.push_back(
         {"Floor", false, "the task is weaker than this owner accepts",
-         fmt::format("to accept it, put in agent.toml: {}", fmt::join(concessions, "; "))});
+         fmt::format("to accept it, put in agent.toml: {}", fmt::join(missing_settings, "; "))});
   }
   findings.push_back(
       options.route.tor_proxy

@@ -16,7 +16,7 @@ struct Draft {
   uint64_t job = 0;
   int64_t rank = 0;
 
-  // Sets what the machine knows better than any trace: the model, and for how long it was held.
+  // Replaces the trace's guesses at the GPU's model and its active time with the measured ones.
   void SetGpu(std::string_view name, int64_t held_ns, const protocol::TaskParameters& task) {
     observation.gpu = profile::GpuModel::FromDeviceName(name);
     active_ns = held_ns;

@@ -39,7 +39,7 @@ live::Plan PlanFor(const RunRequest& request, bool are_all_hopper) {
   return plan;
 }
 
-// Leaves a variable that another tool has set, and says so.
+// Sets the variable to our library. If another tool has set it, only adds a warning.
 void Inject(const char* variable, std::string_view file, Invocation& program, RunResult& result) {
   const Path library = HelperFile(file);
   if (!exists(library)) Fail("{} is missing; `./dev build` makes it", library.string());
@@ -70,7 +70,7 @@ class UsedGpus final : public trace::EventSink {
   std::set<int64_t> used_;
 };
 
-// Counters are of the whole GPU, so they are left out while a stranger has load on it.
+// Counters are of the whole GPU, so they are left out while another program has load on it.
 bool IsOursAlone(const live::GpuState& state, const std::vector<live::Process>& ours) {
   double our_load = 0;
   double other_load = 0;

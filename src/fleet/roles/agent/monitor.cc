@@ -43,28 +43,28 @@ Monitor::Monitor(Options options, const Clock& clock, Random& random, Log log)
       gpus_(meter_.gpus()),
       sampling_(live::PlanSampling(options_.budget, options_.task.parameters().period_seconds)),
       spool_(state_.spool(), options_.task.id()),
-      courier_(options_, spool_, state_.wallet(), clock, random, log_),
-      ledger_(options_.task.parameters(), options_.policy,
-              {.gpus = meter_.gpus(),
-               .identify =
-                   [](int64_t pid) {
-                     return Identity{live::CommandLineOf(pid), live::UserOf(pid),
-                                     live::SurroundingsOf(pid)};
-                   },
-               .is_connected = [this](int64_t process) { return probes_.IsConnected(process); }},
-              random),
-      probes_(options_.socket, gpus_, ledger_, std::bind_front(&Monitor::Admit, this), clock),
+      sender_(options_, spool_, state_.tokens(), clock, random, log_),
+      tracker_(options_.task.parameters(), options_.policy,
+               {.gpus = meter_.gpus(),
+                .identify =
+                    [](int64_t pid) {
+                      return Identity{live::CommandLineOf(pid), live::UserOf(pid),
+                                      live::SurroundingsOf(pid)};
+                    },
+                .is_connected = [this](int64_t process) { return probes_.IsConnected(process); }},
+               random),
+      probes_(options_.socket, gpus_, tracker_, std::bind_front(&Monitor::Admit, this), clock),
       period_(options_.task.OpenPeriod(clock.Now()) + 1) {
   if (options_.task.parameters().needs_tokens) options_.ReadEnrolmentKey();
-  if (options_.pm_sampling) pm_rota_.emplace(meter_.gpus(), sampling_.longest_slot_ns);
+  if (options_.pm_sampling) pm_scheduler_.emplace(meter_.gpus(), sampling_.longest_slot_ns);
   for (size_t gpu = 0; gpu < meter_.gpus().size(); ++gpu) states_.push_back(meter_.Read(gpu));
   for (const std::string& problem : meter_.unusable()) log_.Warn(problem);
   RestoreDrafts();
-  courier_.ScheduleDrafts(period_);
+  sender_.ScheduleDrafts(period_);
 }
 
 std::optional<live::Plan> Monitor::Admit(live::Process& process) {
-  if (!ledger_.Admit(process)) {
+  if (!tracker_.Admit(process)) {
     process.dormant = "the allow or deny list leaves it out";
   } else if (!sampling_.Draws(process.job, options_.task.parameters().fingerprint_seed)) {
     process.dormant = "it was not drawn";
@@ -80,15 +80,15 @@ void Monitor::ReadGpus(int64_t elapsed_ns) {
   for (size_t gpu = 0; gpu < states_.size(); ++gpu) {
     live::GpuState& state = states_[gpu] = meter_.Read(gpu);
     state.reading.duration_ns = elapsed_ns;
-    if (pm_rota_) pm_rota_->Adjust(state);
-    const std::optional<int64_t> sole_process = ledger_.Charge(state);
-    if (pm_rota_ && !state.is_mig) pm_rota_->Advance(gpu, sole_process, ledger_);
+    if (pm_scheduler_) pm_scheduler_->Adjust(state);
+    const std::optional<int64_t> sole_process = tracker_.Attribute(state);
+    if (pm_scheduler_ && !state.is_mig) pm_scheduler_->Advance(gpu, sole_process, tracker_);
   }
 }
 
 void Monitor::SaveDrafts() {
   for (size_t gpu = 0; gpu < states_.size(); ++gpu) {
-    if (std::optional<Draft> draft = ledger_.DraftOf(gpu)) {
+    if (std::optional<Draft> draft = tracker_.DraftOf(gpu)) {
       spool_.Save({.gpu_uuid = meter_.gpus()[gpu].uuid,
                    .period = period_,
                    .draft = *std::move(draft),
@@ -102,7 +102,7 @@ void Monitor::RestoreDrafts() {
   for (SpooledReport& report : spool_.InState(SpooledReport::kDraft)) {
     const auto found = std::ranges::find(gpus, report.gpu_uuid, &live::Gpu::uuid);
     if (report.period == period_ && found != gpus.end())
-      ledger_.Restore(found - gpus.begin(), std::move(report.draft));
+      tracker_.Restore(found - gpus.begin(), std::move(report.draft));
   }
 }
 
@@ -111,9 +111,9 @@ void Monitor::AdvancePeriod() {
   const protocol::Period current = options_.task.OpenPeriod(clock_->Now()) + 1;
   if (current == period_) return;
   SaveDrafts();
-  courier_.ScheduleDrafts(current);
+  sender_.ScheduleDrafts(current);
   period_ = current;
-  ledger_.StartPeriod();
+  tracker_.StartPeriod();
   RestoreDrafts();
 }
 
@@ -132,7 +132,7 @@ void Monitor::WriteStatus() {
   for (const live::Process& process : probes_.Processes())
     status["processes"].push_back(DescribeProcess(process));
   status["refused_connections"] = probes_.refused_connections();
-  status["ignored_records"] = ledger_.ignored_records();
+  status["ignored_records"] = tracker_.ignored_records();
   std::string text = ToText(status, -1);
   if (text == written_status_) return;
   WriteFile(state_.status(), text);
@@ -159,7 +159,7 @@ void Monitor::SendReports(const std::stop_token& stop) {
   for (std::unique_lock lock(mutex); !stop.stop_requested();) {
     int64_t sleep_ns = longest_ns;
     try {
-      if (!state_.IsPaused()) courier_.StockUp(meter_.gpus());
+      if (!state_.IsPaused()) sender_.PrefetchTokens(meter_.gpus());
     } catch (const Error& error) {
       if (std::exchange(token_problem, error.what()) != error.what())
         log_.Warn(fmt::format("cannot fetch tokens ahead: {}; will keep trying", error.what()));
@@ -169,9 +169,9 @@ void Monitor::SendReports(const std::stop_token& stop) {
         was_away = true;
         return;
       }
-      if (was_away) courier_.RescheduleOverdue();
+      if (was_away) sender_.RescheduleOverdue();
       was_away = false;
-      while (!stop.stop_requested() && !state_.IsPaused() && courier_.DeliverNext()) {
+      while (!stop.stop_requested() && !state_.IsPaused() && sender_.DeliverNext()) {
       }
       // Reports that went on the beat of a loop would share its phase, and so show their machine.
       if (const std::optional<int64_t> due = spool_.NextDueNs())
@@ -187,7 +187,7 @@ void Monitor::Run(int stop) {
   Try(status_problem, [&] { WriteStatus(); });
   log_.Info(fmt::format("listening on {} for {}; tracing {:.3g}% of jobs", options_.socket.string(),
                         Count(std::ssize(states_), "GPU"), 100 * sampling_.share));
-  const std::jthread sender(std::bind_front(&Monitor::SendReports, this));
+  const std::jthread sending(std::bind_front(&Monitor::SendReports, this));
   const int64_t interval = options_.reading_interval_ns;
   int64_t read_at = MonotonicNs();
   int64_t next_reading = read_at + kFirstReadingNs;

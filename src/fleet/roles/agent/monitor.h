@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "capture/live/probe_server.h"
-#include "fleet/roles/agent/courier.h"
-#include "fleet/roles/agent/pm_rota.h"
+#include "fleet/roles/agent/pm_scheduler.h"
+#include "fleet/roles/agent/report_sender.h"
 #include "fleet/roles/agent/state_folder.h"
 
 namespace penrose::agent {
@@ -39,10 +39,10 @@ class Monitor {
   live::GpuTable gpus_;
   live::Sampling sampling_;
   Spool spool_;
-  Courier courier_;
-  Ledger ledger_;
+  ReportSender sender_;
+  UsageTracker tracker_;
   live::ProbeServer probes_;
-  std::optional<PmRota> pm_rota_;
+  std::optional<PmScheduler> pm_scheduler_;
 
   protocol::Period period_;
   std::vector<live::GpuState> states_;

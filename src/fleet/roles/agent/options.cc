@@ -63,7 +63,7 @@ Options Options::Load(const Path& location) {
   protocol::Task task = protocol::LoadTask(settings.File("task"));
   protocol::Directory directory = protocol::LoadDirectory(task, settings.File("directory"));
   Options options{std::move(task), std::move(directory), RouteOf(settings)};
-  options.floor = Floor::From(settings);
+  options.requirements = PrivacyRequirements::From(settings);
   if (options.task.parameters().needs_tokens) {
     options.issuer = net::Peer::From(settings, "issuer");
     options.enrolment_key = settings.File("enrolment_key");

@@ -5,8 +5,8 @@
 #include "capture/live/budget.h"
 #include "common/net/client.h"
 #include "fleet/protocol/directory.h"
-#include "fleet/roles/agent/floor.h"
 #include "fleet/roles/agent/policy.h"
+#include "fleet/roles/agent/privacy_requirements.h"
 
 namespace penrose::agent {
 
@@ -18,7 +18,7 @@ struct Options {
   // The longest wait before Reporter::Submit()'s first retry. It doubles for each further one.
   std::chrono::milliseconds retry_wait{500};
 
-  Floor floor;
+  PrivacyRequirements requirements;
   // Both only for a task that needs tokens.
   net::Peer issuer;
   Path enrolment_key;

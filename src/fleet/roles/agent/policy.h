@@ -17,7 +17,8 @@ struct Identity {
 };
 
 // The owner's lists. An entry is "user:NAME", "user:UID", or a shell pattern that may match
-// anywhere in the command line. Where a process cannot be told, the more reticent answer is given.
+// anywhere in the command line. If the command or the user is unknown, the more private answer
+// wins.
 class Policy {
  public:
   Policy() = default;

@@ -32,7 +32,7 @@ Reporter::Reporter(Options options, const Clock& clock, Random& random)
       clock_(&clock),
       random_(&random),
       route_(options_.route, protocol::kMaxEncapsulatedBytes) {
-  options_.floor.Require(options_.task.parameters());
+  options_.requirements.Require(options_.task.parameters());
   if (options_.directory.issuer)
     issuer_.emplace(options_.task, *options_.directory.issuer, options_.issuer);
 }
@@ -97,7 +97,8 @@ void Reporter::SubmitFor(const profile::Observation& observation, protocol::Peri
       Send(report);
     });
   } catch (const protocol::Refusal& refusal) {
-    // As a plain Error it is not made anew for the next period, where it would count again.
+    // Submit() answers this refusal with a new report for the next period, which could count the
+    // same work twice. A plain Error prevents that.
     if (attempts > 1 && refusal.status() == protocol::kPeriodClosed)
       Fail("{}; an earlier attempt got no answer, and may have been counted", refusal.what());
     throw;
@@ -120,12 +121,14 @@ protocol::Period Reporter::Submit(const profile::Observation& observation) {
   }
 }
 
-// The issuer knows whom it gives a key, and could give one owner a key of its own. The aggregator
-// does not know who asks, so it cannot play along without being caught by others.
+// The issuer knows which owner asks, and could give one owner a key that marks its reports. So the
+// key is compared with the aggregator's. The aggregator does not know who asks: if it confirmed a
+// marking key, the other owners would notice.
 void Reporter::RequireCommonKey(protocol::Period period, const crypto::Digest& key_id) {
   const std::scoped_lock lock(mutex_);
   if (key_id == common_key_) return;
-  // Asking again would give the two another guess.
+  // After one mismatch the period stays refused. Each new question would give a colluding issuer
+  // and aggregator another guess at who is asking.
   if (period == marked_period_ || AskGateway(protocol::TokenKeyRequest(period)) != AsText(key_id)) {
     marked_period_ = period;
     throw protocol::Refusal(

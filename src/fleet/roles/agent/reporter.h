@@ -10,10 +10,10 @@ namespace penrose::agent {
 
 // Seals observations and sends them through the relay or Tor. Thread-safe if `random` is.
 //
-// Its single steps try once, and fail with net::Unreachable if trying again may help.
+// All methods but Submit() try once, and fail with net::Unreachable if trying again may help.
 class Reporter {
  public:
-  // Fails if the task is below the owner's floor.
+  // Fails if the task is weaker than the owner requires.
   Reporter(Options options, const Clock& clock, Random& random);
 
   // Reports for the period that is open, with a token fetched now, and returns that period once the

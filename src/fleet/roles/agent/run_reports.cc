@@ -1,14 +1,14 @@
 #include "fleet/roles/agent/run_reports.h"
 
 #include "common/base/text.h"
-#include "fleet/roles/agent/courier.h"
 #include "fleet/roles/agent/job_cap.h"
+#include "fleet/roles/agent/report_sender.h"
 #include "fleet/roles/agent/state_folder.h"
 
 namespace penrose::agent {
 
 RunReports::RunReports(Options options) : options_(std::move(options)) {
-  options_.floor.Require(options_.task.parameters());
+  options_.requirements.Require(options_.task.parameters());
 }
 
 void RunReports::Consider(const live::Process& process) {
@@ -51,7 +51,7 @@ std::vector<std::string> RunReports::Send(const RunResult& run, const Identity& 
 
   const protocol::Task& task = options_.task;
   Spool spool(state.spool(), task.id());
-  Courier courier(options_, spool, state.wallet(), clock, random, Log::Silent());
+  ReportSender sender(options_, spool, state.tokens(), clock, random, Log::Silent());
   JobCap cap(options_.max_reports_per_job, task.layout());
   std::vector<std::string> outcomes;
   for (auto& [number, observer] : observers_) {
@@ -72,7 +72,7 @@ std::vector<std::string> RunReports::Send(const RunResult& run, const Identity& 
   }
   // With those that an earlier run could not send.
   for (SpooledReport& report : spool.InState(SpooledReport::kWaiting)) {
-    courier.Deliver(report);
+    sender.Deliver(report);
     outcomes.push_back(fmt::format("The report of {} for period {} is {}{}.", report.gpu_uuid,
                                    report.period, report.state,
                                    report.problem.empty() ? "" : ": " + report.problem));

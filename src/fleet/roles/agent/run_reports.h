@@ -10,7 +10,7 @@ namespace penrose::agent {
 // Lets the GPUs of one `penrose run` join the fleet, on a machine that has no agent.
 class RunReports final : public trace::EventSink {
  public:
-  // Fails if the task is below the owner's floor.
+  // Fails if the task is weaker than the owner requires.
   explicit RunReports(Options options);
 
   // Call it for every process that loads the probe.

@@ -30,12 +30,12 @@ struct SpooledReport {
   Bytes sealed;
 };
 
-// What one GPU's reports under one task have cost it.
+// The privacy loss of one GPU's reports under one task.
 struct Spending {
   std::string gpu_uuid;
   UnixSeconds since = 0;
   int64_t reports = 0;
-  // Of each; all zero if the task has no noise.
+  // Of each report; all zero if the task has no noise.
   privacy::Loss loss;
 };
 
@@ -50,7 +50,8 @@ class Spool {
   // Replaces a report whatever its state.
   void Update(const SpooledReport& report);
 
-  // Call it before a report leaves: an answer may be lost. A GPU's period counts once.
+  // Records the report's privacy loss, once for each GPU and period. Call it before sending, since
+  // the report may arrive even if no answer does.
   void Spend(const SpooledReport& report, const protocol::TaskParameters& task);
   // Of all tasks, and never pruned.
   std::vector<Spending> Spent();

@@ -13,7 +13,7 @@ class StateFolder {
   explicit StateFolder(const Path& path);
 
   Path spool() const { return path_ / "spool.db"; }
-  Path wallet() const { return path_ / "wallet.db"; }
+  Path tokens() const { return path_ / "wallet.db"; }
   Path status() const { return path_ / "status.json"; }
 
   bool IsPaused() const { return IsPausedAt(path_); }

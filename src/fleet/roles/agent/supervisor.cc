@@ -12,7 +12,7 @@
 namespace penrose::agent {
 namespace {
 
-// The rest concern this process itself, or must stop it along with the program.
+// All signals but those for faults of this process, and for job control, which must stop it too.
 sigset_t PassedOn() {
   sigset_t signals;
   sigfillset(&signals);
@@ -40,7 +40,7 @@ Supervisor::Supervisor() : ignores_children_(std::signal(SIGCHLD, SIG_DFL) == SI
   if (!signals_.is_open()) Fail("cannot watch for signals: {}", LastSystemError());
 }
 
-// A reader of our output that has gone must not change the exit status.
+// SIGPIPE stays blocked, so that a closed output pipe cannot change the exit status.
 Supervisor::~Supervisor() {
   for (signalfd_siginfo late{}; read(signals_.get(), &late, sizeof late) > 0;) {
   }

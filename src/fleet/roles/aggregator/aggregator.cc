@@ -9,15 +9,16 @@ using protocol::Period;
 using protocol::Refusal;
 
 constexpr size_t kMaxBatch = 128;
-// A balancer sends nothing to a server that is not ready, so only time can clear a failure.
-constexpr int64_t kFailureMemoryNs = 10 * kSecondNs;
+// A load balancer sends nothing to a server that is not ready, so no later batch could clear the
+// failure. It expires instead.
+constexpr int64_t kUnreadyAfterFailureNs = 10 * kSecondNs;
 
 constexpr net::Metric kReportsMetric = {
     "penrose_reports_total", "Reports by outcome: counted, repeated, or the refusal's status."};
 constexpr net::Metric kCommitMetric = {"penrose_commit_seconds",
                                        "The time to store one batch of reports."};
 
-Refusal RefusePeriod(Period period, const Moment& now) {
+Refusal RefusePeriod(Period period, const ClockReading& now) {
   const bool is_early = period > now.open;
   return {is_early ? protocol::kPeriodNotOpen : protocol::kPeriodClosed,
           fmt::format("period {} is {}; the aggregator's clock reads {}", period,
@@ -61,7 +62,7 @@ protocol::TokenKey Aggregator::TokenKeyOf(Period period) {
   if (!task_->parameters().needs_tokens)
     throw Refusal(protocol::kMalformed, "the task's admission is open");
   if (period < 0 || period != periods_->LastSeenOpen()) {
-    Moment now;
+    ClockReading now;
     try {
       now = periods_->Now();
     } catch (const Error&) {
@@ -89,7 +90,7 @@ protocol::TokenNonce Aggregator::CheckToken(const protocol::Report& report) {
 }
 
 void Aggregator::Accept(ByteView message, Acknowledge acknowledge) {
-  Arrival arrival;
+  CheckedReport arrival;
   try {
     arrival.report = Parse(message);
     arrival.nonce = CheckToken(arrival.report);
@@ -101,7 +102,7 @@ void Aggregator::Accept(ByteView message, Acknowledge acknowledge) {
 }
 
 std::optional<Refusal> Aggregator::RefusalFor(Verdict verdict, Period period,
-                                              const Moment& now) const {
+                                              const ClockReading& now) const {
   if (verdict == Verdict::kNotOpen) return RefusePeriod(period, now);
   if (verdict == Verdict::kTokenSpent)
     return Refusal(protocol::kTokenSpent, "the token has been spent on another report");
@@ -121,10 +122,10 @@ void Aggregator::Answer(const Acknowledge& acknowledge, std::optional<Refusal> r
 
 // Only changes are logged: a line for each batch would record when reports came.
 void Aggregator::Commit(std::vector<Waiting>& batch) {
-  std::vector<const Arrival*> arrivals;
+  std::vector<const CheckedReport*> arrivals;
   for (const Waiting& waiting : batch) arrivals.push_back(&waiting.arrival);
   const int64_t start_ns = MonotonicNs();
-  Moment now;
+  ClockReading now;
   std::vector<Verdict> verdicts;
   try {
     verdicts = periods_->Add(arrivals, now);
@@ -145,7 +146,7 @@ void Aggregator::Commit(std::vector<Waiting>& batch) {
 
 bool Aggregator::IsFailing() const {
   const int64_t failed_at_ns = failed_at_ns_;
-  return failed_at_ns != 0 && MonotonicNs() - failed_at_ns < kFailureMemoryNs;
+  return failed_at_ns != 0 && MonotonicNs() - failed_at_ns < kUnreadyAfterFailureNs;
 }
 
 }  // namespace penrose::aggregator

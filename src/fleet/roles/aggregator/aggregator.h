@@ -15,7 +15,8 @@ protocol::Refusal CannotStore();
 // Checks reports, and has them stored in batches, so that many share one commit. Thread-safe.
 class Aggregator {
  public:
-  // Gets nothing once the report is durable, or if its id already is. It must not block or throw.
+  // Gets the refusal, or nothing once the report or an earlier one of its id is durable. It must
+  // not block or throw.
   using Acknowledge = std::function<void(std::optional<protocol::Refusal>)>;
 
   // All that is passed by reference must outlive it.
@@ -33,7 +34,7 @@ class Aggregator {
 
  private:
   struct Waiting {
-    Arrival arrival;
+    CheckedReport arrival;
     Acknowledge acknowledge;
   };
 
@@ -41,7 +42,7 @@ class Aggregator {
   protocol::TokenNonce CheckToken(const protocol::Report& report);
   void Commit(std::vector<Waiting>& batch);
   std::optional<protocol::Refusal> RefusalFor(Verdict verdict, protocol::Period period,
-                                              const Moment& now) const;
+                                              const ClockReading& now) const;
   void Answer(const Acknowledge& acknowledge, std::optional<protocol::Refusal> refusal,
               bool is_repeated = false);
 

@@ -14,10 +14,10 @@ using testing::StartsWith;
 
 class AggregatorTest : public EitherDatabase {
  protected:
-  std::vector<Verdict> AddAtOnce(const std::vector<Arrival>& batch) {
-    std::vector<const Arrival*> arrivals;
-    for (const Arrival& arrival : batch) arrivals.push_back(&arrival);
-    Moment now;
+  std::vector<Verdict> AddAtOnce(const std::vector<CheckedReport>& batch) {
+    std::vector<const CheckedReport*> arrivals;
+    for (const CheckedReport& arrival : batch) arrivals.push_back(&arrival);
+    ClockReading now;
     return instance->periods.Add(arrivals, now);
   }
 };
@@ -46,9 +46,9 @@ TEST_P(AggregatorTest, EachReportOfABatchHasItsOwnVerdict) {
   parameters.needs_tokens = true;
   parameters.max_reports = 5;
   StartAnew(parameters);
-  const Arrival first{NewReport(1), {1}};
-  Arrival thief{NewReport(1), {1}};
-  Arrival early{NewReport(1), {2}};
+  const CheckedReport first{NewReport(1), {1}};
+  CheckedReport thief{NewReport(1), {1}};
+  CheckedReport early{NewReport(1), {2}};
   ++early.report.period;
   EXPECT_THAT(AddAtOnce({first, early, thief, first, thief, {NewReport(1), {3}}}),
               ElementsAre(kCounted, kNotOpen, kTokenSpent, kRepeated, kTokenSpent, kCounted));

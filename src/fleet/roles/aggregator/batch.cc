@@ -5,7 +5,7 @@ namespace {
 
 class Batch {
  public:
-  Batch(Store& store, const protocol::Task& task, std::span<const Arrival* const> arrivals)
+  Batch(Store& store, const protocol::Task& task, std::span<const CheckedReport* const> arrivals)
       : store_(&store),
         task_(&task),
         period_(arrivals.front()->report.period),
@@ -99,7 +99,7 @@ class Batch {
   Store* store_;
   const protocol::Task* task_;
   protocol::Period period_;
-  std::span<const Arrival* const> arrivals_;
+  std::span<const CheckedReport* const> arrivals_;
   std::vector<Verdict> verdicts_;
   std::map<protocol::ReportId, size_t> first_with_id_;
 };
@@ -108,7 +108,7 @@ class Batch {
 
 std::vector<Verdict> StoreBatch(Store& store, const protocol::Task& task,
                                 const privacy::CatalogMatcher& matcher,
-                                std::span<const Arrival* const> arrivals) {
+                                std::span<const CheckedReport* const> arrivals) {
   if (auto verdicts = Batch(store, task, arrivals).TryStore(matcher)) return *std::move(verdicts);
   std::vector<Verdict> verdicts;
   for (size_t i = 0; i < arrivals.size(); ++i) {

@@ -24,7 +24,7 @@ Periods::Periods(const protocol::Task& task, const Storage& storage, const Clock
   GuardAgainstRestore();
 }
 
-Moment Periods::Now() {
+ClockReading Periods::Now() {
   const std::scoped_lock lock(clock_mutex_);
   const UnixSeconds time = clock_connection_->Now(*clock_);
   const Period open = task_->OpenPeriod(time - storage_.grace_seconds);
@@ -37,7 +37,7 @@ std::optional<PeriodState> Periods::OpenIfDue(Period period) {
   // Earlier periods are sealed first, so that what they discovered is in this one's catalog.
   SealBefore(period);
   db::Transaction transaction = store_.Begin(Access::kExclusive);
-  // What is stored counts too, so that a clock set back cannot reopen a period.
+  // The clock alone is not trusted: if it was set back, a sealed period must not open again.
   if (period > store_.LastSealedPeriod().value_or(-1)) store_.Open(period);
   transaction.Commit();
   return store_.StateOf(period);
@@ -51,11 +51,14 @@ const privacy::CatalogMatcher& Periods::MatcherAt(Revision revision) {
   return matcher;
 }
 
-std::vector<Verdict> Periods::Add(std::span<const Arrival* const> arrivals, Moment& now) {
+std::vector<Verdict> Periods::Add(std::span<const CheckedReport* const> arrivals,
+                                  ClockReading& now) {
   const std::scoped_lock lock(mutex_);
   now = Now();
-  const auto is_timely = [&](const Arrival* arrival) { return arrival->report.period == now.open; };
-  std::vector<const Arrival*> timely;
+  const auto is_timely = [&](const CheckedReport* arrival) {
+    return arrival->report.period == now.open;
+  };
+  std::vector<const CheckedReport*> timely;
   std::ranges::copy_if(arrivals, std::back_inserter(timely), is_timely);
   std::vector verdicts(arrivals.size(), Verdict::kNotOpen);
   const std::optional<PeriodState> state = timely.empty() ? std::nullopt : OpenIfDue(now.open);
@@ -69,7 +72,8 @@ std::vector<Verdict> Periods::Add(std::span<const Arrival* const> arrivals, Mome
 }
 
 void Periods::ReplaceNamedCatalog(std::span<const CatalogEntry> entries) {
-  // It comes at every poll, and reports would wait while it is compared.
+  // The collector sends its catalog at every poll, and comparing the entries blocks reports. So an
+  // unchanged one is recognised by its digest.
   const crypto::Digest digest = crypto::Sha256(protocol::EncodeCatalog(*task_, entries));
   if (Locked([&] { return published_ == std::pair(digest, store_.LatestRevision()); })) return;
 
@@ -148,7 +152,8 @@ bool Periods::CloseDue() {
   return true;
 }
 
-// Of two that are drawn at once, only the first to be committed is ever seen.
+// Two aggregators may draw a release at once. Only the first to be committed is kept, so nobody
+// sees two noises on one sum.
 void Periods::Release(Period period) {
   const auto [release, withheld] =
       releaser_.Draw(period, Locked([&] { return store_.Sums(period); }));
@@ -171,11 +176,11 @@ std::optional<Bytes> Periods::ReleaseAfter(Period period) {
 
 void Periods::Erase() {
   const std::scoped_lock lock(mutex_);
-  if (const Moment now = Now(); expired_at_ != now.open) Expire(now);
+  if (const ClockReading now = Now(); expired_at_ != now.open) Expire(now);
   store_.database().EraseHistory();
 }
 
-void Periods::Expire(const Moment& now) {
+void Periods::Expire(const ClockReading& now) {
   const auto oldest_kept = [&](int64_t seconds) { return task_->OpenPeriod(now.time - seconds); };
   db::Transaction transaction = store_.Begin(Access::kExclusive);
   const int64_t releases = store_.EraseReleasesBefore(oldest_kept(storage_.release_seconds));

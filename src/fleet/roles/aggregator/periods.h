@@ -12,7 +12,7 @@
 namespace penrose::aggregator {
 
 // What the database's clock read, and the period that was open by it.
-struct Moment {
+struct ClockReading {
   UnixSeconds time = 0;
   protocol::Period open = -1;
 };
@@ -21,17 +21,17 @@ struct Moment {
 // on one database, may do so at once. A call that fails leaves what is stored whole.
 class Periods {
  public:
-  // As for Releaser.
+  // `random` and `is_stopping` are as for Releaser.
   Periods(const protocol::Task& task, const Storage& storage, const Clock& clock, Random& random,
           Log log, std::function<bool()> is_stopping);
 
   // Does not wait for other calls.
-  Moment Now();
+  ClockReading Now();
   // As of the last call that read the clock. Never waits.
   protocol::Period LastSeenOpen() const { return last_seen_open_; }
 
   // Returns once those that count are durable. `now` gets the time that they were judged by.
-  std::vector<Verdict> Add(std::span<const Arrival* const> arrivals, Moment& now);
+  std::vector<Verdict> Add(std::span<const CheckedReport* const> arrivals, ClockReading& now);
 
   // Replaces the collector's entries, for the periods that have had no report yet.
   void ReplaceNamedCatalog(std::span<const protocol::CatalogEntry> entries);
@@ -45,8 +45,8 @@ class Periods {
   // -1 if there is none.
   protocol::Period LastReleased() const { return mark_.Read(); }
 
-  // Erases what has passed its retention, and earlier states of the sums, whose quotients would be
-  // single reports.
+  // Erases what has passed its retention. Also erases earlier states of the sums, since the
+  // difference between two of them can be a single report.
   void Erase();
 
  private:
@@ -62,7 +62,7 @@ class Periods {
   void SealBefore(protocol::Period open);
   void GuardAgainstRestore();
   std::optional<protocol::Period> NextToRelease();
-  void Expire(const Moment& now);
+  void Expire(const ClockReading& now);
 
   void Release(protocol::Period period);
 
@@ -81,7 +81,7 @@ class Periods {
   std::unique_ptr<db::Database> clock_connection_;
   std::optional<privacy::CatalogMatcher> matcher_;
   Revision matcher_revision_ = 0;
-  // Of the last catalog that the collector sent, and the revision after it.
+  // The digest of the last catalog that the collector sent, and the revision after it.
   std::pair<crypto::Digest, Revision> published_{{}, -1};
   std::optional<protocol::Period> expired_at_;
 };

@@ -4,8 +4,9 @@
 
 namespace penrose::aggregator {
 
-// The last period whose release this machine knows of. It lies outside the database, so it tells
-// when that has been set back, by whatever tool. Threads and processes may share the file.
+// The last period that this machine knows to be released, in a file outside the database. If the
+// database is behind it, the database was restored from an older copy, and must not release those
+// periods again. Threads and processes may share the file.
 class ReleaseMark {
  public:
   // Creates the file, so that raising the mark later needs no free space.

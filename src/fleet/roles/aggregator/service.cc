@@ -8,9 +8,9 @@ namespace {
 
 // Keeps a refusal within the acknowledgement's size, even if every byte needs escaping.
 constexpr size_t kMaxDetailBytes = 180;
-// Less than the time for which a client bears silence.
-constexpr int64_t kReleasePatienceNs = 20 * kSecondNs;
-constexpr auto kClosingGlance = std::chrono::milliseconds(50);
+// Shorter than a client's time-out.
+constexpr int64_t kReleaseTimeoutNs = 20 * kSecondNs;
+constexpr auto kClosingPollInterval = std::chrono::milliseconds(50);
 
 constexpr net::Metric kOpenPeriodMetric = {"penrose_open_period",
                                            "The period that is open by the database's clock."};
@@ -56,7 +56,7 @@ Service::Service(const Options& options, const Clock& clock, Random& random, con
           task_, periods_, [this](protocol::Period period) { return issuer_->KeyOf(period); },
           metrics_, log),
       server_(options.server, Routes(), log,
-              {&metrics_, std::bind_front(&Service::Obstacle, this)}) {}
+              {&metrics_, std::bind_front(&Service::WhyNotReady, this)}) {}
 
 // The call of CloseDue() that is under way, or else a new one.
 std::shared_future<bool> Service::Closing() {
@@ -68,7 +68,7 @@ std::shared_future<bool> Service::Closing() {
 
 void Service::Maintain() {
   if (!awaited_.valid()) awaited_ = Closing();
-  const bool has_closed = awaited_.wait_for(kClosingGlance) == std::future_status::ready;
+  const bool has_closed = awaited_.wait_for(kClosingPollInterval) == std::future_status::ready;
   const auto outcome = has_closed ? std::exchange(awaited_, {}) : std::shared_future<bool>();
   try {
     periods_.Erase();
@@ -95,7 +95,7 @@ void Service::FetchTokenKeys() {
   issuer_->KeyOf(open + 1);
 }
 
-std::string Service::Obstacle() const {
+std::string Service::WhyNotReady() const {
   if (is_store_failing_ || aggregator_.IsFailing()) return "the aggregator cannot use its database";
   return lacks_token_key_ ? "the aggregator lacks the open period's token key" : "";
 }
@@ -187,18 +187,19 @@ net::Response Service::GetRelease(const net::Request& request) {
   const std::optional<int64_t> period =
       ParseInteger(request.path.substr(protocol::kReleaseAfterPath.size()));
   if (!period) return net::Problem(400, "the path must end in a period's number");
-  const int64_t deadline_ns = MonotonicNs() + kReleasePatienceNs;
+  const int64_t deadline_ns = MonotonicNs() + kReleaseTimeoutNs;
   std::optional<Bytes> release = periods_.ReleaseAfter(*period);
-  // The first call to end may have begun before the period did, so it takes two to say "none".
+  // A call of CloseDue() that is under way may have begun before the period ended. So "no release"
+  // is the answer only after a second call has finished.
   for (int calls_ended = 0; !release; release = periods_.ReleaseAfter(*period)) {
     if (calls_ended == 2) return {.status = 204};
     const std::shared_future<bool> closing = Closing();
     do {
       if (MonotonicNs() > deadline_ns || (is_stopping_ && is_stopping_()))
         return net::Unavailable("a period has ended, and its release is still being made");
-    } while (closing.wait_for(kClosingGlance) != std::future_status::ready);
+    } while (closing.wait_for(kClosingPollInterval) != std::future_status::ready);
     calls_ended = closing.get() ? calls_ended + 1 : 0;
-    if (calls_ended == 0) std::this_thread::sleep_for(kClosingGlance);
+    if (calls_ended == 0) std::this_thread::sleep_for(kClosingPollInterval);
   }
   return {.content_type = std::string(protocol::kReleaseMediaType),
           .body = std::string(AsText(*release))};

@@ -21,12 +21,12 @@ class Service {
   // Call about once a second. Has periods closed in the background, erases, and fetches token keys
   // ahead of need. Fails if one of those has.
   void Maintain();
-  // As Periods::CloseDue(), for whoever moves the clock and wants to wait.
+  // As Periods::CloseDue(), for a simulation that moves the clock and then waits for the release.
   bool CloseDue() { return periods_.CloseDue(); }
 
  private:
   std::vector<net::Route> Routes();
-  std::string Obstacle() const;
+  std::string WhyNotReady() const;
   std::shared_future<bool> Closing();
   void FetchTokenKeys();
   void HandleEncapsulated(const net::Request& request, const net::Reply& reply);
@@ -48,7 +48,7 @@ class Service {
   Aggregator aggregator_;
   std::mutex closing_mutex_;
   std::shared_future<bool> closing_;
-  // The one whose outcome Maintain() has yet to take.
+  // The call of CloseDue() whose outcome Maintain() has yet to check.
   std::shared_future<bool> awaited_;
   net::Server server_;
 };

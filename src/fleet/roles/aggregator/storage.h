@@ -9,13 +9,13 @@ namespace penrose::aggregator {
 struct Storage {
   db::Location database;
   Path release_mark;
-  // For so long after its end, a period still takes reports, and the next one none.
+  // Delays each change of the open period by so long.
   int64_t grace_seconds = 0;
-  // From a period's close.
+  // How long a release is kept after its period closes.
   int64_t release_seconds = 30 * protocol::kDaySeconds;
-  // Of a discovered application's fingerprint, from the last period in which a report matched it.
+  // How long a discovered fingerprint is kept after the last period in which a report matched it.
   int64_t discovery_seconds = 90 * protocol::kDaySeconds;
-  // That are released under their own name in one period.
+  // The most cohorts that one period releases under their own name.
   int64_t max_cohorts = privacy::kUsualMaxCohorts;
   int64_t max_discovered = 100'000;
 };

@@ -19,7 +19,8 @@ struct PeriodState {
   bool is_sealed = false;
 };
 
-// The reports of a cohort that were added in one lane.
+// Part of a cohort's sum. Aggregators that write at once each add to their own part, numbered by
+// db::Database::TakeLane(), and the release merges them.
 struct PartialSum {
   protocol::Cohort cohort;
   int64_t reports = 0;
@@ -53,7 +54,7 @@ class Store {
   // Overwrites the removed entries that no open period needs.
   void EraseUnusedEntries();
 
-  // Fixes its catalog. Does nothing if it has been open.
+  // Records the catalog's revision for the period. Does nothing if the period exists.
   void Open(protocol::Period period);
   std::optional<PeriodState> StateOf(protocol::Period period);
 
@@ -88,7 +89,7 @@ class Store {
   // released meanwhile, or -1.
   protocol::Period LastEndedPeriod(protocol::Period open);
   std::optional<std::pair<protocol::Period, Bytes>> ReleaseAfter(protocol::Period period);
-  // Their periods stay closed. Returns their number.
+  // Returns the number of releases erased. Their periods stay closed.
   int64_t EraseReleasesBefore(protocol::Period period);
 
  private:

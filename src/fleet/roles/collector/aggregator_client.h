@@ -10,8 +10,8 @@ class AggregatorClient {
  public:
   AggregatorClient(const Options& options, Store& store);
 
-  // Sends the catalog's ids and fingerprints, without names. Repeating it is harmless, and mends
-  // an aggregator that has lost them.
+  // Sends the catalog's ids and fingerprints, without names. Repeating it is harmless, and
+  // restores them to an aggregator that has lost them.
   void PublishCatalog() { PublishCatalog(store_->Catalog()); }
   void PublishCatalog(std::span<const protocol::CatalogEntry> catalog);
 

@@ -9,7 +9,7 @@ Options Options::Load(const Path& location) {
   const Settings settings = Settings::Load(
       location, "relay", net::ServerOptions::KeysAnd({"aggregator_url", "aggregator_certificate"}));
   Options options{net::ServerOptions::From(settings), net::Peer::From(settings, "aggregator")};
-  // Each waits for the aggregator's commit, which so many can share.
+  // Each request waits for the aggregator's commit, so many are let through at once to share one.
   options.server.handler_threads = 128;
   return options;
 }

@@ -3,21 +3,21 @@
 #include <future>
 
 #include "capture/live/pm_sampling.h"
-#include "fleet/roles/agent/ledger.h"
+#include "fleet/roles/agent/usage_tracker.h"
 
 namespace penrose::agent {
 
 // Takes the GPUs in turn for PM sampling, in the background, each about once in `spacing_ns`.
-class PmRota {
+class PmScheduler {
  public:
-  PmRota(std::vector<live::Gpu> gpus, int64_t spacing_ns)
+  PmScheduler(std::vector<live::Gpu> gpus, int64_t spacing_ns)
       : gpus_(std::move(gpus)), turns_(gpus_.size()), spacing_ns_(spacing_ns) {}
 
   // Unless it has failed on this GPU, PM sampling replaces GPM's coarser counters.
   void Adjust(live::GpuState& state) const;
 
   // Call after each reading. Samples count only if one process had the GPU before and after them.
-  void Advance(size_t gpu, std::optional<int64_t> sole_process, Ledger& ledger);
+  void Advance(size_t gpu, std::optional<int64_t> sole_process, UsageTracker& tracker);
 
  private:
   struct Turn {
@@ -26,7 +26,7 @@ class PmRota {
     std::array<bool, trace::kCounterNames.size()> was_measured{};
   };
 
-  void Collect(std::optional<int64_t> sole_process, Ledger& ledger);
+  void Collect(std::optional<int64_t> sole_process, UsageTracker& tracker);
 
   std::vector<live::Gpu> gpus_;
   std::vector<Turn> turns_;

@@ -1,4 +1,4 @@
-#include "fleet/roles/agent/floor.h"
+#include "fleet/roles/agent/privacy_requirements.h"
 
 #include "fleet/roles/agent/job_cap.h"
 #include "fleet/roles/agent/status.h"
@@ -10,16 +10,17 @@ namespace {
 using testing::ElementsAre;
 using testing::StartsWith;
 
-TEST(Floor, NamesEachWayInWhichATaskIsWeaker) {
+TEST(PrivacyRequirements, NamesEachWayInWhichATaskIsWeaker) {
   protocol::TaskParameters task{.guarantee = protocol::Guarantee(), .needs_tokens = true};
-  EXPECT_THAT(Floor().Concessions(task), ElementsAre());
+  EXPECT_THAT(PrivacyRequirements().SettingsToAccept(task), ElementsAre());
   task.period_seconds = 3600;
-  EXPECT_THAT(Floor().Concessions(task), ElementsAre(StartsWith("max_daily_epsilon = 2"),
-                                                     StartsWith("max_daily_delta = 1.2")));
   EXPECT_THAT(
-      Floor().Concessions({.min_cohort = 19}),
+      PrivacyRequirements().SettingsToAccept(task),
+      ElementsAre(StartsWith("max_daily_epsilon = 2"), StartsWith("max_daily_delta = 1.2")));
+  EXPECT_THAT(
+      PrivacyRequirements().SettingsToAccept({.min_cohort = 19}),
       ElementsAre("max_daily_epsilon = inf", "min_cohort = 19", "allow_open_admission = true"));
-  EXPECT_ERROR(Floor().Require(task), "weaker than this owner's floor");
+  EXPECT_ERROR(PrivacyRequirements().Require(task), "weaker than this owner's floor");
 }
 
 TEST(JobCap, CountsEachJobOnThisMachineAndItsRanksOnAll) {

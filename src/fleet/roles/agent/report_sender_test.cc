@@ -1,4 +1,4 @@
-#include "fleet/roles/agent/courier.h"
+#include "fleet/roles/agent/report_sender.h"
 
 #include <set>
 
@@ -8,9 +8,9 @@ namespace penrose::agent {
 namespace {
 
 // Periods last 100 s. Period 9 is reported from 1000 s to 1100 s.
-class CourierTest : public ScriptedRelayTest {
+class ReportSenderTest : public ScriptedRelayTest {
  protected:
-  CourierTest() { clock.Advance(1000 - clock.Now()); }
+  ReportSenderTest() { clock.Advance(1000 - clock.Now()); }
 
   static SpooledReport DraftFor(int gpu, protocol::Period period = 9) {
     return {.gpu_uuid = std::to_string(gpu),
@@ -30,7 +30,7 @@ class CourierTest : public ScriptedRelayTest {
       if (spool.NextDueNs().value_or(INT64_MAX) > clock.NowNs()) continue;
       // As after a restart: all that a retry needs is in the spool.
       Spool reopened(folder.path() / "spool.db", options.task.id());
-      Courier(options, reopened, folder.path() / "wallet.db", clock, random, Log::Silent())
+      ReportSender(options, reopened, folder.path() / "wallet.db", clock, random, Log::Silent())
           .DeliverNext();
     }
   }
@@ -38,13 +38,13 @@ class CourierTest : public ScriptedRelayTest {
   using Counts = std::map<std::string, int64_t>;
   TemporaryFolder folder;
   Spool spool{folder.path() / "spool.db", options.task.id()};
-  Courier courier{options, spool, folder.path() / "wallet.db", clock, random, Log::Silent()};
+  ReportSender sender{options, spool, folder.path() / "wallet.db", clock, random, Log::Silent()};
 };
 
-TEST_F(CourierTest, EachReportGetsItsOwnTimeAndAnOutageDoesNotBunchThem) {
+TEST_F(ReportSenderTest, EachReportGetsItsOwnTimeAndAnOutageDoesNotBunchThem) {
   for (int gpu = 0; gpu < 60; ++gpu) spool.Save(DraftFor(gpu));
   spool.Save(DraftFor(0, 10));
-  courier.ScheduleDrafts(10);
+  sender.ScheduleDrafts(10);
   EXPECT_EQ(spool.CountByState(), (Counts{{"draft", 1}, {"waiting", 60}}));
   const auto expect_spread = [&](int64_t first, int64_t last) {
     const std::set<int64_t> times = WaitingTimes();
@@ -55,15 +55,15 @@ TEST_F(CourierTest, EachReportGetsItsOwnTimeAndAnOutageDoesNotBunchThem) {
   };
   expect_spread(1002, 1090);
   clock.Advance(60);
-  courier.RescheduleOverdue();
+  sender.RescheduleOverdue();
   expect_spread(1060, 1090);
 }
 
-TEST_F(CourierTest, RetriesWaitAsLongAsAskedAndThenSpreadOut) {
+TEST_F(ReportSenderTest, RetriesWaitAsLongAsAskedAndThenSpreadOut) {
   script.assign(20, 429);
   for (int gpu = 0; gpu < 20; ++gpu) {
     SpooledReport report = DraftFor(gpu);
-    courier.Deliver(report);
+    sender.Deliver(report);
   }
   const std::set<int64_t> times = WaitingTimes();
   ASSERT_EQ(times.size(), 20);
@@ -72,10 +72,10 @@ TEST_F(CourierTest, RetriesWaitAsLongAsAskedAndThenSpreadOut) {
   EXPECT_GT(*times.rbegin() - *times.begin(), 3 * kSecondNs);
 }
 
-TEST_F(CourierTest, ARetryAfterARestartIsTheSameReportAndThePeriodGetsNoSecond) {
+TEST_F(ReportSenderTest, ARetryAfterARestartIsTheSameReportAndThePeriodGetsNoSecond) {
   script = {502, 200};
   spool.Save(DraftFor(0));
-  courier.ScheduleDrafts(10);
+  sender.ScheduleDrafts(10);
   DeliverUntil(1099);
   ASSERT_EQ(reports.size(), 2);
   EXPECT_EQ(reports[0].Encode(), reports[1].Encode());
@@ -84,12 +84,12 @@ TEST_F(CourierTest, ARetryAfterARestartIsTheSameReportAndThePeriodGetsNoSecond) 
   EXPECT_EQ(spool.CountByState(), (Counts{{"sent", 1}}));
 }
 
-TEST_F(CourierTest, AReportThatCannotBeSealedWaitsAndSpendsNoPrivacy) {
+TEST_F(ReportSenderTest, AReportThatCannotBeSealedWaitsAndSpendsNoPrivacy) {
   script = {200};
   SpooledReport report = DraftFor(0);
   {
     const test::SchemeFailure failure(test::SchemeFailure::kSeal);
-    courier.Deliver(report);
+    sender.Deliver(report);
   }
   EXPECT_THAT(spool.Latest(1).at(0).problem, testing::HasSubstr("told to fail"));
   EXPECT_TRUE(reports.empty() && spool.Spent().empty());
@@ -97,17 +97,17 @@ TEST_F(CourierTest, AReportThatCannotBeSealedWaitsAndSpendsNoPrivacy) {
   EXPECT_EQ(spool.CountByState(), (Counts{{"sent", 1}}));
 }
 
-TEST_F(CourierTest, WhatIsRefusedOrTooLateIsCountedWithItsReason) {
+TEST_F(ReportSenderTest, WhatIsRefusedOrTooLateIsCountedWithItsReason) {
   script = {protocol::kOtherTask};
   spool.Save(DraftFor(0));
   spool.Save(DraftFor(0, 8));
-  courier.ScheduleDrafts(10);
+  sender.ScheduleDrafts(10);
   DeliverUntil(1099);
   EXPECT_EQ(spool.CountByState(), (Counts{{"expired", 1}, {"refused", 1}}));
   EXPECT_THAT(spool.Latest(1).at(0).problem, testing::HasSubstr("scripted"));
 }
 
-TEST_F(CourierTest, TheLogIsBoundedAndNeverDropsAPendingReport) {
+TEST_F(ReportSenderTest, TheLogIsBoundedAndNeverDropsAPendingReport) {
   Spool small(folder.path() / "small.db", options.task.id(), 5);
   small.Save(DraftFor(0));
   for (int gpu = 1; gpu < 9; ++gpu) {
@@ -118,7 +118,7 @@ TEST_F(CourierTest, TheLogIsBoundedAndNeverDropsAPendingReport) {
   EXPECT_EQ(small.CountByState(), (Counts{{"draft", 1}, {"sent", 5}}));
 }
 
-TEST_F(CourierTest, TheListsThatHoldAtSendingDecide) {
+TEST_F(ReportSenderTest, TheListsThatHoldAtSendingDecide) {
   script = {200, 200, 200};
   int gpu = 0;
   for (const char* folder_name : {"/open/", "/denied/", "/private/"}) {
@@ -126,7 +126,7 @@ TEST_F(CourierTest, TheListsThatHoldAtSendingDecide) {
     report.draft.identity = {"python train.py", 7, folder_name};
     spool.Save(report);
   }
-  courier.ScheduleDrafts(10);
+  sender.ScheduleDrafts(10);
   options.policy = Policy({}, {"/denied/"}, {"/private/"});
   DeliverUntil(1099);
   std::set<profile::Fingerprint> sent;

@@ -5,20 +5,20 @@
 
 namespace penrose::agent {
 
-// The weakest task that an owner takes part in. The guarantee is of a day's reports together, so
-// that short periods cannot get round it.
-struct Floor {
+// The weakest task that an owner takes part in; the manual calls it the owner's floor. Epsilon and
+// delta are for a day's reports together, so a task cannot evade them with short periods.
+struct PrivacyRequirements {
   // Infinite to accept a task without noise.
   double max_daily_epsilon = protocol::Guarantee().epsilon;
   double max_daily_delta = protocol::Guarantee().delta;
   int64_t min_cohort = protocol::TaskParameters().min_cohort;
   bool allow_open_admission = false;
 
-  static Floor From(const Settings& settings);
+  static PrivacyRequirements From(const Settings& settings);
 
   // For each way in which the task is weaker, the line of agent.toml that would accept it.
-  std::vector<std::string> Concessions(const protocol::TaskParameters& task) const;
-  // Fails if there is any.
+  std::vector<std::string> SettingsToAccept(const protocol::TaskParameters& task) const;
+  // Fails, listing those lines, if the task is weaker.
   void Require(const protocol::TaskParameters& task) const;
 };
 

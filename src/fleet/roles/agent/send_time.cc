@@ -1,11 +1,12 @@
-#include "fleet/roles/agent/timetable.h"
+#include "fleet/roles/agent/send_time.h"
 
 #include <cmath>
 
 namespace penrose::agent {
 namespace {
 
-// Parts of a period. Its start is left for clocks that differ, and its end for retries.
+// Fractions of the period. Nothing is sent at its start, since clocks differ, and its end is kept
+// for retries.
 constexpr double kEarliest = 0.02;
 constexpr double kLatest = 0.9;
 constexpr double kFirstRetryNs = 10.0 * kSecondNs;

@@ -1,4 +1,4 @@
-#include "fleet/roles/agent/ledger.h"
+#include "fleet/roles/agent/usage_tracker.h"
 
 #include <numeric>
 #include <set>
@@ -32,9 +32,9 @@ TEST(Policy, DenialWinsAndTheUnknownIsTreatedReticently) {
 }
 
 // Process n is called "job n"; those from 1000 cannot be seen. A period has 100 seconds.
-class LedgerTest : public testing::Test {
+class UsageTrackerTest : public testing::Test {
  protected:
-  Ledger NewLedger() {
+  UsageTracker NewUsageTracker() {
     const auto identify = [](int64_t pid) {
       return pid < 1000 ? Identity{fmt::format("job {}", pid), 1} : Identity();
     };
@@ -55,16 +55,17 @@ class LedgerTest : public testing::Test {
     return holders;
   }
 
-  void Trace(Ledger& ledger, int64_t id, bool is_private = false) {
+  void Trace(UsageTracker& tracker, int64_t id, bool is_private = false) {
     live::Process process{.id = id, .command = fmt::format("job {}", id), .is_private = is_private};
     connected.insert(id);
-    ASSERT_TRUE(ledger.Admit(process));
-    ledger.OnKernel({.name = "gemm", .location = {.process = id}, .start_ns = 0, .duration_ns = 9});
-    ledger.OnWindow({.process = id, .duration_ns = 10, .stands_for_ns = 100});
+    ASSERT_TRUE(tracker.Admit(process));
+    tracker.OnKernel(
+        {.name = "gemm", .location = {.process = id}, .start_ns = 0, .duration_ns = 9});
+    tracker.OnWindow({.process = id, .duration_ns = 10, .stands_for_ns = 100});
   }
 
-  static Draft DraftOf(Ledger& ledger) {
-    return ledger.DraftOf(0).value_or(Draft{.active_ns = -1});
+  static Draft DraftOf(UsageTracker& tracker) {
+    return tracker.DraftOf(0).value_or(Draft{.active_ns = -1});
   }
 
   int64_t Mass(const Draft& draft, std::string_view histogram) const {
@@ -78,12 +79,12 @@ class LedgerTest : public testing::Test {
   SeededRandom random{1};
 };
 
-TEST_F(LedgerTest, AGpuWithoutWorkIsIdleAndOneThatCannotBeReadHasNoReport) {
-  Ledger ledger = NewLedger();
-  ledger.Charge(State(10, std::nullopt, std::nullopt));
-  EXPECT_FALSE(ledger.DraftOf(0));
-  ledger.Charge(State(10, Held({}), 2));
-  const Draft draft = DraftOf(ledger);
+TEST_F(UsageTrackerTest, AGpuWithoutWorkIsIdleAndOneThatCannotBeReadHasNoReport) {
+  UsageTracker tracker = NewUsageTracker();
+  tracker.Attribute(State(10, std::nullopt, std::nullopt));
+  EXPECT_FALSE(tracker.DraftOf(0));
+  tracker.Attribute(State(10, Held({}), 2));
+  const Draft draft = DraftOf(tracker);
   EXPECT_EQ(draft.observation.fingerprint, Fingerprint::Idle());
   EXPECT_EQ(draft.observation.gpu.name(), "H100");
   EXPECT_EQ(draft.observation.profile[1], kMass);
@@ -91,12 +92,12 @@ TEST_F(LedgerTest, AGpuWithoutWorkIsIdleAndOneThatCannotBeReadHasNoReport) {
   EXPECT_EQ(Mass(draft, "power"), 0);
 }
 
-TEST_F(LedgerTest, WorkWithoutKernelsIsUntracedAndHasOnlyCounters) {
-  Ledger ledger = NewLedger();
-  ledger.OnCopy({.location = {.process = 1}, .duration_ns = 5, .bytes = 8});
-  ledger.OnWindow({.process = 1, .duration_ns = 10, .stands_for_ns = 100});
-  ledger.Charge(State(25, Held({{1}})));
-  const Draft draft = DraftOf(ledger);
+TEST_F(UsageTrackerTest, WorkWithoutKernelsIsUntracedAndHasOnlyCounters) {
+  UsageTracker tracker = NewUsageTracker();
+  tracker.OnCopy({.location = {.process = 1}, .duration_ns = 5, .bytes = 8});
+  tracker.OnWindow({.process = 1, .duration_ns = 10, .stands_for_ns = 100});
+  tracker.Attribute(State(25, Held({{1}})));
+  const Draft draft = DraftOf(tracker);
   EXPECT_EQ(draft.observation.fingerprint, Fingerprint::Untraced());
   EXPECT_EQ(draft.observation.profile[0], kMass / 4);
   EXPECT_EQ(Mass(draft, "utilization"), kMass);
@@ -104,16 +105,16 @@ TEST_F(LedgerTest, WorkWithoutKernelsIsUntracedAndHasOnlyCounters) {
 }
 
 // Job 1 has ended before a restart, job 2 after it, and jobs 3 and 4 share the GPU unequally.
-TEST_F(LedgerTest, AProcessIsDrawnInProportionToItsTime) {
+TEST_F(UsageTrackerTest, AProcessIsDrawnInProportionToItsTime) {
   std::map<std::string, int> drawn;
   for (int trial = 0; trial < 1000; ++trial) {
-    Ledger before = NewLedger();
-    before.Charge(State(10, Held({{1}})));
-    Ledger ledger = NewLedger();
-    ledger.Restore(0, DraftOf(before));
-    ledger.Charge(State(30, Held({{2}})));
-    ledger.Charge(State(60, Held({{3, 80}, {4, 16}, {5, 0}})));
-    const Draft draft = DraftOf(ledger);
+    UsageTracker before = NewUsageTracker();
+    before.Attribute(State(10, Held({{1}})));
+    UsageTracker tracker = NewUsageTracker();
+    tracker.Restore(0, DraftOf(before));
+    tracker.Attribute(State(30, Held({{2}})));
+    tracker.Attribute(State(60, Held({{3, 80}, {4, 16}, {5, 0}})));
+    const Draft draft = DraftOf(tracker);
     ASSERT_EQ(draft.active_ns, 100 * kSecondNs);
     ++drawn[draft.identity.command];
   }
@@ -124,62 +125,62 @@ TEST_F(LedgerTest, AProcessIsDrawnInProportionToItsTime) {
   EXPECT_EQ(drawn["job 5"], 0);
 }
 
-TEST_F(LedgerTest, CountersOfASharedGpuAreNobodys) {
-  Ledger ledger = NewLedger();
-  EXPECT_FALSE(ledger.Charge(State(10, Held({{1}, {2}}))));
-  EXPECT_EQ(Mass(DraftOf(ledger), "utilization"), 0);
-  EXPECT_EQ(ledger.Charge(State(10, Held({{1, 95}, {2, 5}}))), 1);
+TEST_F(UsageTrackerTest, CountersOfASharedGpuAreNobodys) {
+  UsageTracker tracker = NewUsageTracker();
+  EXPECT_FALSE(tracker.Attribute(State(10, Held({{1}, {2}}))));
+  EXPECT_EQ(Mass(DraftOf(tracker), "utilization"), 0);
+  EXPECT_EQ(tracker.Attribute(State(10, Held({{1, 95}, {2, 5}}))), 1);
 }
 
-TEST_F(LedgerTest, ADeniedProcessLeavesNoTimeAndNoCounters) {
+TEST_F(UsageTrackerTest, ADeniedProcessLeavesNoTimeAndNoCounters) {
   policy = Policy({}, {"job 2"}, {});
-  Ledger ledger = NewLedger();
-  ledger.Charge(State(10, Held({{2}})));
-  EXPECT_EQ(DraftOf(ledger).observation.fingerprint, Fingerprint::Idle());
-  EXPECT_EQ(Mass(DraftOf(ledger), "utilization"), 0);
-  ledger.Charge(State(100, Held({{1, 95}, {2, 5}})));
-  EXPECT_EQ(DraftOf(ledger).active_ns, 95 * kSecondNs);
-  EXPECT_EQ(Mass(DraftOf(ledger), "utilization"), 0);
+  UsageTracker tracker = NewUsageTracker();
+  tracker.Attribute(State(10, Held({{2}})));
+  EXPECT_EQ(DraftOf(tracker).observation.fingerprint, Fingerprint::Idle());
+  EXPECT_EQ(Mass(DraftOf(tracker), "utilization"), 0);
+  tracker.Attribute(State(100, Held({{1, 95}, {2, 5}})));
+  EXPECT_EQ(DraftOf(tracker).active_ns, 95 * kSecondNs);
+  EXPECT_EQ(Mass(DraftOf(tracker), "utilization"), 0);
 }
 
-TEST_F(LedgerTest, APrivateProcessStaysSoIntoTheNextPeriodAndAfterItEnds) {
-  Ledger ledger = NewLedger();
-  Trace(ledger, 1, true);
-  ledger.StartPeriod();
-  Trace(ledger, 1, false);
-  ledger.Charge(State(10, Held({{1}})));
+TEST_F(UsageTrackerTest, APrivateProcessStaysSoIntoTheNextPeriodAndAfterItEnds) {
+  UsageTracker tracker = NewUsageTracker();
+  Trace(tracker, 1, true);
+  tracker.StartPeriod();
+  Trace(tracker, 1, false);
+  tracker.Attribute(State(10, Held({{1}})));
   connected.clear();
-  ledger.Charge(State(10, Held({}), 0));
-  EXPECT_EQ(DraftOf(ledger).observation.fingerprint, Fingerprint());
-  EXPECT_EQ(Mass(DraftOf(ledger), "time"), kMass);
+  tracker.Attribute(State(10, Held({}), 0));
+  EXPECT_EQ(DraftOf(tracker).observation.fingerprint, Fingerprint());
+  EXPECT_EQ(Mass(DraftOf(tracker), "time"), kMass);
 }
 
-TEST_F(LedgerTest, AProbeCannotClaimAGpuThatNvmlGivesToAnotherOrToNobody) {
-  Ledger ledger = NewLedger();
-  Trace(ledger, 1);
-  ledger.Charge(State(10, Held({}), 0));
-  EXPECT_EQ(DraftOf(ledger).active_ns, 0);
-  ledger.Charge(State(10, Held({{2}})));
-  EXPECT_EQ(DraftOf(ledger).identity.command, "job 2");
+TEST_F(UsageTrackerTest, AProbeCannotClaimAGpuThatNvmlGivesToAnotherOrToNobody) {
+  UsageTracker tracker = NewUsageTracker();
+  Trace(tracker, 1);
+  tracker.Attribute(State(10, Held({}), 0));
+  EXPECT_EQ(DraftOf(tracker).active_ns, 0);
+  tracker.Attribute(State(10, Held({{2}})));
+  EXPECT_EQ(DraftOf(tracker).identity.command, "job 2");
 }
 
-TEST_F(LedgerTest, WhereNvmlCannotNameProcessesTheProbesDo) {
+TEST_F(UsageTrackerTest, WhereNvmlCannotNameProcessesTheProbesDo) {
   for (const auto& holders : {std::optional(Held({{4321}})), std::optional(Held({})), {}}) {
-    Ledger ledger = NewLedger();
-    Trace(ledger, 1);
-    EXPECT_EQ(ledger.Charge(State(10, holders)), 1);
-    Ledger without_probe = NewLedger();
-    without_probe.Charge(State(10, holders));
+    UsageTracker tracker = NewUsageTracker();
+    Trace(tracker, 1);
+    EXPECT_EQ(tracker.Attribute(State(10, holders)), 1);
+    UsageTracker without_probe = NewUsageTracker();
+    without_probe.Attribute(State(10, holders));
     EXPECT_EQ(DraftOf(without_probe).observation.fingerprint, Fingerprint::Untraced());
   }
 }
 
-TEST_F(LedgerTest, WhereADeniedProcessCouldHideThereAreNoCounters) {
+TEST_F(UsageTrackerTest, WhereADeniedProcessCouldHideThereAreNoCounters) {
   policy = Policy({}, {"job 2"}, {});
-  Ledger ledger = NewLedger();
-  Trace(ledger, 1);
-  EXPECT_EQ(ledger.Charge(State(10, std::nullopt)), std::nullopt);
-  EXPECT_EQ(ledger.Charge(State(10, Held({{1}}))), 1);
+  UsageTracker tracker = NewUsageTracker();
+  Trace(tracker, 1);
+  EXPECT_EQ(tracker.Attribute(State(10, std::nullopt)), std::nullopt);
+  EXPECT_EQ(tracker.Attribute(State(10, Held({{1}}))), 1);
 }
 
 }  // namespace

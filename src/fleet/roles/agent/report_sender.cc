@@ -1,35 +1,35 @@
-#include "fleet/roles/agent/courier.h"
+#include "fleet/roles/agent/report_sender.h"
 
 #include <cmath>
 
 #include "fleet/protocol/refusal.h"
 #include "fleet/roles/agent/job_cap.h"
-#include "fleet/roles/agent/timetable.h"
+#include "fleet/roles/agent/send_time.h"
 
 namespace penrose::agent {
 namespace {
 
-constexpr double kLongestStockingWaitNs = 3600.0 * kSecondNs;
+constexpr double kLongestPrefetchWaitNs = 3600.0 * kSecondNs;
 
 }  // namespace
 
-Courier::Courier(const Options& options, Spool& spool, const Path& wallet, const Clock& clock,
-                 Random& random, Log log)
+ReportSender::ReportSender(const Options& options, Spool& spool, const Path& token_file,
+                           const Clock& clock, Random& random, Log log)
     : task_(options.task),
       policy_(options.policy),
       max_reports_per_job_(options.max_reports_per_job),
       reporter_(options, clock, random),
-      wallet_(wallet, task_, reporter_),
+      tokens_(token_file, task_, reporter_),
       spool_(&spool),
       clock_(&clock),
       random_(&random),
       log_(std::move(log)) {}
 
-int64_t Courier::DrawTime(protocol::Period period) {
+int64_t ReportSender::DrawTime(protocol::Period period) {
   return DrawSendTime(task_.parameters(), period, clock_->NowNs(), *random_);
 }
 
-void Courier::ScheduleDrafts(protocol::Period current) {
+void ReportSender::ScheduleDrafts(protocol::Period current) {
   std::map<protocol::Period, JobCap> caps;
   for (SpooledReport& report : spool_->InState(SpooledReport::kDraft)) {
     if (report.period >= current) continue;
@@ -41,7 +41,7 @@ void Courier::ScheduleDrafts(protocol::Period current) {
   }
 }
 
-void Courier::RescheduleOverdue() {
+void ReportSender::RescheduleOverdue() {
   for (SpooledReport& report : spool_->InState(SpooledReport::kWaiting)) {
     if (report.time_ns > clock_->NowNs()) return;
     report.time_ns = DrawTime(report.period);
@@ -49,30 +49,30 @@ void Courier::RescheduleOverdue() {
   }
 }
 
-void Courier::StockUp(std::span<const live::Gpu> gpus) {
+void ReportSender::PrefetchTokens(std::span<const live::Gpu> gpus) {
   const int64_t now = clock_->NowNs();
   const auto length = static_cast<double>(task_.parameters().period_seconds * kSecondNs);
   const protocol::Period current = task_.OpenPeriod(clock_->Now()) + 1;
-  // It is further off only if the clock was set back.
-  if (now < next_stocking_ns_ && next_stocking_ns_ < task_.StartOf(current + 2) * kSecondNs) return;
-  next_stocking_ns_ =
-      now + std::llround(std::min(length / 20, kLongestStockingWaitNs) * random_->DrawFraction());
-  wallet_.EraseBefore(current - 1);
+  // A time beyond the next period means that the clock was set back, so it is not waited for.
+  if (now < next_prefetch_ns_ && next_prefetch_ns_ < task_.StartOf(current + 2) * kSecondNs) return;
+  next_prefetch_ns_ =
+      now + std::llround(std::min(length / 20, kLongestPrefetchWaitNs) * random_->DrawFraction());
+  tokens_.EraseBefore(current - 1);
   for (const protocol::Period period : {current, current + 1}) {
-    for (const live::Gpu& gpu : gpus) wallet_.TokenFor(gpu.uuid, period);
+    for (const live::Gpu& gpu : gpus) tokens_.TokenFor(gpu.uuid, period);
   }
-  next_stocking_ns_ =
+  next_prefetch_ns_ =
       (task_.StartOf(current + 1) * kSecondNs) + std::llround(length / 2 * random_->DrawFraction());
 }
 
-bool Courier::DeliverNext() {
+bool ReportSender::DeliverNext() {
   if (spool_->NextDueNs().value_or(INT64_MAX) > clock_->NowNs()) return false;
   Deliver(spool_->InState(SpooledReport::kWaiting).at(0));
   return true;
 }
 
 // The owner's lists may have changed since the report was drafted.
-void Courier::ApplyPolicy(SpooledReport& report) const {
+void ReportSender::ApplyPolicy(SpooledReport& report) const {
   Draft& draft = report.draft;
   profile::Fingerprint& fingerprint = draft.observation.fingerprint;
   if (fingerprint == profile::Fingerprint::Idle()) return;
@@ -88,16 +88,16 @@ void Courier::ApplyPolicy(SpooledReport& report) const {
 }
 
 // Returns the report's new state.
-std::string_view Courier::Attempt(SpooledReport& report, int64_t& retry_after_seconds) {
+std::string_view ReportSender::Attempt(SpooledReport& report, int64_t& retry_after_seconds) {
   if (clock_->Now() >= task_.CloseOf(report.period)) return SpooledReport::kExpired;
   ++report.attempts;
   ApplyPolicy(report);
   try {
-    wallet_.EraseBefore(report.period);
+    tokens_.EraseBefore(report.period);
     if (report.sealed.empty()) {
       report.sealed = reporter_
                           .Seal(report.draft.observation, report.period,
-                                wallet_.TokenFor(report.gpu_uuid, report.period))
+                                tokens_.TokenFor(report.gpu_uuid, report.period))
                           .Encode();
       spool_->Update(report);
     }
@@ -108,7 +108,8 @@ std::string_view Courier::Attempt(SpooledReport& report, int64_t& retry_after_se
   } catch (const protocol::Refusal& refusal) {
     report.problem = refusal.what();
     if (refusal.status() == protocol::kPeriodClosed) return SpooledReport::kExpired;
-    // The issuer may relent, as when a quota is raised.
+    // A report that is not sealed yet was refused by the issuer, whose answer may change, as when a
+    // quota is raised. It keeps waiting.
     if (refusal.status() != protocol::kPeriodNotOpen && !report.sealed.empty())
       return SpooledReport::kRefused;
   } catch (const net::Unreachable& error) {
@@ -120,7 +121,7 @@ std::string_view Courier::Attempt(SpooledReport& report, int64_t& retry_after_se
   return SpooledReport::kWaiting;
 }
 
-void Courier::Deliver(SpooledReport& report) {
+void ReportSender::Deliver(SpooledReport& report) {
   int64_t retry_after_seconds = 0;
   report.state = Attempt(report, retry_after_seconds);
   const bool is_waiting = report.state == SpooledReport::kWaiting;

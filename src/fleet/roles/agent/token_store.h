@@ -7,11 +7,12 @@ namespace penrose::agent {
 
 // One token for each GPU and period, kept across restarts. A request is stored before it is sent,
 // so an answer that is lost takes nothing from the quota. Not thread-safe.
-class Wallet {
+class TokenStore {
  public:
-  Wallet(const Path& file, const protocol::Task& task, Reporter& reporter);
+  TokenStore(const Path& file, const protocol::Task& task, Reporter& reporter);
 
-  // Always the same, and fetched if it is not here yet. Empty under open admission.
+  // Fetches the token on the first call, and returns the same one after. Empty under open
+  // admission.
   Bytes TokenFor(const std::string& gpu_uuid, protocol::Period period);
   void EraseBefore(protocol::Period period);
 

@@ -1,4 +1,4 @@
-#include "fleet/roles/agent/wallet.h"
+#include "fleet/roles/agent/token_store.h"
 
 namespace penrose::agent {
 namespace {
@@ -10,18 +10,18 @@ constexpr auto kWalletMigrations = std::to_array<std::string_view>({R"sql(
     PRIMARY KEY (task, gpu, period)) STRICT;
 )sql"});
 
-// "PNRW"
+// Of wallet.db. The application id is "PNRW".
 constexpr db::Schema kWalletSchema{"agent's wallet", 0x504E5257, kWalletMigrations};
 
 }  // namespace
 
-Wallet::Wallet(const Path& file, const protocol::Task& task, Reporter& reporter)
+TokenStore::TokenStore(const Path& file, const protocol::Task& task, Reporter& reporter)
     : database_(db::Sqlite::Open(file, kWalletSchema)),
       task_(task.id()),
       needs_tokens_(task.parameters().needs_tokens),
       reporter_(&reporter) {}
 
-Bytes Wallet::TokenFor(const std::string& gpu_uuid, protocol::Period period) {
+Bytes TokenStore::TokenFor(const std::string& gpu_uuid, protocol::Period period) {
   if (!needs_tokens_) return {};
   const auto store = [&](bool is_signed, ByteView content) {
     database_.Execute("REPLACE INTO tokens VALUES (?, ?, ?, ?, ?)", task_, gpu_uuid, period,
@@ -43,7 +43,7 @@ Bytes Wallet::TokenFor(const std::string& gpu_uuid, protocol::Period period) {
   return token;
 }
 
-void Wallet::EraseBefore(protocol::Period period) {
+void TokenStore::EraseBefore(protocol::Period period) {
   if (database_.Execute("DELETE FROM tokens WHERE period < ? OR task != ?", period, task_) > 0)
     database_.EraseHistory();
 }

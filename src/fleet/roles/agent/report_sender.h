@@ -3,16 +3,16 @@
 #include "capture/live/gpus.h"
 #include "common/base/log.h"
 #include "fleet/roles/agent/spool.h"
-#include "fleet/roles/agent/wallet.h"
+#include "fleet/roles/agent/token_store.h"
 
 namespace penrose::agent {
 
-// Takes reports from the spool to the relay. Each goes at a time of its own, drawn at random from
-// the period after the one that it describes, so that neither a machine nor a job shows in timing.
-class Courier {
+// Sends the spool's reports. Each goes at its own random time in the period after the one that it
+// describes, so that timing links it to neither a machine nor a job.
+class ReportSender {
  public:
-  Courier(const Options& options, Spool& spool, const Path& wallet, const Clock& clock,
-          Random& random, Log log);
+  ReportSender(const Options& options, Spool& spool, const Path& token_file, const Clock& clock,
+               Random& random, Log log);
 
   // Gives a time to each draft of a period before `current`, and applies the cap on a job's
   // reports.
@@ -25,7 +25,7 @@ class Courier {
 
   // Call it often. Now and then it fetches the tokens of this period and the next, so that the time
   // of a token's issue says nothing of the time of its use. A failure is tried again later.
-  void StockUp(std::span<const live::Gpu> gpus);
+  void PrefetchTokens(std::span<const live::Gpu> gpus);
 
   // Tries a waiting report now, and updates it and the spool with the outcome.
   void Deliver(SpooledReport& report);
@@ -39,8 +39,8 @@ class Courier {
   Policy policy_;
   int64_t max_reports_per_job_;
   Reporter reporter_;
-  Wallet wallet_;
-  int64_t next_stocking_ns_ = 0;
+  TokenStore tokens_;
+  int64_t next_prefetch_ns_ = 0;
   Spool* spool_;
   const Clock* clock_;
   Random* random_;

@@ -1,4 +1,4 @@
-#include "fleet/roles/agent/floor.h"
+#include "fleet/roles/agent/privacy_requirements.h"
 
 #include <fmt/format.h>
 
@@ -18,19 +18,22 @@ std::string RoundedUp(double value) {
 
 }  // namespace
 
-Floor Floor::From(const Settings& settings) {
-  Floor floor;
-  floor.max_daily_epsilon =
-      settings.OptionalNumber("max_daily_epsilon", 0, HUGE_VAL).value_or(floor.max_daily_epsilon);
-  floor.max_daily_delta =
-      settings.OptionalNumber("max_daily_delta", 0, HUGE_VAL).value_or(floor.max_daily_delta);
-  floor.min_cohort = settings.OptionalInteger("min_cohort", 1, protocol::kMaxReportsPerPeriod)
-                         .value_or(floor.min_cohort);
-  floor.allow_open_admission = settings.OptionalSwitch("allow_open_admission").value_or(false);
-  return floor;
+PrivacyRequirements PrivacyRequirements::From(const Settings& settings) {
+  PrivacyRequirements requirements;
+  requirements.max_daily_epsilon = settings.OptionalNumber("max_daily_epsilon", 0, HUGE_VAL)
+                                       .value_or(requirements.max_daily_epsilon);
+  requirements.max_daily_delta = settings.OptionalNumber("max_daily_delta", 0, HUGE_VAL)
+                                     .value_or(requirements.max_daily_delta);
+  requirements.min_cohort =
+      settings.OptionalInteger("min_cohort", 1, protocol::kMaxReportsPerPeriod)
+          .value_or(requirements.min_cohort);
+  requirements.allow_open_admission =
+      settings.OptionalSwitch("allow_open_admission").value_or(false);
+  return requirements;
 }
 
-std::vector<std::string> Floor::Concessions(const protocol::TaskParameters& task) const {
+std::vector<std::string> PrivacyRequirements::SettingsToAccept(
+    const protocol::TaskParameters& task) const {
   const protocol::Guarantee daily = privacy::GuaranteeOver(task, protocol::kDaySeconds)
                                         .value_or(protocol::Guarantee{HUGE_VAL, 0});
   std::vector<std::string> lines;
@@ -44,8 +47,8 @@ std::vector<std::string> Floor::Concessions(const protocol::TaskParameters& task
   return lines;
 }
 
-void Floor::Require(const protocol::TaskParameters& task) const {
-  const std::vector<std::string> lines = Concessions(task);
+void PrivacyRequirements::Require(const protocol::TaskParameters& task) const {
+  const std::vector<std::string> lines = SettingsToAccept(task);
   if (lines.empty()) return;
   Fail(
       "the task is weaker than this owner's floor, so nothing is sent; to accept it, put in "

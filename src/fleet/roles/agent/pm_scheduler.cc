@@ -1,4 +1,4 @@
-#include "fleet/roles/agent/pm_rota.h"
+#include "fleet/roles/agent/pm_scheduler.h"
 
 #include "common/base/error.h"
 
@@ -9,7 +9,7 @@ constexpr int64_t kSamplerTimeoutNs = 20 * kSecondNs;
 
 }  // namespace
 
-void PmRota::Adjust(live::GpuState& state) const {
+void PmScheduler::Adjust(live::GpuState& state) const {
   const Turn& turn = turns_.at(state.reading.device);
   const std::string problem = state.is_mig ? "it does not work under MIG" : turn.problem;
   for (size_t i = 0; i < trace::kCounterNames.size(); ++i) {
@@ -24,7 +24,7 @@ void PmRota::Adjust(live::GpuState& state) const {
   }
 }
 
-void PmRota::Collect(std::optional<int64_t> sole_process, Ledger& ledger) {
+void PmScheduler::Collect(std::optional<int64_t> sole_process, UsageTracker& tracker) {
   Turn& turn = turns_.at(running_gpu_);
   live::PmSamples samples;
   try {
@@ -40,13 +40,13 @@ void PmRota::Collect(std::optional<int64_t> sole_process, Ledger& ledger) {
     for (size_t i = 0; i < reading.counters.size(); ++i)
       turn.was_measured.at(i) = turn.was_measured.at(i) || reading.counters.at(i);
   }
-  ledger.AddReadings(running_gpu_, running_process_, samples.readings);
+  tracker.AddReadings(running_gpu_, running_process_, samples.readings);
 }
 
-void PmRota::Advance(size_t gpu, std::optional<int64_t> sole_process, Ledger& ledger) {
+void PmScheduler::Advance(size_t gpu, std::optional<int64_t> sole_process, UsageTracker& tracker) {
   if (running_.valid() && running_gpu_ == gpu &&
       running_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
-    Collect(sole_process, ledger);
+    Collect(sole_process, tracker);
     // The next GPU comes before this one's next turn.
     return;
   }
