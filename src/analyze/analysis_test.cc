@@ -35,7 +35,7 @@ class ThreadTeam final : public Team {
   size_t rank_;
 };
 
-// The page has all of the report, and the charts' data besides.
+// The report's JSON, and the page's data for its charts.
 std::string PageFromRanks(const std::vector<std::string>& paths, const Options& options,
                           size_t ranks) {
   ThreadTeam::Post post(ranks);
@@ -44,8 +44,10 @@ std::string PageFromRanks(const std::vector<std::string>& paths, const Options& 
   for (size_t rank = 0; rank < ranks; ++rank) {
     threads.emplace_back([&, rank] {
       ThreadTeam team(post, rank);
-      if (const auto analysis = Analyze(paths, options, team))
-        page = RenderPage(*analysis, MakeReport(*analysis));
+      const auto analysis = Analyze(paths, options, team);
+      if (!analysis) return;
+      const Report report = MakeReport(*analysis);
+      page = ReportToPage(report, *analysis) + ToText(ReportTable().ToJson(report));
     });
   }
   threads.clear();
@@ -99,7 +101,7 @@ struct RandomTrace {
 TEST(Analysis, TimesEqualACountOfEveryMicrosecond) {
   for (uint64_t seed = 0; seed < 3; ++seed) {
     const RandomTrace made(seed);
-    const Json report = made.trace.Report({.scratch = "/tmp", .slice_records = 1});
+    const Report report = made.trace.Report({.scratch = "/tmp", .slice_records = 1});
     int64_t in_loader_ns = 0;
     for (size_t device = 0; device < 2; ++device) {
       std::array<int64_t, 4> ns{};
@@ -109,15 +111,16 @@ TEST(Analysis, TimesEqualACountOfEveryMicrosecond) {
         if (made.held.at(device)[at] == RandomTrace::kIdle && at % 3000 >= 100 && at % 3000 < 1100)
           in_loader_ns += 1000;
       }
-      const Json& row = report["devices"][device];
-      EXPECT_THAT(ns, ElementsAre(row["idle_ns"], row["exposed_copy_ns"],
-                                  row["exposed_communication_ns"], row["compute_ns"]));
+      const TimeBreakdown time = report.devices.at(device).time.value_or(TimeBreakdown());
+      EXPECT_THAT(ns, ElementsAre(time.idle_ns, time.exposed_copy_ns, time.exposed_communication_ns,
+                                  time.compute_ns));
     }
-    const auto loader = std::ranges::find(
-        report["idle"], true, [](const Json& row) { return row["is_data_loader"] == true; });
-    EXPECT_EQ((*loader)["idle_ns"], in_loader_ns);
-    EXPECT_EQ(report["launches"]["queuing"]["total_ns"], 1000 * made.queued_us);
-    EXPECT_EQ(report["step_time"]["count"], 10);
+    const auto loader = std::ranges::find_if(report.idle, &IdleRow::is_data_loader);
+    ASSERT_NE(loader, report.idle.end());
+    EXPECT_EQ(loader->idle_ns, in_loader_ns);
+    const LaunchSummary launches = report.launches.value_or(LaunchSummary());
+    EXPECT_EQ(launches.queuing.value_or(Durations()).total_ns, 1000 * made.queued_us);
+    EXPECT_EQ(report.step_time.value_or(StepSummary()).count, 10);
   }
 }
 
@@ -138,11 +141,11 @@ TEST(Analysis, AFileWhosePiecesDoNotFitIsReadWhole) {
     for (int id = 0; id < 2000; ++id) table += fmt::format("{},k,{}\n", id, metric);
   }
   const test::TemporaryFile file(table);
-  const Json report = ReportOn({file.path()}, SmallShards(2));
-  EXPECT_EQ(report["kernels"], 2000);
-  EXPECT_EQ(report["kernel_ns"], 10'000);
-  EXPECT_EQ(report["kernel_busy_ns"], nullptr);
-  EXPECT_EQ(report["counters"][0]["bound"], "memory");
+  const Report report = ReportOn({file.path()}, SmallShards(2));
+  EXPECT_EQ(report.kernels, 2000);
+  EXPECT_EQ(report.kernel_ns, 10'000);
+  EXPECT_EQ(report.kernel_busy_ns, std::nullopt);
+  EXPECT_EQ(report.counters.at(0).bound, Bound::kMemory);
 }
 
 TEST(Analysis, OnlyLaunchesOfOneShapeAreCompared) {
@@ -151,12 +154,14 @@ TEST(Analysis, OnlyLaunchesOfOneShapeAreCompared) {
     trace.Kernel("k", 100, R"("grid": [8, 2, 1])");
     trace.Kernel("k", i == 7 ? 4000 : 400, R"("grid": [4, 4, 1])");
   }
-  const Json shapes = trace.Report()["shapes"];
+  const std::vector<ShapeRow> shapes = trace.Report().shapes;
   ASSERT_EQ(shapes.size(), 2);
-  EXPECT_EQ(Json({shapes[0]["grid"], shapes[0]["outliers"], shapes[0]["max_ns"]}),
-            Json({{4, 4, 1}, 1, 4'000'000}));
-  EXPECT_EQ(Json({shapes[1]["cv"], shapes[1]["outliers"], shapes[1]["p99_ns"]}),
-            Json({0, 0, 100'000}));
+  EXPECT_EQ(shapes[0].grid, (trace::Axes{4, 4, 1}));
+  EXPECT_EQ(shapes[0].outliers, 1);
+  EXPECT_EQ(shapes[0].spread.value_or(Spread()).max_ns, 4'000'000);
+  EXPECT_EQ(shapes[1].outliers, 0);
+  EXPECT_EQ(shapes[1].spread.value_or(Spread()).cv, 0);
+  EXPECT_EQ(shapes[1].spread.value_or(Spread()).p99_ns, 100'000);
 }
 
 TEST(Analysis, TheVerdictFollowsWhoWaitsForWhom) {
@@ -168,13 +173,13 @@ TEST(Analysis, TheVerdictFollowsWhoWaitsForWhom) {
       trace.Add("cuda_runtime", "cudaLaunchKernel", (100 * i) - lead - 5, 5, id);
       trace.Add("kernel", "k", 100 * i, duration, id);
     }
-    const Json launches = trace.Report()["launches"];
-    EXPECT_EQ(launches["launch_and_queuing"]["total_ns"], 20'000 * (lead + 5));
-    return launches["verdict"];
+    const LaunchSummary launches = trace.Report().launches.value_or(LaunchSummary());
+    EXPECT_EQ(launches.launch_and_queuing.value_or(Durations()).total_ns, 20'000 * (lead + 5));
+    return launches.verdict;
   };
-  EXPECT_EQ(verdict(10, 2), "cpu_bound");
-  EXPECT_EQ(verdict(98, 500), "gpu_bound");
-  EXPECT_EQ(verdict(10, 500), "stalled");
+  EXPECT_EQ(verdict(10, 2), Verdict::kCpuBound);
+  EXPECT_EQ(verdict(98, 500), Verdict::kGpuBound);
+  EXPECT_EQ(verdict(10, 500), Verdict::kStalled);
 }
 
 TEST(Analysis, TimeBetweenTracingWindowsIsNotIdle) {
@@ -183,10 +188,10 @@ TEST(Analysis, TimeBetweenTracingWindowsIsNotIdle) {
     trace.Add("penrose_window", "window", start, 100, R"("duration_ns": 100000)");
     trace.Add("kernel", "k", start + 10, 80);
   }
-  const Json report = trace.Report();
-  EXPECT_EQ(report["time"]["idle_ns"], 20'000);
-  EXPECT_EQ(report["time"]["untraced_ns"], 999'900'000);
-  EXPECT_EQ(report["anomalies"].size(), 0);
+  const Report report = trace.Report();
+  EXPECT_EQ(report.time.value_or(TotalTime()).idle_ns, 20'000);
+  EXPECT_EQ(report.time.value_or(TotalTime()).untraced_ns, 999'900'000);
+  EXPECT_EQ(report.anomalies.size(), 0);
 }
 
 TEST(Analysis, AFolderMayHoldOtherFilesAndNamesItsRanks) {
@@ -199,11 +204,11 @@ TEST(Analysis, AFolderMayHoldOtherFilesAndNamesItsRanks) {
                           trace.ToText(), rank));
   }
   WriteFile(folder.path() / "notes", "hello");
-  const Json report = ReportOn({folder.path()});
-  EXPECT_EQ(
-      Json({report["ranks"][1]["rank"], report["ranks"][1]["kernel_ns"], report["kernel_busy_ns"]}),
-      Json({5, 5000, 8000}));
-  EXPECT_THAT(report["warnings"][0].get<std::string>(), HasSubstr("passed over 1 of the 3 files"));
+  const Report report = ReportOn({folder.path()});
+  EXPECT_EQ(report.ranks.at(1).rank, 5);
+  EXPECT_EQ(report.ranks.at(1).kernel_ns, 5000);
+  EXPECT_EQ(report.kernel_busy_ns, 8000);
+  EXPECT_THAT(report.warnings.at(0), HasSubstr("passed over 1 of the 3 files"));
   EXPECT_ERROR(ReportOn({folder.path() / "notes"}), "notes: it is not a GPU trace");
 }
 
@@ -229,14 +234,8 @@ TEST(Analysis, TimesAtTheLimitsGiveAWarningOrAnError) {
     }
     return trace.Report();
   };
-  EXPECT_THAT(report(1)["warnings"].dump(), HasSubstr("a timestamp is probably corrupt"));
+  EXPECT_THAT(report(1).warnings, testing::Contains(HasSubstr("a timestamp is probably corrupt")));
   EXPECT_ERROR(report(3), "more than 292 years");
-}
-
-TEST(Analysis, TextStaysTextInCsv) {
-  EXPECT_EQ(RowsToCsv(Json::parse(
-                R"json([{"name": "=a(\"b\")", "grid": [1, 2, 3], "cv": null, "n": -4}])json")),
-            "name,grid,cv,n\r\n\"'=a(\"\"b\"\")\",1x2x3,,-4\r\n");
 }
 
 }  // namespace

@@ -9,11 +9,12 @@ namespace penrose::analyze {
 namespace {
 
 constexpr size_t kListedAnomalies = 10;
-// What happens this often is a habit, and an anomaly must cost twice as much.
-constexpr size_t kHabitRank = 20;
+// A loss that happens this often is usual, and an anomaly must cost twice as much.
+constexpr size_t kRecurringCount = 20;
+// In a trace without steps, a gap that happens this often is usual.
 constexpr size_t kUsualGaps = 10;
-// Unremarkable bins that an episode may have inside it.
-constexpr size_t kLull = 2;
+// An episode may span this many bins in a row that lost no time.
+constexpr size_t kMostQuietBins = 2;
 
 template <typename Number>
 Number LowerMedian(std::vector<Number> values) {
@@ -26,7 +27,7 @@ Number LowerMedian(std::vector<Number> values) {
 // Neighbouring bins that lost time.
 struct Episode {
   void AddGap(const Gap& gap, Wide lost_ns) {
-    // Devices that stand still together lose that time once.
+    // Time in which several devices are idle at once is counted once.
     if (gap.start_ns >= idle_until_ns) {
       idle_lost_ns += lost_ns;
     } else {
@@ -44,7 +45,7 @@ struct Episode {
   int64_t idle_until_ns = INT64_MIN;
 };
 
-// Two are one if the time between them is less than half of what either lost.
+// Joins two episodes if the time between them is at most half of what each lost.
 std::vector<Episode> JoinNeighbours(const std::vector<Episode>& episodes) {
   std::vector<Episode> joined;
   for (Episode episode : episodes) {
@@ -74,7 +75,7 @@ class AnomalyFinder {
     for (const auto& [source, bins] : by_source) {
       const size_t first = found_.size();
       FindEpisodes(source, bins);
-      DropHabits(first);
+      DropRecurring(first);
     }
     FindSlowSteps();
     SortFrom(0);
@@ -88,11 +89,11 @@ class AnomalyFinder {
                      [](const Anomaly& a, const Anomaly& b) { return a.lost_ns > b.lost_ns; });
   }
 
-  void DropHabits(size_t first) {
+  void DropRecurring(size_t first) {
     SortFrom(first);
-    if (found_.size() < first + kHabitRank) return;
-    const Wide habit_ns = found_[first + kHabitRank - 1].lost_ns;
-    while (found_.size() > first && found_.back().lost_ns < 2 * habit_ns) found_.pop_back();
+    if (found_.size() < first + kRecurringCount) return;
+    const Wide recurring_ns = found_[first + kRecurringCount - 1].lost_ns;
+    while (found_.size() > first && found_.back().lost_ns < 2 * recurring_ns) found_.pop_back();
   }
 
   uint32_t LabelOfGap(const Gap& gap) const {
@@ -100,14 +101,14 @@ class AnomalyFinder {
     return MainLabel(analysis_->timeline.cut_gaps.at({gap.device, gap.start_ns}));
   }
 
-  // The longest gap that most eighths of the trace have too, and that comes in every other step or,
-  // without steps, ten times.
+  // The longest gap that counts as usual. It must occur in at least half of the trace's eighths,
+  // and in every other step or, without steps, ten times.
   int64_t UsualLongGap(int64_t source, const std::vector<const Bin*>& bins) const {
     const auto device = std::ranges::find(model_->devices, source, &Model::Device::source);
     const size_t steps =
         std::ranges::equal_range(analysis_->steps, device->process, {}, &Step::process).size();
     const size_t times =
-        std::min(steps > 0 ? std::min(steps / 2, kHabitRank) : kUsualGaps, bins.size() / 16);
+        std::min(steps > 0 ? std::min(steps / 2, kRecurringCount) : kUsualGaps, bins.size() / 16);
     std::vector<int64_t> gaps;
     gaps.reserve(bins.size());
     for (const Bin* bin : bins) gaps.push_back(bin->longest_gap.length_ns);
@@ -126,8 +127,8 @@ class AnomalyFinder {
     std::vector<Wide> losses;
     losses.reserve(bins.size());
     for (const Bin* bin : bins) losses.push_back(bin->lost_ns());
-    // A bin stands out by losing thrice what most do, or a quarter of its length; and 2% of it
-    // more.
+    // A bin is slow if it loses three times the median loss or a quarter of its length, whichever
+    // is less, plus 2% of its length.
     const Wide usual_loss_ns =
         std::min<Wide>(3 * LowerMedian(losses), source.bin_ns / 4) + (source.bin_ns / 50);
     const int64_t usual_gap_ns = UsualLongGap(number, bins);
@@ -142,7 +143,7 @@ class AnomalyFinder {
       const bool is_stalled = gap.length_ns - usual_gap_ns > std::max(usual_gap_ns, least_ns) &&
                               LabelOfGap(gap) != model_->untraced;
       if (!is_slow && !is_stalled) continue;
-      if (episodes.empty() || i > last + kLull + 1) episodes.emplace_back();
+      if (episodes.empty() || i > last + kMostQuietBins + 1) episodes.emplace_back();
       last = i;
       if (is_slow) episodes.back().sum.Merge({bins[i]->slow, bins[i]->slow_extent});
       if (is_stalled) episodes.back().AddGap(gap, gap.length_ns - usual_gap_ns);
@@ -156,7 +157,7 @@ class AnomalyFinder {
     }
   }
 
-  // Waiting, in a collective or idle, is as a rule the effect of slow work elsewhere.
+  // Blames slow work before waiting, since time in a collective or idle is usually its effect.
   void Explain(const Episode& episode, Anomaly& anomaly) const {
     const auto& [kernels, communication, transfers] = episode.sum.slow;
     const Wide shared_ns = std::min(kernels.lost_beside_transfer_ns, 4 * transfers.lost_ns);
@@ -189,14 +190,14 @@ class AnomalyFinder {
     return Ratio(slow.duration_ns, std::max<Wide>(slow.duration_ns - slow.lost_ns, 1));
   }
 
-  std::string Took(const SlowEvents::Worst& worst) const {
+  std::string DurationText(const SlowEvents::Worst& worst) const {
     return fmt::format("on {} took {}, against a usual {}", DeviceText(*model_, worst.device),
                        TimeText(worst.duration_ns), TimeText(worst.duration_ns - worst.lost_ns));
   }
 
   std::string SlowKernels(const SlowEvents& slow, std::string_view noun) const {
     const std::string worst =
-        ShortName(model_->groups[slow.worst.group].key->name) + " " + Took(slow.worst);
+        ShortName(model_->groups[slow.worst.group].key->name) + " " + DurationText(slow.worst);
     const char* beside =
         2 * slow.lost_beside_transfer_ns > slow.lost_ns ? " during memory transfers" : "";
     if (slow.events == 1) return fmt::format("a slow {}{}: {}", noun, beside, worst);
@@ -212,13 +213,13 @@ class AnomalyFinder {
             : "a memset";
     if (group.key->direction == trace::CopyKind::kOther) worst = "a copy";
     if (group.totals->bytes.count > 0) worst += " of " + FormatBytes(group.totals->bytes.mean());
-    worst += " " + Took(slow.worst);
+    worst += " " + DurationText(slow.worst);
     if (slow.events == 1) return "a slow memory transfer: " + worst;
     return fmt::format("slow memory transfers: {} ran {:.1f} times as long as usual; {}",
                        slow.events, Factor(slow), worst);
   }
 
-  // A host that is slow throughout a step leaves no single long gap.
+  // Episodes miss a host that is slow throughout a step, since it leaves no single long gap.
   void FindSlowSteps() {
     const std::vector<Step>& steps = analysis_->steps;
     std::map<uint32_t, std::vector<int64_t>> durations;
@@ -232,7 +233,7 @@ class AnomalyFinder {
       const auto median = medians.find(steps[i].process);
       if (median != medians.end()) NoteIfSlow(i, median->second, first);
     }
-    DropHabits(first);
+    DropRecurring(first);
   }
 
   void NoteIfSlow(size_t number, int64_t median_ns, size_t episodes) {

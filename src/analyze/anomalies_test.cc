@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "analyze/made_trace_test.h"
 #include "common/base/random.h"
 
@@ -35,7 +37,7 @@ Extent AddSteps(MadeTrace& trace, int steps, Fault fault) {
   return planted;
 }
 
-TEST(Anomalies, APlantedFaultComesFirstWithItsCauseAndHabitsAreNone) {
+TEST(Anomalies, APlantedFaultComesFirstWithItsCauseAndUsualDelaysAreNone) {
   const std::map<Fault, std::string> causes = {
       {Fault::kKernels, "slow kernels: "},
       {Fault::kTransfer, "slow memory transfer: a host-to-device copy of 1 MB"},
@@ -44,15 +46,15 @@ TEST(Anomalies, APlantedFaultComesFirstWithItsCauseAndHabitsAreNone) {
   for (const int steps : {6, 100}) {
     MadeTrace clean;
     AddSteps(clean, steps, Fault::kNone);
-    EXPECT_EQ(clean.Report()["anomalies"], Json::array()) << steps;
+    EXPECT_TRUE(clean.Report().anomalies.empty()) << steps;
     for (const auto& [fault, cause] : causes) {
       MadeTrace trace;
       const Extent planted = AddSteps(trace, steps, fault);
-      const Json anomalies = trace.Report()["anomalies"];
+      const std::vector<AnomalyRow> anomalies = trace.Report().anomalies;
       ASSERT_FALSE(anomalies.empty()) << steps << cause;
-      EXPECT_THAT(anomalies[0]["cause"].get<std::string>(), testing::HasSubstr(cause)) << steps;
-      EXPECT_GE(anomalies[0]["start_ns"], planted.first_ns - 1000);
-      EXPECT_LE(anomalies[0]["end_ns"], planted.last_ns);
+      EXPECT_THAT(anomalies.at(0).cause, testing::HasSubstr(cause)) << steps;
+      EXPECT_GE(anomalies.at(0).start_ns, planted.first_ns - 1000);
+      EXPECT_LE(anomalies.at(0).end_ns, planted.last_ns);
     }
   }
 }
@@ -67,9 +69,10 @@ TEST(Anomalies, WhatRecursIsStillReported) {
     }
     return trace.Report();
   };
-  EXPECT_EQ(report(300, 50'000, 100)["anomalies"].size(), 6);
-  EXPECT_THAT(report(50, 0, 5100)["findings"].dump(),
-              testing::HasSubstr("Slow memory transfers (host-to-device) cost 200 ms"));
+  EXPECT_EQ(report(300, 50'000, 100).anomalies.size(), 6);
+  EXPECT_THAT(
+      report(50, 0, 5100).findings,
+      testing::Contains(testing::HasSubstr("Slow memory transfers (host-to-device) cost 200 ms")));
 }
 
 TEST(Anomalies, TheStragglerIsTheRankThatOthersWaitFor) {
@@ -83,12 +86,13 @@ TEST(Anomalies, TheStragglerIsTheRankThatOthersWaitFor) {
         trace.Kernel("ncclKernel_AllReduce", rank == 2 ? 100 : 100 + extra, where);
       }
     }
-    return trace.Report()["stragglers"];
+    return trace.Report().stragglers;
   };
-  EXPECT_EQ(stragglers(10), Json::array());
-  const Json found = stragglers(300);
+  EXPECT_TRUE(stragglers(10).empty());
+  const std::vector<StragglerRow> found = stragglers(300);
   ASSERT_EQ(found.size(), 1);
-  EXPECT_EQ(Json({found[0]["rank"], found[0]["delay_ns"]}), Json({2, 3'000'000}));
+  EXPECT_EQ(found[0].rank, 2);
+  EXPECT_EQ(found[0].delay_ns, 3'000'000);
 }
 
 TEST(Transfers, EffectSizesFindWhatWasPlanted) {
@@ -104,17 +108,17 @@ TEST(Transfers, EffectSizesFindWhatWasPlanted) {
     trace.Add("gpu_memcpy", "Memcpy DtoH", trace.now + 100, 500, "", 8);
     trace.Kernel("k", 1500 + noise());
   }
-  const Json report = trace.Report(SmallShards());
-  const Json& uploads = report["transfers"][0];
-  EXPECT_EQ(uploads["waiting_kernels"], 200);
-  EXPECT_EQ(uploads["overlap_share"], 0);
-  EXPECT_GT(uploads["r_latency_wait"], 0.99);
-  EXPECT_NEAR(uploads["r_size_wait"].get<double>(), 0, 0.2);
-  EXPECT_NEAR(uploads["cohens_d"].get<double>(), 0, 0.3);
-  EXPECT_EQ(report["transfers"][1]["overlap_share"], 1);
-  EXPECT_EQ(report["overlap"]["kernels"], 50);
-  EXPECT_NEAR(report["overlap"]["slowdown"].get<double>(), 1550.0 / 1050, 0.02);
-  EXPECT_GT(report["overlap"]["cohens_d"], 5);
+  const Report report = trace.Report(SmallShards());
+  const TransferRow& uploads = report.transfers.at(0);
+  EXPECT_EQ(uploads.waiting_kernels, 200);
+  EXPECT_EQ(uploads.overlap_share, 0);
+  EXPECT_GT(uploads.r_latency_wait, 0.99);
+  EXPECT_NEAR(uploads.r_size_wait.value_or(NAN), 0, 0.2);
+  EXPECT_NEAR(uploads.slowdown.cohens_d.value_or(NAN), 0, 0.3);
+  EXPECT_EQ(report.transfers.at(1).overlap_share, 1);
+  EXPECT_EQ(report.overlap.kernels, 50);
+  EXPECT_NEAR(report.overlap.slowdown.factor.value_or(NAN), 1550.0 / 1050, 0.02);
+  EXPECT_GT(report.overlap.slowdown.cohens_d, 5);
 }
 
 }  // namespace

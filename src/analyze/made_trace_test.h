@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analyze/report.h"
+#include "analyze/report/report.h"
 #include "support/fixtures.h"
 
 namespace penrose::analyze {
@@ -16,11 +16,11 @@ inline Options SmallShards(size_t threads = 1) {
           .unspilled_bytes = 5000};
 }
 
-inline Json ReportOn(const std::vector<std::string>& paths,
-                     const Options& options = {.scratch = "/tmp"}) {
+inline Report ReportOn(const std::vector<std::string>& paths,
+                       const Options& options = {.scratch = "/tmp"}) {
   LoneTeam team;
   const std::optional<Analysis> analysis = Analyze(paths, options, team);
-  return analysis ? MakeReport(*analysis) : Json();
+  return analysis ? MakeReport(*analysis) : Report();
 }
 
 // A synthetic PyTorch trace. Times are microseconds.
@@ -41,7 +41,7 @@ struct MadeTrace {
   }
 
   std::string ToText() const { return fmt::format("[{}]", fmt::join(events, ",\n")); }
-  Json Report(const Options& options = {.scratch = "/tmp"}) const {
+  analyze::Report Report(const Options& options = {.scratch = "/tmp"}) const {
     const test::TemporaryFile file(ToText());
     return ReportOn({file.path()}, options);
   }

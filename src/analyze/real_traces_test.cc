@@ -1,11 +1,11 @@
-#include "analyze/comparison.h"
 #include "analyze/made_trace_test.h"
+#include "analyze/report/comparison.h"
 
 namespace penrose::analyze {
 namespace {
 
-std::string CellText(const Json& value) { return value.is_null() ? "NA" : value.dump(); }
-Json ReportOnShared(const std::string& file) { return ReportOn({test::SharedFolder() / file}); }
+std::string CellText(std::optional<int64_t> value) { return value ? std::to_string(*value) : "NA"; }
+Report ReportOnShared(const std::string& file) { return ReportOn({test::SharedFolder() / file}); }
 
 TEST(RealTraces, AnalysesHaveTheManifestsTotalsHoweverTheyAreCut) {
   SKIP_WITHOUT_SHARED_FOLDER();
@@ -13,13 +13,14 @@ TEST(RealTraces, AnalysesHaveTheManifestsTotalsHoweverTheyAreCut) {
   cut.run_records = 1000;
   for (const test::TsvRow& row : test::ReadManifest()) {
     SCOPED_TRACE(row.at("file"));
-    const Json report = ReportOnShared("traces/" + row.at("file"));
-    EXPECT_EQ(CellText(report["kernels"]), row.at("kernels"));
-    EXPECT_EQ(CellText(report["distinct_names"]), row.at("distinct_names"));
-    EXPECT_EQ(CellText(report["kernel_ns"]), row.at("total_kernel_ns"));
-    EXPECT_EQ(CellText(report["copies"]), row.at("memcpys"));
-    EXPECT_EQ(report["warnings"], Json::array());
-    EXPECT_EQ(Json::diff(report, ReportOn({test::SharedFolder() / "traces" / row.at("file")}, cut)),
+    const Report report = ReportOnShared("traces/" + row.at("file"));
+    EXPECT_EQ(CellText(report.kernels), row.at("kernels"));
+    EXPECT_EQ(CellText(report.distinct_names), row.at("distinct_names"));
+    EXPECT_EQ(CellText(report.kernel_ns), row.at("total_kernel_ns"));
+    EXPECT_EQ(CellText(report.copies), row.at("memcpys"));
+    EXPECT_THAT(report.warnings, testing::IsEmpty());
+    const Report in_pieces = ReportOn({test::SharedFolder() / "traces" / row.at("file")}, cut);
+    EXPECT_EQ(Json::diff(ReportTable().ToJson(report), ReportTable().ToJson(in_pieces)),
               Json::array());
   }
 }
@@ -27,32 +28,31 @@ TEST(RealTraces, AnalysesHaveTheManifestsTotalsHoweverTheyAreCut) {
 TEST(RealTraces, AnalysesOfAwkwardFilesHaveTheirExpectedTotals) {
   SKIP_WITHOUT_SHARED_FOLDER();
   for (const test::TsvRow& row : test::ReadTsv(test::SharedFolder() / "awkward/EXPECTED.tsv")) {
-    const Json report = ReportOnShared("awkward/" + row.at("file"));
-    for (const char* key : {"kernels", "kernel_ns", "kernel_busy_ns"})
-      EXPECT_EQ(CellText(report[key]), row.at(key)) << row.at("file");
-    EXPECT_EQ(report["partial"], row.at("partial") == "yes") << row.at("file");
+    const Report report = ReportOnShared("awkward/" + row.at("file"));
+    EXPECT_EQ(CellText(report.kernels), row.at("kernels")) << row.at("file");
+    EXPECT_EQ(CellText(report.kernel_ns), row.at("kernel_ns")) << row.at("file");
+    EXPECT_EQ(CellText(report.kernel_busy_ns), row.at("kernel_busy_ns")) << row.at("file");
+    EXPECT_EQ(report.is_partial, row.at("partial") == "yes") << row.at("file");
   }
 }
 
 TEST(RealTraces, TheDataLoaderIsNamedWhereItIsToBlame) {
   SKIP_WITHOUT_SHARED_FOLDER();
-  const Json report = ReportOnShared("traces/kineto/param-resnet.json.gz");
-  EXPECT_THAT(report["findings"][0].get<std::string>(),
-              testing::HasSubstr("the host is in the data loader"));
-  EXPECT_GE(report["idle"][0]["share"], 2.0 / 3);
-  const Json comparison =
+  const Report report = ReportOnShared("traces/kineto/param-resnet.json.gz");
+  EXPECT_THAT(report.findings.at(0), testing::HasSubstr("the host is in the data loader"));
+  EXPECT_GE(report.idle.at(0).share, 2.0 / 3);
+  const Comparison comparison =
       Compare(ReportOnShared("traces/kineto/resnet50-tbplugin-run6-w4.json.gz"),
               ReportOnShared("traces/kineto/resnet50-tbplugin-run5-w0.json.gz"), 0.05);
-  EXPECT_THAT(comparison["findings"][0].get<std::string>(), testing::HasSubstr("data loader grew"));
+  EXPECT_THAT(comparison.findings.at(0), testing::HasSubstr("data loader grew"));
 }
 
 // It copies 2^20 doubles, so it reads 8 MiB and writes as much, of which L2 may hold some back.
 TEST(RealTraces, AmdsCountersGiveTheBytesThatAKnownKernelMoves) {
   SKIP_WITHOUT_SHARED_FOLDER();
   for (const std::string gpu : {"mi100", "mi200", "mi300x"}) {
-    const Json report = ReportOnShared("traces/rocprof/vcopy-pmc-" + gpu + ".csv");
-    EXPECT_NEAR(report["counters"][0]["dram_bytes"].get<double>(), 15 << 20, 1.05 * (1 << 20))
-        << gpu;
+    const Report report = ReportOnShared("traces/rocprof/vcopy-pmc-" + gpu + ".csv");
+    EXPECT_NEAR(report.counters.at(0).dram_bytes.value_or(0), 15 << 20, 1.05 * (1 << 20)) << gpu;
   }
 }
 

@@ -1,31 +1,11 @@
-#include <fstream>
-
-#include "analyze/comparison.h"
-#include "analyze/report.h"
+#include "analyze/report/comparison.h"
 #include "cli/analysis_setup.h"
-#include "cli/analysis_text.h"
 #include "cli/output.h"
 
 namespace penrose::cli {
 namespace {
 
 constexpr double kDefaultPercent = 5;
-
-// Empty unless the file is the output of `analyze --json`.
-std::optional<Json> ReadSavedReport(const std::string& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
-  std::ifstream file(path, std::ios::binary);
-  std::string text(100, '\0');
-  file.read(text.data(), std::ssize(text));
-  // With its keys sorted, it starts with the anomalies.
-  if (!Contains(text, fmt::format("\"{}\"", analyze::kReportFormat)) &&
-      !Contains(text, "\"anomalies\":"))
-    return std::nullopt;
-  text.append(std::istreambuf_iterator<char>(file), {});
-  return About(
-      path, [&] { return ParseDocument(text, analyze::kReportFormat, analyze::kReportVersion); });
-}
 
 struct Diff {
   AnalysisSetup setup;
@@ -57,14 +37,13 @@ struct Diff {
     return percent;
   }
 
-  // Null except at the root.
-  Json ReportOn(const std::string& path, analyze::Team& team) const {
-    if (std::optional<Json> saved = ReadSavedReport(path)) return *std::move(saved);
-    const std::optional<analyze::Analysis> result =
-        analyze::Analyze({path}, setup.ToOptions(), team);
-    if (!result) return nullptr;
-    Json report = MakeReport(*result);
-    WarnOfAll(report["warnings"]);
+  // Empty except at the root, unless it is a saved report.
+  std::optional<analyze::Report> ReportOn(const std::string& path, analyze::Team& team) const {
+    if (auto saved = analyze::ReadSavedReport(path)) return saved;
+    const auto analysis = analyze::Analyze({path}, setup.ToOptions(), team);
+    if (!analysis) return std::nullopt;
+    analyze::Report report = MakeReport(*analysis);
+    WarnOfAll(report.warnings);
     return report;
   }
 
@@ -73,18 +52,14 @@ struct Diff {
     if (before == "-" && after == "-") Fail<UsageError>("standard input can be read only once");
     analyze::Team* team = setup.JoinTeam();
     if (team == nullptr) return;
-    const Json first = ReportOn(before, *team);
-    const Json second = ReportOn(after, *team);
-    if (!team->is_root()) return;
-    const Json comparison = analyze::Compare(first, second, percent / 100);
-    Write(json ? ToText(comparison) : ComparisonToText(comparison, top.value_or(1)));
-    if (!threshold) return;
-    if (comparison["slower"] == true)
-      Fail("B's elapsed or kernel time exceeds A's by more than {}%", percent);
-    // What is missing from a trace would pass for time saved.
-    if (comparison["partial"] == true) Fail("B is partial, so it cannot pass the threshold");
-    if (second["files"].size() < first["files"].size())
-      Fail("B has fewer traces than A, so it cannot pass the threshold");
+    std::optional<analyze::Report> first = ReportOn(before, *team);
+    std::optional<analyze::Report> second = ReportOn(after, *team);
+    if (!team->is_root() || !first || !second) return;
+    const analyze::Comparison comparison =
+        Compare(*std::move(first), *std::move(second), percent / 100);
+    Write(json ? ToText(ComparisonToJson(comparison))
+               : ComparisonToText(comparison, top.value_or(1)));
+    if (threshold) RequireWithinThreshold(comparison);
   }
 };
 

@@ -60,16 +60,21 @@ class Table {
   }
 
   // Adds all columns of a member as this table's own, so that tables can share a group of columns.
+  // If the member is an empty optional, they are all null.
   template <typename Member, typename Part>
   Table& Include(Member member, const Table<Part>& table) {
-    table_.Include(table.table_, [member](void* row) -> Part* { return &(AsRow(row).*member); });
+    table_.Include(
+        table.table_, [member](const void* row) { return Table<Part>::Find(AsRow(row).*member); },
+        [member](void* row) { return Table<Part>::Emplace(AsRow(row).*member); });
     return *this;
   }
 
   // The same for a base class.
   template <typename Base>
   Table& Include(const Table<Base>& table) {
-    table_.Include(table.table_, [](void* row) -> Base* { return &AsRow(row); });
+    table_.Include(
+        table.table_, [](const void* row) -> const Base* { return &AsRow(row); },
+        [](void* row) -> Base* { return &AsRow(row); });
     return *this;
   }
 
@@ -94,6 +99,13 @@ class Table {
   Table& OnPage(Keys keys) { return Set(table_.on_page, std::move(keys)); }
   Table& Titled(std::string title) { return Set(table_.title, std::move(title)); }
 
+  // A table of only these columns, in this order.
+  Table Select(const Keys& keys) const {
+    Table selected;
+    selected.table_ = table_.Select(keys);
+    return selected;
+  }
+
   Json ToJson(const Row& record) const { return table_.RecordToJson(&record); }
   Json ToJson(const std::optional<Row>& record) const { return record ? ToJson(*record) : Json(); }
   Json ToJson(const std::vector<Row>& rows) const { return table_.ToJson(PointersTo(rows)); }
@@ -114,7 +126,7 @@ class Table {
   // A line for each column that is not null.
   std::string ToText(const Row& record) const { return table_.RecordToText(&record); }
 
-  // For a page's script: `title`, `columns` (each one's key, title and unit), `shown` (keys),
+  // For web/common/table.js: `title`, `columns` (each one's key, title and unit), `shown` (keys),
   // `row_count` and the first `rows`. A row has what ShownAs() gives under the key KEY_text.
   Json ToPageData(const std::vector<Row>& rows, size_t most_rows = kAllRows) const {
     return table_.ToPageData(PointersTo(rows), most_rows);
@@ -138,6 +150,10 @@ class Table {
 
   static const Row& AsRow(const void* row) { return *static_cast<const Row*>(row); }
   static Row& AsRow(void* row) { return *static_cast<Row*>(row); }
+  static const Row* Find(const Row& record) { return &record; }
+  static const Row* Find(const std::optional<Row>& record) { return record ? &*record : nullptr; }
+  static Row* Emplace(Row& record) { return &record; }
+  static Row* Emplace(std::optional<Row>& record) { return record ? &*record : &record.emplace(); }
   static RowPointers PointersTo(const std::vector<Row>& rows) {
     RowPointers pointers;
     for (const Row& row : rows) pointers.push_back(&row);

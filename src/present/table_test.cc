@@ -124,6 +124,17 @@ TEST(Table, ReadsItsOwnJsonAndNamesWhatIsWrong) {
   fails(R"({"total": {"kernel_ns": 1e19}})", R"("total": "kernel_ns": expected an integer)");
 }
 
+TEST(Table, AnAbsentPartIsNullInEachOfItsColumns) {
+  const auto table =
+      Table<Result>().Include(&Result::total, TimesTable()).Select({"share", "kernel_ns"});
+  EXPECT_EQ(table.ToJson(Result()).dump(), R"({"share":null,"kernel_ns":null})");
+  Result result;
+  table.Read(table.ToJson(Result()), result);
+  EXPECT_FALSE(result.total);
+  table.Read({{"share", 0.5}, {"kernel_ns", nullptr}}, result);
+  EXPECT_EQ(table.ToJson(result).dump(), R"({"share":0.5,"kernel_ns":null})");
+}
+
 TEST(Value, IsShownInItsUnit) {
   EXPECT_EQ(ValueToText(19.3e6, Unit::kBytesPerSecond), "19.3 MB/s");
   EXPECT_EQ(ValueToText(0.125, Unit::kChange), "+12.5%");

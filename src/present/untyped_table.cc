@@ -35,22 +35,33 @@ Json FirstValue(const UntypedColumn& column, std::span<const void* const> rows) 
 
 }  // namespace
 
-void UntypedTable::Include(const UntypedTable& part, const std::function<void*(void*)>& find) {
-  const auto of_part = [&](auto& function) {
+void UntypedTable::Include(const UntypedTable& part,
+                           const std::function<const void*(const void*)>& find,
+                           const std::function<void*(void*)>& emplace) {
+  const auto of_part = [&](auto& function, auto if_absent) {
     if (!function) return;
-    // `find` only works out an address, so the row stays as it is.
-    function = [find, function](const void* row) { return function(find(const_cast<void*>(row))); };
+    function = [find, function, if_absent](const void* row) {
+      const void* found = find(row);
+      return found == nullptr ? if_absent : function(found);
+    };
   };
   for (UntypedColumn column : part.columns) {
-    of_part(column.get);
-    of_part(column.shown_as);
-    of_part(column.list_to_csv);
-    if (column.set)
-      column.set = [find, set = column.set](const Json& value, void* row) {
-        set(value, find(row));
+    of_part(column.get, Json());
+    of_part(column.shown_as, ValueToText(nullptr, column.unit));
+    of_part(column.list_to_csv, std::string());
+    if (column.set) {
+      column.set = [find, emplace, set = column.set](const Json& value, void* row) {
+        if (!value.is_null() || find(row) != nullptr) set(value, emplace(row));
       };
+    }
     columns.push_back(std::move(column));
   }
+}
+
+UntypedTable UntypedTable::Select(const Keys& keys) const {
+  UntypedTable selected{title};
+  for (const std::string& key : keys) selected.columns.push_back(ColumnOf(key));
+  return selected;
 }
 
 const UntypedColumn& UntypedTable::ColumnOf(std::string_view key) const {

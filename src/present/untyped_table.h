@@ -27,8 +27,11 @@ struct UntypedColumn {
 };
 
 struct UntypedTable {
-  // Appends the columns of a struct that `find` finds inside a row.
-  void Include(const UntypedTable& part, const std::function<void*(void* row)>& find);
+  // Appends the columns of a struct inside a row. `find` gives its address, or null if it is an
+  // empty optional. `emplace` gives its address too, after filling an empty optional.
+  void Include(const UntypedTable& part, const std::function<const void*(const void* row)>& find,
+               const std::function<void*(void* row)>& emplace);
+  UntypedTable Select(const Keys& keys) const;
   // Throws std::logic_error if there is none.
   const UntypedColumn& ColumnOf(std::string_view key) const;
 

@@ -41,6 +41,8 @@ std::string NumberText(const Json& value, Unit unit) {
     case Unit::kRatio:
       return fmt::format("{:.2f}", number);
     case Unit::kPlain:
+    case Unit::kIdentifier:
+    case Unit::kOperations:
     case Unit::kSentence:
       break;
   }
@@ -50,9 +52,9 @@ std::string NumberText(const Json& value, Unit unit) {
 }  // namespace
 
 std::string_view NameOf(Unit unit) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"plain", "nanoseconds", "bytes", "bytes_per_second", "share",
-                                       "change", "percent", "ratio", "sentence"});
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"plain", "identifier", "operations", "nanoseconds", "bytes", "bytes_per_second", "share",
+       "change", "percent", "ratio", "sentence"});
   static_assert(kNames.size() == static_cast<size_t>(Unit::kSentence) + 1);
   return kNames.at(static_cast<size_t>(unit));
 }

@@ -7,9 +7,12 @@
 // One cell of a table. Between a struct and its output, a cell is a JSON value.
 namespace penrose::present {
 
-// How a value is shown in text and on pages. JSON and CSV always have the value itself.
+// How a value is shown in text, and by web/common/units.js on pages. JSON and CSV always have the
+// value itself.
 enum class Unit {
   kPlain,           // A count, a name, "1.23e+09", or the dimensions "128x1x1".
+  kIdentifier,      // A number that pages do not group by thousands.
+  kOperations,      // "1.23 G" on pages
   kNanoseconds,     // "1.25 ms"
   kBytes,           // "19.3 MB"
   kBytesPerSecond,  // "19.3 MB/s"

@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "analyze/report.h"
+#include "analyze/report/report.h"
 #include "common/db/sqlite.h"
 #include "fuzz/targets.h"
 #include "trace/importers/reader.h"
@@ -98,12 +98,12 @@ void ReadAnyTrace(ByteView content) {
                                  .run_records = 4,
                                  .slice_records = 1};
   const std::optional<analyze::Analysis> result = Analyze({copy}, options, team);
-  const Json report = result ? MakeReport(*result) : Json();
+  if (!result) throw std::logic_error("a lone team has no result");
+  const analyze::Report report = MakeReport(*result);
   // Around a damaged page, a piece may find rows that a reading from the start does not.
-  const bool is_database = report["files"][0]["format"] == "nsys-sqlite";
-  if (!is_database &&
-      (report["kernels"] != summary.kernels() || report["copies"] != summary.copies() ||
-       report["partial"] != is_partial || report["kernel_busy_ns"] > report["kernel_ns"]))
+  const bool is_database = report.files.at(0).format == "nsys-sqlite";
+  if (!is_database && (report.kernels != summary.kernels() || report.copies != summary.copies() ||
+                       report.is_partial != is_partial || report.kernel_busy_ns > report.kernel_ns))
     throw std::logic_error("the pieces differ from the whole");
 }
 

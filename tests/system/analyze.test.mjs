@@ -41,7 +41,7 @@ test("wrong use is refused, and no trace is overwritten", async () => {
   const trace = newTrace(["sgemm"]);
   assertFails(await run(["analyze", path.dirname(trace), "--html", trace]), /would overwrite/, 2);
   assertFails(await run(["diff", trace, trace, "--threshold", ""]), /takes a percentage/, 2);
-  assertFails(await run(["analyze", trace, "--table", "none"]), /--table takes one of shapes/, 2);
+  assertFails(await run(["analyze", trace, "--table", "none"]), /--table takes one of .*shapes/, 2);
   assertFails(await run(["analyze", trace, "--scratch", trace]), /is not a folder/);
   assertFails(await run(["analyze", trace, "/no/such"]), /\/no\/such: cannot open it/);
   assertFails(await run(["diff", trace, trace, "--threshold", "much"]), /takes a percentage/, 2);

@@ -18,7 +18,7 @@ const REPORTS = [
   ["analyze", trace, "--csv"],
   ["analyze", trace, "--table", "stragglers", "--csv"],
   ["tee", "ddp", "--model", "gpt2", "--html"],
-  ["tee", "calibrate", trace, trace, "--out"],
+  ["tee", "calibrate", trace, fleet.trace("slower.json", ["sgemm", "softmax"], 8), "--out"],
   ["simulate", "--gpus", "20", "--apps", "2", "--periods", "1", "--html"],
   ["export", "--format", "json", "--out"],
   ["export", "--format", "csv", "--out"],

@@ -1,19 +1,20 @@
 // The charts that Chart.js draws: a distribution of durations, and the roofline.
 import { Chart, PALETTE } from "../common/chart.js";
 import { add, byId } from "../common/dom.js";
-import { valueText } from "./values.js";
+import { valueText } from "../common/units.js";
 
-/** @import { Row } from "./types.js" */
+/** @import { Row } from "../common/table.js" */
+/** @import { Histogram } from "./types.js" */
 
-/** @param {Row} shape */
-export function drawDistribution(shape) {
+/** @param {Histogram} histogram */
+export function drawDistribution(histogram) {
   const canvas = byId("distribution").querySelector("canvas") ?? add(byId("distribution"), "canvas");
   Chart.getChart(canvas)?.destroy();
   new Chart(canvas, {
     type: "bar",
     data: {
-      labels: shape.histogram.from_ns.map((/** @type {number} */ ns) => valueText("_ns", ns)),
-      datasets: [{ label: "Launches", data: shape.histogram.counts.map((/** @type {number} */ n) => n || null),
+      labels: histogram.from_ns.map((ns) => valueText(ns, "nanoseconds")),
+      datasets: [{ label: "Launches", data: histogram.counts.map((n) => n || null),
         backgroundColor: PALETTE[0], minBarLength: 3, maxBarThickness: 60 }],
     },
     options: {
@@ -31,7 +32,7 @@ export function drawRoofline(rows) {
   const axis = (text) => ({
     type: /** @type {const} */ ("logarithmic"),
     title: { display: true, text },
-    ticks: { autoSkip: false, callback: (/** @type {any} */ value) => (/^1e/.test(value.toExponential()) ? valueText("flops", value) : null) },
+    ticks: { autoSkip: false, callback: (/** @type {any} */ value) => (/^1e/.test(value.toExponential()) ? valueText(value, "operations") : null) },
   });
   // The memory roof follows from a rate and the percentage of the peak that it is.
   const peak = Math.max(...rows.filter((row) => row.dram_percent > 0).map((row) => (100 * row.dram_bytes_per_s) / row.dram_percent));
@@ -48,7 +49,7 @@ export function drawRoofline(rows) {
     options: {
       animation: false,
       maintainAspectRatio: false,
-      plugins: { legend: { display: false }, tooltip: { callbacks: { title: (items) => rows[items[0].dataIndex]?.short_name } } },
+      plugins: { legend: { display: false }, tooltip: { callbacks: { title: (items) => rows[items[0].dataIndex]?.name_text } } },
       scales: { x: axis("FLOP per byte of DRAM traffic"), y: axis("FLOP per second") },
     },
   });

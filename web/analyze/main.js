@@ -2,24 +2,23 @@
 import { useTheme } from "../common/chart.js";
 import { add, byId, pageData } from "../common/dom.js";
 import { counted } from "../common/format.js";
+import { addTable, addTableSection, cellText, columnsOf } from "../common/table.js";
+import { valueText } from "../common/units.js";
 import { drawDistribution, drawRoofline } from "./charts.js";
 import { drawParallel } from "./parallel.js";
-import { COUNTER_COLUMNS, SPREAD_COLUMNS, addTable, showTables } from "./tables.js";
 import { drawTimeline } from "./timeline.js";
-import { valueText } from "./values.js";
 
-/** @import { Row } from "./types.js" */
+/** @import { Report } from "./types.js" */
 
-/** @param {Row} report */
-function showTimeline(report) {
-  if (report.tracks.length === 0) return;
+/** @param {Report} report */
+function showTimeline({ tracks, anomalies }) {
+  if (tracks.length === 0) return;
   byId("timeline-section").hidden = false;
-  const zoom = drawTimeline(report.tracks, report.anomalies);
+  const zoom = drawTimeline(tracks, anomalies.rows);
   byId("whole").addEventListener("click", () => zoom());
-  if (report.anomalies.length === 0) return;
-  const lines = addTable(byId("anomalies"), report.anomalies, [["offset_ns", "Anomaly at"], ["length_ns", "For"], ["lost_ns", "Lost"], ["cause", "Likely cause"]]);
-  lines.forEach((line, i) => {
-    const { offset_ns: start, length_ns: length } = report.anomalies[i];
+  if (anomalies.rows.length === 0) return;
+  addTable(byId("anomalies"), anomalies).forEach((line, i) => {
+    const { offset_ns: start, length_ns: length } = anomalies.rows[i];
     const cell = line.cells[0];
     const text = cell.textContent ?? "";
     cell.replaceChildren();
@@ -27,52 +26,53 @@ function showTimeline(report) {
   });
 }
 
-/** @param {Row[]} shapes */
-function showDistributions(shapes) {
-  if (shapes.length === 0) return;
+/** @param {Report} report */
+function showDistributions({ tables, histograms }) {
+  const timed = tables.shapes.rows.map((shape, i) => ({ shape, histogram: histograms[i] })).filter(({ shape }) => shape.kernel_ns !== null);
+  if (timed.length === 0) return;
   byId("distribution-section").hidden = false;
   const choice = /** @type {HTMLSelectElement} */ (byId("shape"));
-  for (const shape of shapes) add(choice, "option", shape.short_name + (shape.grid ? `, grid ${valueText("grid", shape.grid)}` : ""));
+  for (const { shape } of timed) add(choice, "option", shape.name_text + (shape.grid ? `, grid ${valueText(shape.grid)}` : ""));
+  const spread = columnsOf(tables.shapes, ["min_ns", "p50_ns", "p99_ns", "max_ns", "cv"]);
   const draw = () => {
-    const shape = shapes[choice.selectedIndex];
-    const figures = SPREAD_COLUMNS.map(([key, heading]) => `${heading} ${valueText(key, shape[key])}`);
-    byId("spread").textContent = `Launches: ${shape.kernels.toLocaleString("en")}. ${figures.join(". ")}. Each bar is labelled with the start of its range.`;
-    drawDistribution(shape);
+    const { shape, histogram } = timed[choice.selectedIndex];
+    const figures = spread.map((column) => `${column.title} ${cellText(shape, column)}`);
+    byId("spread").textContent = `Launches: ${valueText(shape.kernels)}. ${figures.join(". ")}. Each bar is labelled with the start of its range.`;
+    drawDistribution(histogram);
   };
   choice.addEventListener("change", draw);
   draw();
 }
 
-/** @param {Row} report */
-function showParallel(report) {
-  const hasLaunches = report.samples.length > 0;
-  if (!hasLaunches && report.counters.length === 0) return;
+/** @param {Report} report */
+function showParallel({ launches, tables: { counters } }) {
+  const hasLaunches = launches.rows.length > 0;
+  if (!hasLaunches && counters.rows.length === 0) return;
   byId("parallel-section").hidden = false;
   byId("parallel-note").textContent = (hasLaunches
     ? "A line for each of a random sample of launches, and in red for the slowest, which are therefore over-represented. " +
       "The transfer is the one that the kernel came next after. "
     : "A line for each kernel and launch shape. ") + "Drag along an axis to choose lines, and click it to let go.";
-  drawParallel(hasLaunches ? report.samples : report.counters, hasLaunches
-    ? [["offset_ns", "Start"], ["queue_ns", "Queued"], ["transfer_bytes", "Transfer size"], ["transfer_ns", "Transfer time"],
-      ["wait_ns", "Wait on its stream"], ["duration_ns", "Duration"], ["slowdown", "Times its median"]]
-    : [["kernel_ns", "Time"], ...COUNTER_COLUMNS]);
+  if (hasLaunches) drawParallel(launches.rows, columnsOf(launches));
+  else drawParallel(counters.rows, columnsOf(counters, ["kernel_ns", ...counters.shown]).filter(({ unit }) => unit !== "plain"));
 }
 
-/** @param {Row} report */
+/** @param {Report} report */
 function showAnalysis(report) {
+  const { summary, files, tables } = report;
   useTheme();
-  const files = report.row_counts.files === 1 ? report.files[0].file : counted(report.row_counts.files, "file");
-  byId("overview").textContent = `${files}: ${counted(report.kernels, "kernel")}` +
-    (report.time ? ` on ${counted(report.row_counts.devices, "GPU")}, over ${valueText("_ns", report.time.elapsed_ns)}.` : ".");
-  for (const warning of report.warnings) add(byId("notices"), "p", warning, "notice");
-  for (const finding of report.findings) add(byId("findings"), "li", finding);
+  const subject = files.row_count === 1 ? files.rows[0].file : counted(files.row_count, "file");
+  byId("overview").textContent = `${subject}: ${counted(summary.kernels, "kernel")}` +
+    (summary.time ? ` on ${counted(tables.devices.row_count, "GPU")}, over ${valueText(summary.time.elapsed_ns, "nanoseconds")}.` : ".");
+  for (const warning of summary.warnings) add(byId("notices"), "p", warning, "notice");
+  for (const finding of summary.findings) add(byId("findings"), "li", finding);
   showTimeline(report);
-  showDistributions(report.shapes.filter((/** @type {Row} */ shape) => shape.kernel_ns !== null));
+  showDistributions(report);
   showParallel(report);
-  const placed = report.counters.filter((/** @type {Row} */ row) => row.flops_per_byte > 0 && row.flops_per_s > 0);
+  const placed = tables.counters.rows.filter((row) => row.flops_per_byte > 0 && row.flops_per_s > 0);
   byId("roofline-section").hidden = placed.length === 0;
   if (placed.length > 0) drawRoofline(placed);
-  showTables(report);
+  for (const table of Object.values(tables)) addTableSection(byId("tables"), table);
 }
 
 showAnalysis(pageData());

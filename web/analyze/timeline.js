@@ -3,7 +3,8 @@ import { PALETTE } from "../common/chart.js";
 import { add, byId } from "../common/dom.js";
 import { ALARM, addShape, onDrag } from "./svg.js";
 
-/** @import { Row, Track } from "./types.js" */
+/** @import { Row } from "../common/table.js" */
+/** @import { Track } from "./types.js" */
 
 const USES = ["computing", "only communicating", "only copying"];
 

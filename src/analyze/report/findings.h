@@ -1,10 +1,10 @@
 #pragma once
 
-#include "common/base/json.h"
+#include "analyze/report/report.h"
 
 namespace penrose::analyze {
 
 // A few sentences on a report: what costs the most time first, then what kind of run it is.
-std::vector<std::string> WriteFindings(const Json& report);
+std::vector<std::string> FindingsOf(const Report& report);
 
 }  // namespace penrose::analyze

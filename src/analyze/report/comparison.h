@@ -1,0 +1,46 @@
+#pragma once
+
+#include "analyze/report/report.h"
+
+namespace penrose::analyze {
+
+// How one time changed. Times are for one GPU, and for one step if the comparison is per step.
+struct ChangeRow {
+  std::string name;
+  int64_t before_ns = 0;
+  int64_t after_ns = 0;
+  int64_t change_ns = 0;
+  // As a fraction of the time before.
+  OptionalNumber change;
+  bool is_slower = false;
+  // Launches; only of a kernel's row.
+  OptionalNumber before_kernels;
+  OptionalNumber after_kernels;
+};
+
+// The result of `diff`, which docs/analyst/analysis.md explains. Rows that grew most come first.
+struct Comparison {
+  Report before;
+  Report after;
+  // The growth, as a fraction, past which a time counts as slower.
+  double threshold = 0;
+  bool is_slower = false;
+  bool is_per_step = false;
+  std::vector<std::string> findings;
+  std::vector<ChangeRow> totals;
+  std::vector<ChangeRow> idle;
+  std::vector<ChangeRow> classes;
+  std::vector<ChangeRow> by_kernel;
+};
+
+// Fails if either report has no kernel times.
+Comparison Compare(Report before, Report after, double threshold);
+
+// Fails if the later run is slower, or if a part of it is missing and would pass for time saved.
+void RequireWithinThreshold(const Comparison& comparison);
+
+Json ComparisonToJson(const Comparison& comparison);
+// With at most `top` rows of each table.
+std::string ComparisonToText(const Comparison& comparison, size_t top);
+
+}  // namespace penrose::analyze

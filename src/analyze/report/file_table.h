@@ -1,0 +1,22 @@
+#pragma once
+
+#include "analyze/analysis.h"
+#include "analyze/report/figures.h"
+
+// The files that were read, and what was wrong with them.
+namespace penrose::analyze {
+
+struct FileRow {
+  std::string file;
+  std::string format;
+  // Events that could not be read.
+  int64_t skipped = 0;
+  bool is_partial = false;
+};
+std::vector<FileRow> FileRows(const Gathered& gathered);
+Table<FileRow> FileTable();
+
+// About the files, and about limits that the analysis reached.
+std::vector<std::string> WarningsOf(const Analysis& analysis);
+
+}  // namespace penrose::analyze

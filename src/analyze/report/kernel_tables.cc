@@ -1,0 +1,173 @@
+#include "analyze/report/kernel_tables.h"
+
+#include "analyze/wording.h"
+
+namespace penrose::analyze {
+namespace {
+
+// Of one group of kernels or several.
+struct KernelSum {
+  void Add(const Model::Group& group) {
+    launches += group.totals->events;
+    timed_launches += group.totals->durations.count();
+    time_ns += group.totals->durations.sum();
+  }
+
+  int64_t launches = 0;
+  int64_t timed_launches = 0;
+  Wide time_ns = 0;
+};
+
+KernelSum SumOfAllKernels(const Model& model) {
+  KernelSum all;
+  for (const Model::Group& group : model.groups) {
+    if (group.is_kernel()) all.Add(group);
+  }
+  return all;
+}
+
+KernelTime KernelTimeOf(const KernelSum& sum, const KernelSum& all) {
+  return {.kernels = sum.launches,
+          .kernel_ns = TimeIf(sum.launches == 0 || sum.timed_launches > 0, sum.time_ns),
+          .share = ShareOf(sum.time_ns, all.time_ns)};
+}
+
+auto TimeThenLaunches(const KernelTime& time) { return std::pair(time.kernel_ns, time.kernels); }
+
+Table<KernelTime> KernelTimeColumns(std::string count_title) {
+  return Table<KernelTime>()
+      .Add("kernels", std::move(count_title), &KernelTime::kernels)
+      .Required()
+      .Add("kernel_ns", "Time", &KernelTime::kernel_ns, Unit::kNanoseconds)
+      .Required()
+      .Add("share", "Share", &KernelTime::share, Unit::kShare);
+}
+
+// Durations beyond Tukey's far fence. The fence is at least 10% and 1 us above the upper quartile,
+// since timers and buckets are coarse.
+int64_t CountOutliers(const Distribution& durations) {
+  const int64_t upper = durations.Percentile(75);
+  const int64_t fence =
+      upper + std::max({3 * (upper - durations.Percentile(25)), upper / 10, int64_t{1000}});
+  return durations.CountIn(Distribution::BucketOf(fence) + 1, INT32_MAX);
+}
+
+}  // namespace
+
+KernelTime TotalKernelTime(const Model& model) {
+  const KernelSum all = SumOfAllKernels(model);
+  return KernelTimeOf(all, all);
+}
+
+std::vector<ClassRow> ClassRows(const Model& model) {
+  std::map<std::string_view, KernelSum> by_class;
+  for (const Model::Group& group : model.groups) {
+    if (group.is_kernel()) by_class[NameOf(group.kernel_class)].Add(group);
+  }
+  const KernelSum all = SumOfAllKernels(model);
+  std::vector<ClassRow> rows;
+  for (const auto& [name, sum] : by_class)
+    rows.push_back({KernelTimeOf(sum, all), std::string(name)});
+  return SortedDescending(std::move(rows), TimeThenLaunches);
+}
+
+Table<ClassRow> ClassTable() {
+  return Table<ClassRow>("Kernel classes")
+      .Add("class", "Class", &ClassRow::kernel_class)
+      .Required()
+      .Include(KernelTimeColumns("Kernels"));
+}
+
+std::vector<KernelRow> KernelRows(const Model& model) {
+  std::map<std::string_view, std::vector<const Model::Group*>> by_name;
+  for (const Model::Group& group : model.groups) {
+    if (group.is_kernel()) by_name[group.key->name].push_back(&group);
+  }
+  const KernelSum all = SumOfAllKernels(model);
+  std::vector<KernelRow> rows;
+  for (const auto& [name, groups] : by_name) {
+    KernelSum sum;
+    Distribution durations;
+    for (const Model::Group* group : groups) {
+      sum.Add(*group);
+      durations.Merge(group->totals->durations);
+    }
+    KernelRow& row = rows.emplace_back(KernelRow{KernelTimeOf(sum, all)});
+    row.name = name;
+    row.kernel_class = NameOf(groups[0]->kernel_class);
+    row.shapes = std::ssize(groups);
+    row.spread = SpreadOf(durations);
+  }
+  return SortedDescending(std::move(rows), TimeThenLaunches);
+}
+
+Table<KernelRow> KernelTable() {
+  return Table<KernelRow>("Kernels")
+      .Add("name", "Kernel", &KernelRow::name)
+      .ShownAs([](const KernelRow& row) { return ShortName(row.name); })
+      .Required()
+      .Add("class", "Class", &KernelRow::kernel_class)
+      .Add("shapes", "Shapes", &KernelRow::shapes)
+      .Include(KernelTimeColumns("Launches"))
+      .Include(&KernelRow::spread, SpreadColumns())
+      .InText({"share", "kernel_ns", "kernels", "shapes", "name"})
+      .OnPage({"name", "class", "kernels", "shapes", "kernel_ns", "share"});
+}
+
+LaunchShape LaunchShapeOf(const Model::Group& group) {
+  const auto if_known = [](const trace::Axes& axes) {
+    return axes[0] == 0 ? std::nullopt : std::optional(axes);
+  };
+  return {.name = group.key->name,
+          .kernel_class = std::string(NameOf(group.kernel_class)),
+          .grid = if_known(group.key->grid),
+          .block = if_known(group.key->block)};
+}
+
+Table<LaunchShape> LaunchShapeColumns() {
+  return Table<LaunchShape>()
+      .Add("name", "Kernel", &LaunchShape::name)
+      .ShownAs([](const LaunchShape& shape) { return ShortName(shape.name); })
+      .Add("class", "Class", &LaunchShape::kernel_class)
+      .Add("grid", "Grid", &LaunchShape::grid)
+      .Add("block", "Block", &LaunchShape::block);
+}
+
+std::vector<ShapeRow> ShapeRows(const Model& model) {
+  const KernelSum all = SumOfAllKernels(model);
+  std::vector<ShapeRow> rows;
+  for (const uint32_t index : KernelGroupsByTime(model)) {
+    if (rows.size() == kMostShapes) break;
+    const Model::Group& group = model.groups[index];
+    const Distribution& durations = group.totals->durations;
+    KernelSum sum;
+    sum.Add(group);
+    ShapeRow& row = rows.emplace_back(ShapeRow{KernelTimeOf(sum, all), LaunchShapeOf(group)});
+    row.spread = SpreadOf(durations);
+    if (durations.count() > 0) row.outliers = CountOutliers(durations);
+  }
+  return rows;
+}
+
+Table<ShapeRow> ShapeTable() {
+  return Table<ShapeRow>("Spread within one launch shape")
+      .Include(LaunchShapeColumns())
+      .Include(KernelTimeColumns("Launches"))
+      .Include(&ShapeRow::spread, SpreadColumns())
+      .Add("outliers", "Outliers", &ShapeRow::outliers)
+      .InText({"kernels", "p50_ns", "p99_ns", "cv", "outliers", "grid", "name"})
+      .OnPage({"name", "grid", "block", "kernels", "min_ns", "p50_ns", "p99_ns", "max_ns", "cv",
+               "outliers"});
+}
+
+std::vector<uint32_t> KernelGroupsByTime(const Model& model) {
+  std::vector<uint32_t> indices;
+  for (uint32_t i = 0; i < model.groups.size(); ++i) {
+    if (model.groups[i].is_kernel()) indices.push_back(i);
+  }
+  return SortedDescending(std::move(indices), [&](uint32_t i) {
+    return std::pair(model.groups[i].totals->durations.sum(), model.groups[i].totals->events);
+  });
+}
+
+}  // namespace penrose::analyze

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "analyze/analysis.h"
+#include "analyze/report/figures.h"
+
+// Kernel time by class, by name and by launch shape. Rows with the most time come first.
+namespace penrose::analyze {
+
+// A row takes some kilobytes, and programs with dynamic shapes can have any number of shapes.
+constexpr size_t kMostShapes = 20'000;
+
+struct KernelTime {
+  int64_t kernels = 0;
+  OptionalTime kernel_ns;
+  // Of all kernel time.
+  OptionalNumber share;
+};
+KernelTime TotalKernelTime(const Model& model);
+
+struct ClassRow : KernelTime {
+  std::string kernel_class;
+};
+std::vector<ClassRow> ClassRows(const Model& model);
+Table<ClassRow> ClassTable();
+
+struct KernelRow : KernelTime {
+  std::string name;
+  std::string kernel_class;
+  int64_t shapes = 0;
+  std::optional<Spread> spread;
+};
+std::vector<KernelRow> KernelRows(const Model& model);
+Table<KernelRow> KernelTable();
+
+// A kernel, and the dimensions that it was launched with.
+struct LaunchShape {
+  std::string name;
+  std::string kernel_class;
+  std::optional<trace::Axes> grid;
+  std::optional<trace::Axes> block;
+};
+LaunchShape LaunchShapeOf(const Model::Group& group);
+Table<LaunchShape> LaunchShapeColumns();
+
+struct ShapeRow : KernelTime, LaunchShape {
+  std::optional<Spread> spread;
+  std::optional<int64_t> outliers;
+};
+std::vector<ShapeRow> ShapeRows(const Model& model);
+Table<ShapeRow> ShapeTable();
+
+// Indices into the model's groups, in the order of ShapeRows().
+std::vector<uint32_t> KernelGroupsByTime(const Model& model);
+
+}  // namespace penrose::analyze

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "analyze/report/anomaly_table.h"
+#include "analyze/report/counter_tables.h"
+#include "analyze/report/file_table.h"
+#include "analyze/report/host_tables.h"
+#include "analyze/report/straggler_table.h"
+#include "analyze/report/transfer_tables.h"
+
+namespace penrose::analyze {
+
+// The result of `analyze`, which docs/analyst/analysis.md explains. Each *_table file beside this
+// one has a row struct, the function that works out the rows, and the description of their columns.
+struct Report {
+  int64_t kernels = 0;
+  int64_t distinct_names = 0;
+  OptionalTime kernel_ns;
+  OptionalTime kernel_busy_ns;
+  int64_t copies = 0;
+  int64_t memsets = 0;
+  int64_t skipped = 0;
+  bool is_partial = false;
+  std::vector<std::string> warnings;
+  std::vector<std::string> findings;
+  std::vector<AnomalyRow> anomalies;
+  std::vector<FileRow> files;
+  // `time` and `launches` are empty if the trace has no start times.
+  std::optional<TotalTime> time;
+  std::vector<DeviceRow> devices;
+  std::vector<RankRow> ranks;
+  std::vector<StreamRow> streams;
+  std::vector<StragglerRow> stragglers;
+  std::optional<LaunchSummary> launches;
+  std::vector<IdleRow> idle;
+  std::optional<StepSummary> step_time;
+  std::vector<StepRow> steps;
+  std::vector<TransferRow> transfers;
+  OverlapSummary overlap;
+  std::vector<ClassRow> classes;
+  std::vector<KernelRow> by_kernel;
+  std::vector<ShapeRow> shapes;
+  std::vector<CounterRow> counters;
+  std::vector<SeriesRow> series;
+};
+
+Report MakeReport(const Analysis& analysis);
+
+// Gives the report's JSON, and the CSV of each of its lists.
+Table<Report> ReportTable();
+
+// Empty unless the file is the output of `analyze --json`. Fails if it is damaged. Sentences, enums
+// and dimensions are not read back, since a comparison needs none of them.
+std::optional<Report> ReadSavedReport(const std::string& path);
+
+// With at most `top` rows of each table.
+std::string ReportToText(const Report& report, size_t top);
+
+// One self-contained HTML page.
+std::string ReportToPage(const Report& report, const Analysis& analysis);
+
+}  // namespace penrose::analyze

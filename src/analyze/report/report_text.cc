@@ -1,0 +1,62 @@
+#include "analyze/report/report.h"
+#include "analyze/wording.h"
+#include "common/base/text.h"
+#include "present/text.h"
+
+namespace penrose::analyze {
+namespace {
+
+std::string Overview(const Report& report) {
+  std::string text = fmt::format(
+      "{}{}: {} of {}",
+      report.files.size() == 1 ? report.files[0].file : Count(std::ssize(report.files), "file"),
+      report.is_partial ? " (partial)" : "", Count(report.kernels, "kernel"),
+      Count(report.distinct_names, "name"));
+  if (report.kernel_ns) text += ", " + TimeText(*report.kernel_ns) + " of kernel time";
+  if (report.copies > 0)
+    text += fmt::format(", {} {}", report.copies, report.copies == 1 ? "copy" : "copies");
+  if (report.time) text += ", over " + TimeText(report.time->elapsed_ns);
+  return present::Paragraph(text + ".");
+}
+
+std::string StragglerList(const Report& report, size_t top) {
+  std::vector<std::string> items;
+  for (const StragglerRow& row : report.stragglers) items.push_back(row.name + ": " + row.evidence);
+  items.resize(std::min(items.size(), top));
+  return present::NumberedList("Stragglers", items);
+}
+
+std::string AnomalyList(const Report& report, size_t top) {
+  std::vector<std::string> items;
+  for (const AnomalyRow& row : report.anomalies) {
+    items.push_back(fmt::format("At {} for {}, losing {}: {}", TimeText(row.offset_ns),
+                                TimeText(row.length_ns), TimeText(row.lost_ns), row.cause));
+  }
+  items.resize(std::min(items.size(), top));
+  return present::NumberedList("Anomalies, timed from the first work", items);
+}
+
+}  // namespace
+
+std::string ReportToText(const Report& report, size_t top) {
+  const bool has_several_streams = report.streams.size() > report.devices.size();
+  return present::JoinSections({
+      Overview(report),
+      DeviceTable().ToText(report.devices, top),
+      has_several_streams ? StreamTable().ToText(report.streams, top) : "",
+      ClassTable().ToText(report.classes, top),
+      KernelTable().ToText(report.by_kernel, top),
+      report.kernel_ns > 0 ? ShapeTable().ToText(report.shapes, top) : "",
+      TimingTable().ToText(TimingRows(report.launches, report.step_time), top),
+      IdleTable().ToText(report.idle, top),
+      TransferTable().ToText(report.transfers, top),
+      WaitingKernelTable().ToText(WithWaitingKernels(report.transfers), top),
+      CounterTable().ToText(report.counters, top),
+      SeriesTable().ToText(report.series, top),
+      StragglerList(report, top),
+      AnomalyList(report, top),
+      present::NumberedList("Findings", report.findings),
+  });
+}
+
+}  // namespace penrose::analyze
