@@ -97,6 +97,8 @@ class Table {
   // The keys of the columns to show, from left to right.
   Table& InText(Keys keys) { return Set(table_.in_text, std::move(keys)); }
   Table& OnPage(Keys keys) { return Set(table_.on_page, std::move(keys)); }
+  // CSV always quotes these columns, and the others only where they need it.
+  Table& QuotedInCsv(Keys keys) { return Set(table_.quoted_in_csv, std::move(keys)); }
   Table& Titled(std::string title) { return Set(table_.title, std::move(title)); }
 
   // A table of only these columns, in this order.

@@ -146,6 +146,23 @@ TEST(Value, IsShownInItsUnit) {
   EXPECT_EQ(ValueToText(std::string(90, 'a'), Unit::kSentence), std::string(90, 'a'));
 }
 
+TEST(Value, IsBareInCsvOnlyWhereThatIsSafe) {
+  EXPECT_EQ(ValueToBareCsv(1.0), "1");
+  EXPECT_EQ(ValueToBareCsv("gemm/fp16"), "gemm/fp16");
+  EXPECT_EQ(ValueToBareCsv("a,b"), R"("a,b")");
+  EXPECT_EQ(ValueToBareCsv("-A1"), R"("'-A1")");
+}
+
+TEST(Value, ReadsListsAndMaps) {
+  std::vector<std::string> names;
+  ReadValue(Json::array({"a", "b"}), names);
+  EXPECT_THAT(names, testing::ElementsAre("a", "b"));
+  std::map<std::string, int64_t> counts;
+  ReadValue({{"a", 2}}, counts);
+  EXPECT_THAT(counts, testing::ElementsAre(testing::Pair("a", 2)));
+  EXPECT_THROW(ReadValue({{"a", "two"}}, counts), Error);
+}
+
 TEST(Text, WrapsAListAndKeepsANumberWithItsUnit) {
   const std::string words(92, 'a');
   EXPECT_EQ(JoinSections({Paragraph("One."), NumberedList("None", {}),

@@ -108,8 +108,13 @@ std::string UntypedTable::ToCsv(const RowPointers& rows) const {
     csv += "\r\n";
   };
   add_line([](const UntypedColumn& column) { return column.key; });
-  for (const void* row : rows)
-    add_line([&](const UntypedColumn& column) { return ValueToCsv(column.get(row)); });
+  for (const void* row : rows) {
+    add_line([&](const UntypedColumn& column) {
+      const bool is_bare =
+          !quoted_in_csv.empty() && std::ranges::count(quoted_in_csv, column.key) == 0;
+      return is_bare ? ValueToBareCsv(column.get(row)) : ValueToCsv(column.get(row));
+    });
+  }
   return csv;
 }
 

@@ -49,6 +49,8 @@ struct UntypedTable {
   // If empty, all columns with a title.
   Keys in_text;
   Keys on_page;
+  // If not empty, the other columns are written as by ValueToBareCsv().
+  Keys quoted_in_csv;
 };
 
 }  // namespace penrose::present

@@ -49,6 +49,13 @@ std::string NumberText(const Json& value, Unit unit) {
   return value.is_number_integer() ? value.dump() : fmt::format("{:.3g}", number);
 }
 
+template <typename T>
+void ReadMap(const Json& value, std::map<std::string, T>& into) {
+  if (!value.is_object()) Fail("expected an object");
+  into.clear();
+  for (const auto& [key, member] : value.items()) ReadValue(member, into[key]);
+}
+
 }  // namespace
 
 std::string_view NameOf(Unit unit) {
@@ -75,6 +82,18 @@ std::string ValueToCsv(const Json& value) {
   return CsvCell(value.is_string() ? ToValidUtf8(value.get<std::string>()) : OneLine(value));
 }
 
+std::string ValueToBareCsv(const Json& value) {
+  if (value.is_number_float()) return fmt::format("{}", value.get<double>());
+  if (value.is_number_integer()) return std::to_string(value.get<int64_t>());
+  const auto is_safe = [](char c) {
+    return IsLetter(c) || IsDigit(c) || c == '_' || c == '/' || c == '-' || c == ' ';
+  };
+  const auto* text = value.get_ptr<const std::string*>();
+  const bool is_word =
+      text != nullptr && !text->starts_with('-') && std::ranges::all_of(*text, is_safe);
+  return is_word ? *text : ValueToCsv(value);
+}
+
 void ReadValue(const Json& value, bool& into) {
   if (!value.is_boolean()) Fail("expected true or false");
   into = value.get<bool>();
@@ -95,5 +114,17 @@ void ReadValue(const Json& value, std::string& into) {
   if (!value.is_string()) Fail("expected a string");
   into = value.get<std::string>();
 }
+
+void ReadValue(const Json& value, std::vector<std::string>& into) {
+  if (!value.is_array()) Fail("expected a list");
+  into.clear();
+  for (const Json& item : value) ReadValue(item, into.emplace_back());
+}
+
+void ReadValue(const Json& value, std::map<std::string, std::string>& into) {
+  ReadMap(value, into);
+}
+
+void ReadValue(const Json& value, std::map<std::string, int64_t>& into) { ReadMap(value, into); }
 
 }  // namespace penrose::present

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "common/base/json.h"
@@ -31,6 +32,8 @@ std::string ValueToText(const Json& value, Unit unit);
 
 // Null is empty. Text is quoted, and never taken for a formula.
 std::string ValueToCsv(const Json& value);
+// The same, but text has quotes only if it needs them, and a whole number no ".0".
+std::string ValueToBareCsv(const Json& value);
 
 template <typename T>
 constexpr bool kIsOptional = false;
@@ -54,6 +57,9 @@ void ReadValue(const Json& value, bool& into);
 void ReadValue(const Json& value, int64_t& into);
 void ReadValue(const Json& value, double& into);
 void ReadValue(const Json& value, std::string& into);
+void ReadValue(const Json& value, std::vector<std::string>& into);
+void ReadValue(const Json& value, std::map<std::string, std::string>& into);
+void ReadValue(const Json& value, std::map<std::string, int64_t>& into);
 template <typename T>
   requires requires(const Json& value, T& into) { ReadValue(value, into); }
 void ReadValue(const Json& value, std::optional<T>& into) {
