@@ -2,3 +2,5 @@ penrose_room(analyze
   USES base importers kernels present
   PRIVATE Boost::headers cereal::cereal)
 penrose_embed_page(penrose_analyze penrose::analyze Page analyze)
+# The agent's program has `inspect`, and takes nothing else from this library.
+set_source_files_properties(inspection.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

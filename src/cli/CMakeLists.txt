@@ -9,9 +9,9 @@ target_link_libraries(penrose_analysis_commands PUBLIC penrose_analyze penrose_c
 
 # What the agent's program has too.
 add_library(penrose_agent_commands STATIC
-  agent.cc doctor.cc inspect.cc live_output.cc preview.cc run.cc run_summary.cc stop_signal.cc
+  agent.cc doctor.cc inspect.cc preview.cc run.cc stop_signal.cc
   submit.cc task_options.cc traces.cc)
-target_link_libraries(penrose_agent_commands PUBLIC penrose_agent penrose_command_line penrose_exporters)
+target_link_libraries(penrose_agent_commands PUBLIC penrose_agent penrose_analyze penrose_command_line penrose_exporters)
 set_target_properties(penrose_agent_commands PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(penrose_agent_commands penrose_probe penrose_nvtx)
 
@@ -29,9 +29,9 @@ function(penrose_program target folder)
 endfunction()
 
 penrose_program(penrose bin
-  aggregator.cc backup.cc catalog.cc collector.cc demo.cc enrolment.cc export.cc forecast.cc
+  aggregator.cc backup.cc catalog.cc collector.cc demo.cc enrolment.cc export.cc
   identify.cc inherit.cc init.cc interruption.cc issuer.cc main.cc progress.cc relay.cc
-  results_table.cc serving.cc simulate.cc simulation_text.cc tee.cc tee_calibrate.cc tee_compare.cc
+  serving.cc simulate.cc tee.cc tee_calibrate.cc tee_compare.cc
   tee_ddp.cc tee_predict.cc training_options.cc)
 target_link_libraries(penrose PRIVATE penrose_analysis_commands penrose_dashboard penrose_simulation penrose_tee)
 

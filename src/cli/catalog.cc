@@ -4,9 +4,9 @@
 #include "cli/traces.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
-#include "fleet/privacy/cohorts.h"
+#include "fleet/roles/agent/identify.h"
 #include "fleet/roles/collector/aggregator_client.h"
-#include "present/text.h"
+#include "fleet/roles/collector/catalog_table.h"
 
 namespace penrose::cli {
 namespace {
@@ -47,20 +47,6 @@ struct CatalogArguments {
   }
 };
 
-std::vector<std::string> DescribeOverlaps(collector::Store& store, const std::string& name,
-                                          const std::vector<agent::Recording>& recordings) {
-  const privacy::CatalogMatcher matcher(store.Catalog(), {});
-  const auto names = store.Names();
-  std::vector<std::string> overlaps;
-  for (const agent::Recording& recording : recordings) {
-    const auto match = matcher.Match(recording.observation.fingerprint);
-    if (!match || names.at(*match) == name) continue;
-    overlaps.push_back(fmt::format("{} also matches \"{}\"; each report will go to the closer one",
-                                   recording.path.string(), names.at(*match)));
-  }
-  return overlaps;
-}
-
 struct Add : CatalogArguments {
   std::string name;
   std::vector<std::string> traces;
@@ -75,9 +61,10 @@ struct Add : CatalogArguments {
     ParseOption("NAME", [&] { collector::ValidateName(name); });
     Catalog catalog(dir);
     const std::vector<agent::Recording> recordings =
-        ReadRecordings(traces, catalog.task().parameters());
-    RequireKernels(recordings);
-    const std::vector<std::string> overlaps = DescribeOverlaps(catalog.store(), name, recordings);
+        ReadAndWarn(traces, catalog.task().parameters());
+    agent::RequireKernels(recordings);
+    const std::vector<std::string> overlaps = agent::DescribeOverlaps(
+        recordings, {catalog.store().Catalog(), catalog.store().Names()}, name);
     std::vector<profile::Fingerprint> fingerprints;
     fingerprints.reserve(recordings.size());
     for (const agent::Recording& recording : recordings)
@@ -97,21 +84,14 @@ struct List : CatalogArguments {
   void Declare(Command command) { DeclareShared(command); }
 
   void Run() const {
-    Json applications = Json::array();
-    present::TextTable table("<><");
-    table.Add({"Application", "Fingerprints", "Id"});
-    for (const collector::Application& application : Catalog(dir).store().Applications()) {
-      const std::string id = ToHex(application.id);
-      applications.push_back(
-          {{"name", application.name}, {"fingerprints", application.fingerprints}, {"id", id}});
-      table.Add({application.name, std::to_string(application.fingerprints), id});
-    }
+    const std::vector<collector::Application> applications = Catalog(dir).store().Applications();
+    const auto table = collector::CatalogTable();
     if (json) {
-      Write(ToText({{"applications", applications}}));
+      Write(ToText({{"applications", table.ToJson(applications)}}));
     } else if (applications.empty()) {
       Write("The catalog is empty.\n");
     } else {
-      Write(table.ToText());
+      Write(table.ToText(applications));
     }
   }
 };

@@ -4,7 +4,6 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "common/base/text.h"
 
 namespace penrose::cli {
 namespace {
@@ -27,17 +26,7 @@ struct Doctor {
     const agent::Diagnosis diagnosis =
         agent::Diagnose(dir.empty() ? std::nullopt : std::optional<Path>(dir), pm_sampling,
                         {.arguments = {OwnProgram(), "doctor", "--start-cuda"}});
-    Json findings = Json::array();
-    for (const auto& [subject, works, detail, remedy] : diagnosis.findings) {
-      findings.push_back({{"subject", subject},
-                          {"works", works},
-                          {"detail", detail},
-                          {"remedy", remedy.empty() ? Json() : Json(remedy)}});
-      if (json) continue;
-      Print("{:<4}{}: {}\n", works ? "ok" : "no", subject, Printable(detail));
-      if (!remedy.empty()) Print("      {}\n", Printable(remedy));
-    }
-    if (json) Write(ToText({{"findings", findings}, {"gpus", diagnosis.gpus}}));
+    Write(json ? ToText(DiagnosisToJson(diagnosis)) : DiagnosisToText(diagnosis));
   }
 };
 

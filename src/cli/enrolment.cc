@@ -3,9 +3,8 @@
 #include "common/base/json.h"
 #include "common/base/text.h"
 #include "fleet/protocol/routes.h"
+#include "fleet/roles/issuer/enrolment_list.h"
 #include "fleet/roles/issuer/options.h"
-#include "fleet/roles/issuer/store.h"
-#include "present/text.h"
 
 namespace penrose::cli {
 namespace {
@@ -95,16 +94,13 @@ struct ListEnrolments : IssuerFolder {
     const issuer::Options options = issuer::Options::Load(dir);
     issuer::Store store(options.database, options.task.id());
     const protocol::Period open = options.task.OpenPeriod(SystemClock().Now());
-    Json entries = Json::array();
-    present::TextTable table("<>><");
-    table.Add({"Name", "GPUs", "Tokens for the open period", ""});
-    for (const auto& [name, gpus, is_revoked] : store.Enrolments()) {
-      const int64_t issued = store.CountIssued(name, open);
-      entries.push_back(
-          {{"name", name}, {"gpus", gpus}, {"issued", issued}, {"revoked", is_revoked}});
-      table.Add({name, std::to_string(gpus), std::to_string(issued), is_revoked ? "revoked" : ""});
+    const std::vector<issuer::EnrolmentUsage> enrolments = issuer::ListEnrolments(store, open);
+    const auto table = issuer::EnrolmentTable();
+    if (json) {
+      Write(ToText({{"period", open}, {"enrolments", table.ToJson(enrolments)}}));
+    } else {
+      Write(enrolments.empty() ? "No owner is enrolled.\n" : table.ToText(enrolments));
     }
-    Write(json ? ToText({{"period", open}, {"enrolments", entries}}) : table.ToText());
   }
 };
 

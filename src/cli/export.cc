@@ -1,9 +1,9 @@
 #include "fleet/dashboard/export.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/results_table.h"
 #include "common/base/text.h"
 #include "fleet/dashboard/results_csv.h"
+#include "fleet/dashboard/results_text.h"
 #include "fleet/roles/collector/options.h"
 
 namespace penrose::cli {
@@ -84,25 +84,6 @@ struct Export {
     }
   }
 
-  static void WarnOfGaps(const collector::Archive& archive, const collector::Results& results) {
-    if (archive.periods.empty()) {
-      const protocol::TaskParameters& parameters = archive.task.parameters();
-      Warn(
-          fmt::format("there are no results yet: they come when a period with {} {} has closed and "
-                      "`penrose collector` has fetched it",
-                      parameters.guarantee ? "about" : "at least",
-                      Count(privacy::Calibrate(parameters).threshold, "report")));
-    } else if (results.applications.empty()) {
-      Warn(fmt::format("no result matches; the collector has periods from {} to {}",
-                       FormatUtc(archive.task.StartOf(archive.periods.front())),
-                       FormatUtc(archive.task.StartOf(archive.periods.back() + 1))));
-    }
-    for (const collector::Quarantined& sum : results.quarantined) {
-      Warn(fmt::format("left out the sum for {} ({}) in period {}, because {}", sum.name, sum.gpu,
-                       sum.period, sum.reason));
-    }
-  }
-
   void Run() const {
     const std::string chosen = ChosenFormat();
     CheckUsage(chosen);
@@ -113,9 +94,9 @@ struct Export {
     const dashboard::Query query = ToQuery(archive);
     const collector::Results pooled = PoolResults(archive, query.Periods(archive));
     const collector::Results results = query.Narrow(pooled);
-    WarnOfGaps(archive, results);
+    WarnOfAll(dashboard::DescribeGaps(archive, results));
     if (chosen.empty()) {
-      PrintResults(results);
+      Write(dashboard::ResultsToText(results));
       return;
     }
     const std::string text = table == "applications"

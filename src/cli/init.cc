@@ -1,12 +1,12 @@
 #include "cli/commands.h"
-#include "cli/forecast.h"
 #include "cli/output.h"
 #include "cli/task_options.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
-#include "fleet/dashboard/results_json.h"
+#include "fleet/dashboard/results_text.h"
 #include "fleet/deployment/deployment.h"
 #include "fleet/deployment/succession.h"
+#include "fleet/privacy/forecast.h"
 #include "fleet/privacy/sizing.h"
 
 namespace penrose::cli {
@@ -126,16 +126,18 @@ struct Init {
     SystemRandom random;
     const deployment::Plan plan = ToPlan(random);
     const protocol::Task created = deployment::Create(dir, plan, SystemClock(), random);
-    const Json forecast = Forecast(plan.task, task.gpus);
+    const std::optional<privacy::Forecast> forecast = privacy::ForecastOf(plan.task, task.gpus);
     if (json) {
-      Write(ToText({{"dir", dir}, {"task", Json::parse(created.ToText())}, {"noise", forecast}}));
+      Write(ToText({{"dir", dir},
+                    {"task", Json::parse(created.ToText())},
+                    {"noise", forecast ? ForecastToJson(*forecast) : Json()}}));
       return;
     }
     const std::string length = FormatPeriod(plan.task.period_seconds);
     Print("Made task {} in {}: the {} layout of {} slots, one report per GPU every {}.\n{}\n{}",
           protocol::ShortId(created.id()), Printable(dir), created.layout().name(),
           created.layout().slots(), length, dashboard::DescribePrivacy(created),
-          DescribeForecast(forecast));
+          forecast ? "\n" + ForecastToText(*forecast) : "");
     if (!succeeds.empty()) {
       Write(kSuccessorSteps);
       return;

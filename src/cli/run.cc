@@ -6,10 +6,10 @@
 #include "capture/live/procfs.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/run_summary.h"
 #include "cli/traces.h"
 #include "common/base/text.h"
 #include "fleet/roles/agent/run_reports.h"
+#include "fleet/roles/agent/run_summary.h"
 #include "fleet/roles/agent/supervisor.h"
 #include "trace/exporters/recording_writer.h"
 #include "trace/model/fan_out.h"
@@ -84,7 +84,8 @@ struct RunProgram {
     }
     const SystemClock clock;
     trace::Summary totals;
-    profile::Observer observer(profile::Layout::Full());
+    const profile::Layout& layout = profile::Layout::Full();
+    profile::Observer observer(layout);
     trace::FanOut sinks({&totals, &observer});
     std::optional<agent::RunReports> reports;
     if (!dir.empty()) {
@@ -114,10 +115,10 @@ struct RunProgram {
                         std::back_inserter(outcomes));
     });
     WarnOnFailure([&] {
-      Json summary = SummariseRun(run, totals, observer.Finish(0));
-      summary["outcomes"] = outcomes;
-      if (json) Write(ToText(summary));
-      if (!json) std::cerr << DescribeRun(summary);
+      agent::RunSummary summary = SummariseRun(run, totals, layout, observer.Finish(0).profile);
+      summary.outcomes = outcomes;
+      if (json) Write(ToText(RunSummaryToJson(summary)));
+      if (!json) std::cerr << RunSummaryToText(summary);
       for (const std::string& outcome : outcomes) Note(outcome);
     });
     return run.status;

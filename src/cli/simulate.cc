@@ -2,50 +2,22 @@
 #include "cli/interruption.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "cli/simulation_text.h"
 #include "cli/task_options.h"
 #include "cli/traces.h"
 #include "common/base/text.h"
 #include "fleet/privacy/sizing.h"
+#include "fleet/simulation/result_json.h"
+#include "fleet/simulation/result_text.h"
 #include "fleet/simulation/simulator.h"
-#include "trace/importers/reader.h"
 
 namespace penrose::cli {
 namespace {
 
-using simulation::Program;
 using simulation::Scenario;
 
 // Of GPUs times periods. So many take hours.
 constexpr int64_t kMostReports = 1'000'000'000;
 constexpr int64_t kMostSimulatedSeconds = 366 * protocol::kDaySeconds;
-
-std::vector<Program> ReadPrograms(const std::vector<std::string>& traces) {
-  if (traces.empty()) return {};
-  std::vector<trace::ListedFile> files = trace::ListFiles(traces);
-  std::vector<std::optional<Program>> read(files.size());
-  std::vector<trace::ReadOutcome> outcomes(files.size());
-  std::vector<int64_t> dropped(files.size());
-  ReadListed(files, [&](size_t i) {
-    simulation::ProgramRecorder recorder;
-    outcomes[i] = trace::ReadTrace(files[i].path, recorder);
-    read[i] = recorder.Finish(files[i].path.filename());
-    dropped[i] = recorder.dropped_events();
-    if (!read[i]) Fail("{}: the trace holds no GPU kernel with a duration", files[i].path.string());
-  });
-  std::vector<Program> programs;
-  for (size_t i = 0; i < files.size(); ++i) {
-    std::optional<Program>& program = read[i];
-    if (!program) continue;
-    WarnAbout(files[i].path, outcomes[i]);
-    if (dropped[i] > 0) {
-      Warn(fmt::format("{}: only its start is looped, without the last {}", files[i].path.string(),
-                       Count(dropped[i], "event")));
-    }
-    programs.push_back(*std::move(program));
-  }
-  return programs;
-}
 
 std::vector<profile::GpuModel> ParseModels(const std::string& list) {
   std::vector<profile::GpuModel> models;
@@ -150,18 +122,20 @@ struct Simulate {
   void Run() const {
     const Scenario scenario = ToScenario();
     RequireReplaceable("--html", html, PageOutput());
-    std::vector<Program> programs = ReadPrograms(traces);
+    simulation::RecordedPrograms read = simulation::ReadPrograms(traces);
+    WarnOfAll(read.warnings);
     if (scenario.encrypt) CatchInterruptions();
     ProgressBar progress("Simulating", scenario.gpus * scenario.reporting_periods());
-    const Json report = simulation::Simulate(scenario, std::move(programs), [&] {
-      FailIfInterrupted();
-      progress.Advance();
-    });
-    if (const int64_t unused = report["workloads"]["unused_originals"];
+    const simulation::SimulationResult result =
+        simulation::Simulate(scenario, std::move(read.programs), [&] {
+          FailIfInterrupted();
+          progress.Advance();
+        });
+    if (const auto unused = static_cast<int64_t>(result.workloads.unused_originals);
         unused > 0 && !traces.empty())
       Warn(fmt::format("--apps leaves out the last {}", Count(unused, "recorded application")));
-    Write(json ? ToText(report) : DescribeSimulation(report));
-    if (!html.empty()) WriteFile(html, simulation::RenderSimulation(report));
+    Write(json ? ToText(ResultToJson(result)) : ResultToText(result));
+    if (!html.empty()) WriteFile(html, ResultToPage(result));
   }
 };
 

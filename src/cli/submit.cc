@@ -28,8 +28,8 @@ struct Submit {
     if (agent::StateFolder::IsPausedAt(options.state_folder))
       Fail("reporting is paused; `penrose agent resume` ends that");
     // All are read first, so that a bad file stops the command before anything is sent.
-    std::vector<agent::Recording> recordings = ReadRecordings(traces, options.task.parameters());
-    RequireKernels(recordings);
+    std::vector<agent::Recording> recordings = ReadAndWarn(traces, options.task.parameters());
+    agent::RequireKernels(recordings);
 
     const SystemClock clock;
     SystemRandom random;

@@ -9,6 +9,7 @@
 #include "cli/training_options.h"
 #include "present/text.h"
 #include "tee/ddp_report.h"
+#include "trace/importers/listing.h"
 
 namespace penrose::cli {
 namespace {
@@ -30,7 +31,8 @@ std::vector<double> NumbersIn(std::string_view option, const std::optional<std::
 std::vector<tee::Workload> ReadRanks(const std::vector<std::string>& traces) {
   std::vector<trace::ListedFile> files = trace::ListFiles(traces);
   std::vector<tee::Workload> ranks(files.size());
-  ReadListed(files, [&](size_t i) { ranks[i] = tee::ReadWorkload(files[i].path); });
+  WarnOfAll(
+      trace::ReadListed(files, [&](size_t i) { ranks[i] = tee::ReadWorkload(files[i].path); }));
   std::erase_if(ranks, [](const tee::Workload& rank) { return rank.devices.empty(); });
   for (const tee::Workload& rank : ranks) WarnOfAll(rank.warnings);
   return ranks;

@@ -1,6 +1,7 @@
 #include "fleet/dashboard/results_csv.h"
 #include "fleet/dashboard/results_json.h"
 #include "fleet/dashboard/results_metrics.h"
+#include "fleet/dashboard/results_text.h"
 #include "support/fixtures.h"
 #include "support/keys.h"
 
@@ -54,6 +55,25 @@ TEST(ResultsMetrics, NamesStayLabelsAndUnmeasuredFiguresHaveNoSeries) {
               HasSubstr(R"(penrose_application_gpus{application="a\"} 1 \\",gpu="unknown"} 1)"));
   EXPECT_THAT(text, HasSubstr(R"(penrose_fleet_pressure_ratio{pressure="short_launches"} 1)"));
   EXPECT_THAT(text, testing::Not(HasSubstr(R"(pressure="dram")")));
+}
+
+TEST(ResultsText, HasALineForEachApplicationAndForTheFleet) {
+  const std::string text = ResultsToText(ResultsNamed(std::string(60, 'a')));
+  EXPECT_THAT(text, testing::ContainsRegex("\na{48}\\.\\.\\. +unknown +1 .* 1 us to 4 us\n"));
+  EXPECT_THAT(text, testing::ContainsRegex("\n\\(whole fleet\\) +any +1 "));
+}
+
+TEST(ResultsText, SaysWhyResultsAreMissing) {
+  collector::Results results{.task = test::NewTask()};
+  collector::Archive archive{.task = results.task};
+  EXPECT_THAT(DescribeGaps(archive, results),
+              testing::ElementsAre(HasSubstr("a period with at least 3 reports")));
+  archive.periods = {3};
+  results.quarantined = {{3, "a", "H100", "it is too large"}};
+  EXPECT_THAT(
+      DescribeGaps(archive, results),
+      testing::ElementsAre(HasSubstr("no result matches"),
+                           "left out the sum for a (H100) in period 3, because it is too large"));
 }
 
 TEST(Privacy, APlainTaskIsCalledSo) {

@@ -8,10 +8,10 @@ namespace penrose::dashboard {
 
 std::string Export(const collector::Archive& archive, const Query& query,
                    const collector::Results& pooled, std::string_view format) {
-  if (format == "html") return RenderPage(PageData(archive, query, pooled));
+  if (format == "html") return RenderPage(archive, query, pooled);
   if (format == "csv") return ResultsToCsv(query.Narrow(pooled));
   Json json = ResultsToJson(query.Narrow(pooled));
-  if (!query.ignored().empty()) json["ignored_parameters"] = query.ignored();
+  if (!query.ignored().empty()) json.emplace("ignored_parameters", query.ignored());
   return ToText(json, -1);
 }
 

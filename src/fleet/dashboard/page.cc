@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "fleet/dashboard/pool_table.h"
 #include "fleet/dashboard/results_json.h"
 #include "fleet/profile/layout_json.h"
 #include "fleet/roles/collector/bound.h"
@@ -34,50 +35,71 @@ Json SpanToJson(const protocol::Task& task, const std::vector<protocol::Period>&
 
 enum class Detail : uint8_t { kNone, kDurations, kAll };
 
-// A null name stands for all applications, and a null model for all models.
-Json RowOf(const collector::Pool& pool, const profile::Layout& layout, const Json& name,
-           const Json& gpu, Detail detail) {
-  Json row = FiguresToJson(pool, layout);
-  row.update({{"name", name}, {"gpu", gpu}, {"withheld", pool.withheld}});
-  row["measured_by"] = Json::object();
-  row["histograms"] = detail == Detail::kNone ? Json() : Json::object();
+Json MeasuredByToJson(const collector::Pool& pool, const profile::Layout& layout) {
+  Json reports = Json::object();
   for (const profile::Histogram& histogram : layout.histograms()) {
-    if (pool.MeasuredBy(histogram) == 0) continue;
-    row["measured_by"][histogram.name] = pool.MeasuredBy(histogram);
-    if (detail != Detail::kAll && (detail == Detail::kNone || histogram.name != "kernel_duration"))
-      continue;
-    row["histograms"][histogram.name] = {{"share", histogram.In(pool.shares)},
-                                         {"error", histogram.In(pool.errors)}};
+    if (pool.MeasuredBy(histogram) != 0) reports[histogram.name] = pool.MeasuredBy(histogram);
   }
-  return row;
+  return reports;
+}
+
+Json BinsToJson(const collector::Pool& pool, const profile::Layout& layout, Detail detail) {
+  if (detail == Detail::kNone) return nullptr;
+  Json histograms = Json::object();
+  for (const profile::Histogram& histogram : layout.histograms()) {
+    const bool is_wanted = detail == Detail::kAll || histogram.name == "kernel_duration";
+    if (!is_wanted || pool.MeasuredBy(histogram) == 0) continue;
+    histograms[histogram.name] = {{"share", histogram.In(pool.shares)},
+                                  {"error", histogram.In(pool.errors)}};
+  }
+  return histograms;
 }
 
 // With less than all detail, only the `detailed` applications have rows.
 Json PoolingOf(const collector::Results& results, const std::set<std::string>& detailed,
                Detail detail) {
   const profile::Layout& layout = results.task.layout();
+  const present::Table<collector::Pool> figures = PoolTable(layout);
   Json rows = Json::array();
-  if (!results.applications.empty()) rows.push_back(RowOf(results.fleet, layout, {}, {}, detail));
-  for (const collector::Pool& pool : results.by_gpu)
-    rows.push_back(RowOf(pool, layout, {}, pool.gpu, detail));
+  // A null name stands for all applications, and a null model for all models.
+  const auto add_row = [&](const collector::Pool& pool, const Json& name, const Json& gpu,
+                           Detail row_detail) {
+    rows.emplace_back(figures.ToJson(pool))
+        .update({{"name", name},
+                 {"gpu", gpu},
+                 {"withheld", pool.withheld},
+                 {"measured_by", MeasuredByToJson(pool, layout)},
+                 {"histograms", BinsToJson(pool, layout, row_detail)},
+                 {"pooled_periods", results.periods.size()}});
+  };
+  if (!results.applications.empty()) add_row(results.fleet, {}, {}, detail);
+  for (const collector::Pool& pool : results.by_gpu) add_row(pool, {}, pool.gpu, detail);
   for (const auto* pools : {&results.by_name, &results.applications}) {
     for (const collector::Pool& pool : *pools) {
       const bool is_detailed = detailed.contains(pool.name);
       if (!is_detailed && detail != Detail::kAll) continue;
-      rows.push_back(RowOf(pool, layout, pool.name,
-                           pools == &results.by_name ? Json() : Json(pool.gpu),
-                           is_detailed ? detail : Detail::kNone));
+      add_row(pool, pool.name, pools == &results.by_name ? Json() : Json(pool.gpu),
+              is_detailed ? detail : Detail::kNone);
     }
   }
-  for (Json& row : rows) row["pooled_periods"] = results.periods.size();
   RoundNumbers(rows);
   return {{"span", SpanToJson(results.task, results.periods)}, {"rows", std::move(rows)}};
+}
+
+Json HistogramDescriptions(const profile::Layout& layout) {
+  Json histograms;
+  for (const profile::Histogram& histogram : layout.histograms()) {
+    Json& entry = histograms[histogram.name] = DescribeHistogram(histogram);
+    // Only the page needs the title of the rows' axis.
+    if (histogram.rows.size() > 0) entry.merge_patch({{"rows", {{"title", histogram.rows.title}}}});
+  }
+  return histograms;
 }
 
 }  // namespace
 
 Json PageData(const collector::Archive& archive, const Query& query,
-              const collector::Results& results) {
+              const collector::Results& results, const std::optional<LiveState>& live) {
   std::set<std::string> detailed = {query.application()};
   for (size_t i = 0; i < std::min(results.by_name.size(), kDetailedApplications); ++i)
     detailed.insert(results.by_name[i].name);
@@ -95,25 +117,26 @@ Json PageData(const collector::Archive& archive, const Query& query,
                {"quarantined", QuarantinedToJson(results.quarantined)},
                {"pooled", PoolingOf(results, detailed, Detail::kAll)},
                {"before", PoolingOf(PoolResults(archive, before), detailed, Detail::kDurations)},
-               {"after", PoolingOf(PoolResults(archive, after), detailed, Detail::kDurations)}};
-  for (const profile::Histogram& histogram : archive.task.layout().histograms()) {
-    Json& entry = data["layout"][histogram.name] = DescribeHistogram(histogram);
-    if (histogram.rows.size() > 0) entry["rows"]["title"] = histogram.rows.title;
+               {"after", PoolingOf(PoolResults(archive, after), detailed, Detail::kDurations)},
+               {"layout", HistogramDescriptions(archive.task.layout())}};
+  if (live) {
+    data.emplace("live", Json{{"revision", live->revision},
+                              {"poll_seconds", live->poll_seconds},
+                              {"is_query_refused", live->is_query_refused}});
   }
   return data;
 }
 
-std::string RenderPage(Json data) {
+std::string RenderPage(const collector::Archive& archive, const Query& query,
+                       const collector::Results& results, const std::optional<LiveState>& live) {
   const std::string style = fmt::format("{}{}", present::PageStyle(), DashboardStyle());
-  const bool is_synthetic = data.at("synthetic");
-  const bool is_live = data.contains("live");
   return present::Render(
-      {.title = is_synthetic ? "Penrose fleet profile (synthetic)" : "Penrose fleet profile",
+      {.title = results.synthetic ? "Penrose fleet profile (synthetic)" : "Penrose fleet profile",
        .style = style,
        .body = DashboardBody(),
-       .data = std::move(data),
+       .data = PageData(archive, query, results, live),
        .scripts = {present::ChartLibrary(), DashboardScript()},
-       .calls_its_server = is_live});
+       .calls_its_server = live.has_value()});
 }
 
 }  // namespace penrose::dashboard

@@ -1,69 +1,75 @@
 #include "fleet/dashboard/results_csv.h"
 
-#include "common/base/text.h"
-#include "fleet/roles/collector/bound.h"
+#include "fleet/dashboard/pool_table.h"
 
 namespace penrose::dashboard {
 namespace {
 
-// The cells label, from and to.
-std::string BinCells(const profile::Axis& axis, size_t bin) {
-  if (axis.size() == 0) return ",,";
-  if (axis.edges.empty()) return axis.labels[bin] + ",,";
-  return fmt::format(",{},{}", axis.edges[bin], axis.edges[bin + 1]);
+struct BinRow {
+  const collector::Pool* pool;
+  const profile::Histogram* histogram;
+  size_t bin;
+};
+
+// A bin's place along one axis of its histogram.
+struct AxisPosition {
+  const profile::Axis* axis;
+  size_t index;
+};
+
+// Adds the columns label, from and to. An axis has labels or edges, and a missing one has neither.
+void AddAxisColumns(present::Table<BinRow>& table, const std::string& prefix,
+                    AxisPosition (*position_of)(const BinRow&)) {
+  table.Add(prefix + "label", "", [=](const BinRow& row) {
+    const auto [axis, index] = position_of(row);
+    return axis->labels.empty() ? Json() : Json(axis->labels[index]);
+  });
+  for (const size_t end : {0, 1}) {
+    table.Add(prefix + (end == 0 ? "from" : "to"), "", [=](const BinRow& row) {
+      const auto [axis, index] = position_of(row);
+      return axis->edges.empty() ? Json() : Json(axis->edges[index + end]);
+    });
+  }
+}
+
+present::Table<BinRow> BinTable() {
+  present::Table<BinRow> table;
+  table.Add("application", "", [](const BinRow& row) { return row.pool->name; })
+      .Add("gpu", "", [](const BinRow& row) { return row.pool->gpu; })
+      .Add("reports", "", [](const BinRow& row) { return row.pool->reports; })
+      .Add("gpu_hours", "", [](const BinRow& row) { return row.pool->gpu_hours; })
+      .Add("histogram", "", [](const BinRow& row) { return row.histogram->name; })
+      .Add("measured_by", "",
+           [](const BinRow& row) { return row.pool->MeasuredBy(*row.histogram); });
+  AddAxisColumns(table, "row_", [](const BinRow& row) {
+    return AxisPosition{&row.histogram->rows, row.bin / row.histogram->axis.size()};
+  });
+  AddAxisColumns(table, "", [](const BinRow& row) {
+    return AxisPosition{&row.histogram->axis, row.bin % row.histogram->axis.size()};
+  });
+  return table.Add("unit", "", [](const BinRow& row) { return row.histogram->axis.unit; })
+      .Add("share", "",
+           [](const BinRow& row) { return row.histogram->In(row.pool->shares)[row.bin]; })
+      .Add("error", "",
+           [](const BinRow& row) { return row.histogram->In(row.pool->errors)[row.bin]; })
+      .QuotedInCsv({"application"});
 }
 
 }  // namespace
 
 std::string ResultsToCsv(const collector::Results& results) {
-  std::string csv =
-      "application,gpu,reports,gpu_hours,histogram,measured_by,row_label,row_from,row_to,label,"
-      "from,to,unit,share,error\r\n";
+  std::vector<BinRow> rows;
   for (const collector::Pool& pool : results.applications) {
     for (const profile::Histogram& histogram : results.task.layout().histograms()) {
-      const int64_t measured_by = pool.MeasuredBy(histogram);
-      const size_t columns = histogram.axis.size();
-      for (size_t bin = 0; measured_by > 0 && bin < histogram.size(); ++bin) {
-        csv += fmt::format("{},{},{},{},{},{},{},{},{},{},{}\r\n", CsvCell(pool.name), pool.gpu,
-                           pool.reports, pool.gpu_hours, histogram.name, measured_by,
-                           BinCells(histogram.rows, bin / columns),
-                           BinCells(histogram.axis, bin % columns), histogram.axis.unit,
-                           histogram.In(pool.shares)[bin], histogram.In(pool.errors)[bin]);
-      }
+      if (pool.MeasuredBy(histogram) <= 0) continue;
+      for (size_t bin = 0; bin < histogram.size(); ++bin) rows.push_back({&pool, &histogram, bin});
     }
   }
-  return csv;
+  return BinTable().ToCsv(rows);
 }
 
 std::string ApplicationsToCsv(const collector::Results& results) {
-  const profile::Layout& layout = results.task.layout();
-  std::string csv =
-      "application,gpu,released_periods,reports,reports_error,gpu_hours,gpu_hours_error,"
-      "gpu_hours_share,gpu_hours_share_error,bound,bound_is_certain,time_measured_by,"
-      "dram_measured_by,tensor_measured_by";
-  std::vector<std::pair<const collector::FigureGroup*, std::string>> columns;
-  for (const collector::FigureGroup& group : collector::kFigureGroups) {
-    for (const profile::Histogram& histogram : layout.histograms()) {
-      for (const profile::Figure& figure : group.figures_of(histogram)) {
-        columns.emplace_back(&group, figure.name);
-        csv += fmt::format(",{0}_{1},{0}_{1}_error", group.member_noun, figure.name);
-      }
-    }
-  }
-  for (const collector::Pool& pool : results.applications) {
-    const collector::Bound bound = collector::BoundOf(pool.pressures);
-    csv += fmt::format("\r\n{},{},{},{},{},{},{},{},{},{},{},{},{},{}", CsvCell(pool.name),
-                       pool.gpu, pool.periods, pool.reports, pool.reports_error, pool.gpu_hours,
-                       pool.gpu_hours_error, pool.gpu_hours_share, pool.gpu_hours_share_error,
-                       bound.kind, bound.is_certain, pool.measured_by.at("time"),
-                       pool.measured_by.at("dram"), pool.measured_by.at("tensor"));
-    for (const auto& [group, name] : columns) {
-      const std::span measured = pool.Measured(*group);
-      const auto found = std::ranges::find(measured, name, &collector::Estimate::name);
-      csv += found == measured.end() ? ",," : fmt::format(",{},{}", found->share, found->error);
-    }
-  }
-  return csv + "\r\n";
+  return FlatPoolTable(results.task.layout()).ToCsv(results.applications);
 }
 
 }  // namespace penrose::dashboard

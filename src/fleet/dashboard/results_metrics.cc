@@ -43,7 +43,7 @@ class Gauges {
       const std::string& name = histogram.name;
       if (name != "time" && name != "dram" && name != "tensor") continue;
       Labels more = labels;
-      more["histogram"] = name;
+      more.emplace("histogram", name);
       Set(subject + "_measured_gpus", "Of the GPUs, those that measured a histogram.",
           pool.PerPeriod(static_cast<double>(pool.MeasuredBy(histogram))), more);
     }
@@ -80,7 +80,7 @@ std::string ResultsToMetrics(const collector::Results& results) {
     Labels labels = {{"application", pool.name}, {"gpu", pool.gpu}};
     gauges.SetPool("application", pool, *task.layout, labels);
     const collector::Bound bound = collector::BoundOf(pool.pressures);
-    labels["bound"] = bound.kind;
+    labels.emplace("bound", NameOf(bound.kind));
     gauges.Set("application_bound", "1 if the verdict is certain, and else 0.",
                bound.is_certain ? 1 : 0, labels);
   }

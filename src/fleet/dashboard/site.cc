@@ -28,11 +28,10 @@ std::optional<net::Response> RequirePassword(const crypto::Digest& password,
                            "Basic realm=\"Penrose\"");
 }
 
-struct Question {
+struct RequestContext {
   collector::Archive archive;
   Query query;
-  // What the page needs in order to notice news.
-  Json live;
+  LiveState live;
 
   collector::Results Pooled() const { return PoolResults(archive, query.Periods(archive)); }
   std::string ExportAs(std::string_view format) const {
@@ -43,36 +42,38 @@ struct Question {
 struct Resource {
   const char* path;
   const char* content_type;
-  std::string (*make)(Question&);
+  std::string (*make)(RequestContext&);
 };
-
-Json LivePageData(Question& asked) {
-  asked.query.PreferReadable();
-  Json data = PageData(asked.archive, asked.query, asked.Pooled());
-  data["live"] = asked.live;
-  return data;
-}
 
 constexpr auto kResources = std::to_array<Resource>({
     {"/", "text/html; charset=utf-8",
-     [](Question& asked) { return RenderPage(LivePageData(asked)); }},
-    {"/page.json", kJsonType, [](Question& asked) { return ToText(LivePageData(asked), -1); }},
-    {"/v1/results", kJsonType, [](Question& asked) { return asked.ExportAs("json"); }},
-    {"/v1/results.csv", kCsvType, [](Question& asked) { return asked.ExportAs("csv"); }},
+     [](RequestContext& context) {
+       context.query.PreferReadable();
+       return RenderPage(context.archive, context.query, context.Pooled(), context.live);
+     }},
+    {"/page.json", kJsonType,
+     [](RequestContext& context) {
+       context.query.PreferReadable();
+       return ToText(PageData(context.archive, context.query, context.Pooled(), context.live), -1);
+     }},
+    {"/v1/results", kJsonType, [](RequestContext& context) { return context.ExportAs("json"); }},
+    {"/v1/results.csv", kCsvType, [](RequestContext& context) { return context.ExportAs("csv"); }},
     {"/v1/results.html", "text/html; charset=utf-8",
-     [](Question& asked) { return asked.ExportAs("html"); }},
+     [](RequestContext& context) { return context.ExportAs("html"); }},
     {"/v1/applications.csv", kCsvType,
-     [](Question& asked) { return ApplicationsToCsv(asked.query.Narrow(asked.Pooled())); }},
+     [](RequestContext& context) {
+       return ApplicationsToCsv(context.query.Narrow(context.Pooled()));
+     }},
     {"/v1/periods", kJsonType,
-     [](Question& asked) {
-       return ToText(
-           {{"periods", PeriodsToJson(asked.archive.task, asked.query.Periods(asked.archive))}},
-           -1);
+     [](RequestContext& context) {
+       return ToText({{"periods", PeriodsToJson(context.archive.task,
+                                                context.query.Periods(context.archive))}},
+                     -1);
      }},
     {"/v1/metrics", net::kMetricsMediaType,
-     [](Question& asked) {
-       asked.query.PreferReadable();
-       return ResultsToMetrics(asked.query.Narrow(asked.Pooled()));
+     [](RequestContext& context) {
+       context.query.PreferReadable();
+       return ResultsToMetrics(context.query.Narrow(context.Pooled()));
      }},
 });
 
@@ -84,7 +85,8 @@ class Site {
 
   net::Response Status() const {
     collector::Store store(options_->database, options_->task.id());
-    return {.content_type = kJsonType, .body = ToText(StatusOf(store), -1)};
+    const Json status = {{"revision", store.Revision()}, {"poll_seconds", options_->poll_seconds}};
+    return {.content_type = kJsonType, .body = ToText(status, -1)};
   }
 
   net::Response Answer(const Resource& resource, const net::Request& request) {
@@ -100,17 +102,18 @@ class Site {
     }
     const std::lock_guard lock(mutex_);
     collector::Store store(options_->database, options_->task.id());
-    const Json status = StatusOf(store);
-    if (std::exchange(status_, status) != status || cached_bytes_ > kMostCachedBytes) {
+    const std::string revision = store.Revision();
+    if (std::exchange(revision_, revision) != revision || cached_bytes_ > kMostCachedBytes) {
       answers_.clear();
       cached_bytes_ = 0;
     }
     const std::string target = request.path + '?' + request.query;
     if (!answers_.contains(target)) {
-      Question question{collector::Archive::Of(options_->task, store), *query, status};
-      question.live["is_query_refused"] = is_query_refused;
+      RequestContext context{collector::Archive::Of(options_->task, store),
+                             *query,
+                             {revision, options_->poll_seconds, is_query_refused}};
       cached_bytes_ +=
-          target.size() + answers_.emplace(target, resource.make(question)).first->second.size();
+          target.size() + answers_.emplace(target, resource.make(context)).first->second.size();
     }
     return {.content_type = resource.content_type,
             .body = answers_.at(target),
@@ -118,13 +121,10 @@ class Site {
   }
 
  private:
-  Json StatusOf(collector::Store& store) const {
-    return {{"revision", store.Revision()}, {"poll_seconds", options_->poll_seconds}};
-  }
-
   const collector::Options* options_;
   std::mutex mutex_;
-  Json status_;
+  // That of the cached answers.
+  std::string revision_;
   std::map<std::string, std::string> answers_;
   size_t cached_bytes_ = 0;
 };

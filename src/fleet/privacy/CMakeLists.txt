@@ -1,2 +1,2 @@
 penrose_room(privacy
-  USES base profile protocol)
+  USES base present profile protocol)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/error.h"
 #include "common/base/text.h"
 
 namespace penrose::profile {
@@ -22,6 +23,24 @@ std::vector<Figure> GroupTimeBins(const Histogram& histogram, NameOfLabel name_o
 }
 
 }  // namespace
+
+std::vector<double> SharesOf(const Layout& layout, const Profile& slots) {
+  if (slots.size() != layout.slots()) Fail("a profile is not in the task's layout");
+  std::vector<double> shares;
+  for (const Histogram& histogram : layout.histograms()) {
+    for (const int64_t slot : histogram.In(slots)) shares.push_back(histogram.ToReports(slot));
+  }
+  return shares;
+}
+
+std::optional<size_t> MedianBin(std::span<const double> shares) {
+  double below = 0;
+  for (size_t bin = 0; bin < shares.size(); ++bin) {
+    below += shares[bin];
+    if (below >= 0.5) return bin;
+  }
+  return std::nullopt;
+}
 
 std::vector<Figure> ClassesOf(const Histogram& histogram) {
   return GroupTimeBins(histogram,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include "fleet/profile/layout.h"
@@ -22,6 +23,12 @@ struct Figure {
 // Kernels shorter than this take about as long as the host needs to launch one. It is an edge of
 // the durations in both layouts.
 constexpr int64_t kShortKernelNs = 16'000;
+
+// One report's slots as shares of their histograms. Fails if they are not in the layout.
+std::vector<double> SharesOf(const Layout& layout, const Profile& slots);
+
+// The bin in which the cumulative share reaches a half. Empty for an unmeasured histogram.
+std::optional<size_t> MedianBin(std::span<const double> shares);
 
 // These are empty for a histogram that says nothing of their subject.
 

@@ -42,56 +42,52 @@ std::vector<double> Accuracy::TrueShares(const ProgramKey& first, const ProgramK
   return shares;
 }
 
-Json Accuracy::Compare(const collector::Pool& pool, const std::vector<double>& truth) const {
+EstimateErrors Accuracy::Compare(const collector::Pool& pool,
+                                 const std::vector<double>& truth) const {
   const profile::Histogram& time = scenario_->task.layout->Named("time");
   const profile::Histogram& durations = scenario_->task.layout->Named("kernel_duration");
-  const int64_t reports = pool.MeasuredBy(time);
+  EstimateErrors errors{.reports = pool.MeasuredBy(time)};
   std::map<std::string, double> true_classes;
   for (const profile::Figure& figure : ClassesOf(time))
     true_classes[figure.name] = figure.Of(time.In(truth));
-  Json classes = Json::array();
   double class_error = 0;
   for (const auto& [name, share, error] : pool.time_by_class) {
-    classes.push_back(
-        {{"class", name}, {"truth", true_classes[name]}, {"share", share}, {"error", error}});
+    errors.classes.push_back({name, true_classes[name], share, error});
     class_error = std::max(class_error, std::abs(share - true_classes[name]));
   }
   double duration_error = 0;
   for (size_t bin = 0; bin < durations.size(); ++bin)
     duration_error = std::max(duration_error,
                               std::abs(durations.In(pool.shares)[bin] - durations.In(truth)[bin]));
-  return {{"reports", reports},
-          {"class_error", reports > 0 ? Json(class_error) : Json()},
-          {"duration_error", reports > 0 ? Json(duration_error) : Json()},
-          {"classes", classes}};
+  if (errors.reports > 0) {
+    errors.class_error = class_error;
+    errors.duration_error = duration_error;
+  }
+  return errors;
 }
 
-Json Accuracy::ToJson(const Attribution& attribution) {
+AccuracyResult Accuracy::Result(const Attribution& attribution) {
   std::vector<ProgramKey> keys;
   for (const auto& [key, ns] : gpu_ns_) keys.push_back(key);
   Prepare(keys);
 
-  Json cohorts = Json::array();
-  std::vector<double> errors;
+  AccuracyResult result{
+      .fleet = Compare(fleet_.Finish("", ""), TrueShares({}, {applications_->size()}))};
+  std::vector<double> class_errors;
   for (const auto& [cohort, pool] : cohorts_) {
     const std::optional<size_t> application = attribution.ApplicationOf(cohort.application);
     if (!application) continue;
     const size_t model =
         std::ranges::find(scenario_->models, cohort.gpu) - scenario_->models.begin();
-    const Json row =
+    const EstimateErrors errors =
         Compare(pool.Finish("", ""), TrueShares({*application, model}, {*application, model + 1}));
-    if (row["class_error"].is_null()) continue;
-    errors.push_back(row["class_error"]);
-    cohorts.push_back({{"application", *application},
-                       {"gpu", cohort.gpu.name()},
-                       {"reports", row["reports"]},
-                       {"class_error", row["class_error"]},
-                       {"duration_error", row["duration_error"]}});
+    if (!errors.class_error) continue;
+    class_errors.push_back(*errors.class_error);
+    result.cohorts.push_back({*application, std::string(cohort.gpu.name()), errors});
   }
-  std::ranges::sort(errors);
-  return {{"fleet", Compare(fleet_.Finish("", ""), TrueShares({}, {applications_->size()}))},
-          {"median_class_error", errors.empty() ? Json() : Json(errors[errors.size() / 2])},
-          {"cohorts", cohorts}};
+  std::ranges::sort(class_errors);
+  if (!class_errors.empty()) result.median_class_error = class_errors[class_errors.size() / 2];
+  return result;
 }
 
 }  // namespace penrose::simulation

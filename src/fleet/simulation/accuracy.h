@@ -5,26 +5,26 @@
 
 namespace penrose::simulation {
 
-// Sets what the collector estimates beside the truth: the shares of whole turns of each build's
-// loop, weighted by the time that the build really ran, traced or not.
+// Compares the collector's estimates with the truth. The truth is each program's complete profile,
+// weighted by the time for which the program really ran, traced or not.
 class Accuracy {
  public:
   // Both must outlive it.
   Accuracy(const Scenario& scenario, const Applications& applications);
 
-  // Observes those that it has not yet.
+  // Computes the programs' complete profiles in parallel, which TruthOf() then has.
   void Prepare(const std::vector<ProgramKey>& keys);
   const profile::Observation& TruthOf(const ProgramKey& key) const { return truths_.at(key); }
 
   void AddTime(const ProgramKey& key, double gpu_ns) { gpu_ns_[key] += gpu_ns; }
   void AddRelease(std::span<const collector::CohortResult> results);
 
-  Json ToJson(const Attribution& attribution);
+  AccuracyResult Result(const Attribution& attribution);
 
  private:
-  // Of the builds from `first` to before `last`.
+  // The true profile of the programs from `first` to before `last`.
   std::vector<double> TrueShares(const ProgramKey& first, const ProgramKey& last) const;
-  Json Compare(const collector::Pool& pool, const std::vector<double>& truth) const;
+  EstimateErrors Compare(const collector::Pool& pool, const std::vector<double>& truth) const;
 
   const Scenario* scenario_;
   const Applications* applications_;

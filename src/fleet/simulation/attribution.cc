@@ -40,71 +40,85 @@ void Attribution::Release(std::span<const collector::CohortResult> results) {
   for (const auto& [cohort, sources] : cohorts_) {
     const std::optional<size_t> application =
         released.contains(cohort) ? ApplicationOf(cohort.application) : std::nullopt;
-    std::string outcome =
-        cohort.application == protocol::kUntracedApplication ? "untraced" : "other";
+    TimeOutcome outcome = cohort.application == protocol::kUntracedApplication
+                              ? TimeOutcome::kUntraced
+                              : TimeOutcome::kOther;
     if (!released.contains(cohort) && !released.contains(privacy::PoolOf(cohort)))
-      outcome = "withheld";
+      outcome = TimeOutcome::kWithheld;
     for (const auto& [source, amount] : sources) {
-      if (application) outcome = application == source.first ? "named" : "misnamed";
-      released_ns_[outcome] += amount.gpu_ns;
+      if (application)
+        outcome = application == source.first ? TimeOutcome::kNamed : TimeOutcome::kMisnamed;
+      ns_by_outcome_[outcome] += amount.gpu_ns;
     }
   }
   cohorts_.clear();
 }
 
-Json Attribution::Accuracy(const Applications& applications) const {
+AttributionResult Attribution::Result(const Applications& applications) const {
   Amount all;
-  // For each original with its variations: the time that is right, and all of it.
-  std::vector<std::pair<double, double>> families(applications.originals());
-  std::map<std::string, Amount> outcomes = {{"right", {}}, {"wrong", {}}, {"unmatched", {}}};
+  Amount right;
+  Amount wrong;
+  Amount unmatched;
+  // By original, with its variations: the time that matched rightly, and all traced time.
+  std::vector<std::pair<double, double>> originals(applications.originals());
   std::set<size_t> split;
-  // By application: its reports under another's id, less those under its own.
+  // By application: its reports under another's id, minus those under its own.
   std::map<size_t, int64_t> excess_wrong_reports;
   for (const auto& [source, amounts] : matches_) {
     int64_t own_ids = 0;
-    auto& [right_ns, family_ns] = families[source.first % families.size()];
+    int64_t& excess = excess_wrong_reports[source.first];
+    auto& [right_ns, traced_ns] = originals[source.first % originals.size()];
     for (const auto& [id, amount] : amounts) {
       const std::optional<size_t> application = ApplicationOf(id);
       all += amount;
-      family_ns += amount.gpu_ns;
-      if (application == source.first) {
+      traced_ns += amount.gpu_ns;
+      if (!application) {
+        unmatched += amount;
+      } else if (application == source.first) {
+        right += amount;
         right_ns += amount.gpu_ns;
-        outcomes["right"] += amount;
-        excess_wrong_reports[source.first] -= amount.reports;
+        excess -= amount.reports;
         ++own_ids;
       } else {
-        outcomes[application ? "wrong" : "unmatched"] += amount;
-        excess_wrong_reports[source.first] += application ? amount.reports : 0;
+        wrong += amount;
+        excess += amount.reports;
       }
     }
     if (own_ids > 1) split.insert(source.first);
   }
-  Json accuracy = {{"reports", all.reports}};
-  for (const auto& [name, amount] : outcomes) {
-    accuracy["by_time"][name] = ShareOf(amount.gpu_ns, all.gpu_ns);
-    accuracy["by_reports"][name] =
-        ShareOf(static_cast<double>(amount.reports), static_cast<double>(all.reports));
+  const auto shares_by = [&](auto measure) {
+    const auto share = [&](const Amount& part) {
+      return ShareOf(static_cast<double>(part.*measure), static_cast<double>(all.*measure));
+    };
+    return MatchShares{share(right), share(wrong), share(unmatched)};
+  };
+  AttributionResult result{
+      .reports = all.reports,
+      .by_time = shares_by(&Amount::gpu_ns),
+      .by_reports = shares_by(&Amount::reports),
+      .applications_traced = std::ssize(excess_wrong_reports),
+      .split_applications = std::ssize(split),
+      .merged_applications = std::ranges::count_if(
+          excess_wrong_reports, [](const auto& entry) { return entry.second > 0; })};
+  for (size_t i = 0; i < originals.size(); ++i) {
+    result.by_original.push_back(
+        {applications.NameOf(i), ShareOf(originals[i].first, originals[i].second)});
   }
-  accuracy["applications_traced"] = excess_wrong_reports.size();
-  accuracy["split_applications"] = split.size();
-  accuracy["merged_applications"] = std::ranges::count_if(
-      excess_wrong_reports, [](const auto& entry) { return entry.second > 0; });
-  for (size_t i = 0; i < families.size(); ++i) {
-    accuracy["by_original"].push_back({{"name", applications.NameOf(i)},
-                                       {"right", ShareOf(families[i].first, families[i].second)}});
-  }
-  return accuracy;
+  return result;
 }
 
-Json Attribution::GpuTime(double total_ns) const {
-  Json shares;
+GpuTimeShares Attribution::GpuTime(double total_ns) const {
+  GpuTimeShares shares;
+  shares.by_outcome.fill(ShareOf(0, total_ns));
+  const auto set = [&](TimeOutcome outcome, double ns) {
+    shares.by_outcome.at(static_cast<size_t>(outcome)) = ShareOf(ns, total_ns);
+  };
   double lost_ns = total_ns;
-  for (const char* const outcome : {"named", "misnamed", "other", "untraced", "withheld"}) {
-    const double ns = released_ns_.contains(outcome) ? released_ns_.at(outcome) : 0;
-    shares[outcome] = ShareOf(ns, total_ns);
+  for (const auto& [outcome, ns] : ns_by_outcome_) {
+    set(outcome, ns);
     lost_ns -= ns;
   }
-  shares["lost"] = ShareOf(std::max(lost_ns, 0.0), total_ns);
+  set(TimeOutcome::kLost, std::max(lost_ns, 0.0));
   return shares;
 }
 

@@ -1,30 +1,30 @@
 #pragma once
 
-#include "common/base/json.h"
 #include "fleet/roles/collector/store.h"
 #include "fleet/simulation/applications.h"
+#include "fleet/simulation/result.h"
 
 namespace penrose::simulation {
 
-// Follows reports from the application that they are of to the name that they come out under.
+// Compares the application that each report really describes with the one that it is released
+// under.
 class Attribution {
  public:
+  // Records that the catalog has `application` under `id`.
   void Name(const protocol::ApplicationId& id, size_t application) {
     applications_by_id_[id] = application;
   }
-  // `gpu_ns` is the active time that the reports carry together.
+  // Adds equal reports to the open period. `gpu_ns` is the active time of them all.
   void Add(const protocol::Cohort& cohort, const ProgramKey& key, int64_t reports, double gpu_ns);
-  // Ends a period.
+  // Ends the open period.
   void Release(std::span<const collector::CohortResult> results);
 
-  // The application that was given the id; or, if it was discovered, that had most of its reports
-  // in the first period that it had any.
+  // A discovered id belongs to the application that sent most of its reports in its first period.
   std::optional<size_t> ApplicationOf(const protocol::ApplicationId& id) const;
 
-  // Among the reports that have a fingerprint.
-  Json Accuracy(const Applications& applications) const;
-  // Where the fleet's active time, of which there was so much, ended up.
-  Json GpuTime(double total_ns) const;
+  AttributionResult Result(const Applications& applications) const;
+  // `total_ns` is all of the fleet's active time. What no report accounts for is lost.
+  GpuTimeShares GpuTime(double total_ns) const;
 
  private:
   struct Amount {
@@ -36,19 +36,17 @@ class Attribution {
       gpu_ns += more.gpu_ns;
     }
   };
-  // An application and a model.
+  // The true application and GPU model of a report.
   using Source = std::pair<size_t, size_t>;
 
   void AssignDiscoveredIds();
 
   std::map<protocol::ApplicationId, size_t> applications_by_id_;
-  // Of the open period.
+  // The open period's reports.
   std::map<protocol::Cohort, std::map<Source, Amount>> cohorts_;
+  // All reports with a fingerprint, by the id that they matched.
   std::map<Source, std::map<protocol::ApplicationId, Amount>> matches_;
-  std::map<std::string, double> released_ns_;
+  std::map<TimeOutcome, double> ns_by_outcome_;
 };
-
-// Null if there is no whole.
-inline Json ShareOf(double part, double whole) { return whole > 0 ? Json(part / whole) : Json(); }
 
 }  // namespace penrose::simulation

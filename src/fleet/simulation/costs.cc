@@ -30,7 +30,7 @@ std::pair<size_t, size_t> MessageBytes(const Scenario& scenario) {
 
 }  // namespace
 
-Json DescribeTraffic(const Scenario& scenario, const Usage& usage) {
+Traffic TrafficOf(const Scenario& scenario, const Usage& usage) {
   const auto [request, answer] = MessageBytes(scenario);
   const int64_t reports = scenario.gpus * scenario.periods;
   const size_t token =
@@ -38,35 +38,34 @@ Json DescribeTraffic(const Scenario& scenario, const Usage& usage) {
   const double per_day =
       PerDay(scenario, static_cast<int64_t>((usage.requests * request) + (usage.arrivals * answer) +
                                             (reports * token)));
-  return {{"reports", reports},
-          {"counted", usage.delivered},
-          {"lost", reports - usage.delivered},
-          {"requests", usage.requests},
-          {"repeated", usage.arrivals - usage.delivered},
-          {"request_bytes", request},
-          {"bytes_per_gpu_day", per_day / static_cast<double>(scenario.gpus)},
-          {"bytes_per_second", per_day / protocol::kDaySeconds}};
+  return {.reports = reports,
+          .counted = usage.delivered,
+          .lost = reports - usage.delivered,
+          .requests = usage.requests,
+          .repeated = usage.arrivals - usage.delivered,
+          .request_bytes = request,
+          .bytes_per_gpu_day = per_day / static_cast<double>(scenario.gpus),
+          .bytes_per_second = per_day / protocol::kDaySeconds};
 }
 
-Json DescribeServerCost(const Scenario& scenario, const Usage& usage) {
+ServerCosts ServerCostsOf(const Scenario& scenario, const Usage& usage) {
   const schemes::Costs costs = scenario.task.scheme->costs(*scenario.task.layout);
   const double blocks = PerDay(scenario, usage.released_cohorts * scenario.periods) *
                         static_cast<double>(costs.blocks);
   const size_t keys =
       sizeof(protocol::ReportId) + (scenario.task.needs_tokens ? sizeof(protocol::TokenNonce) : 0);
-  return {
-      {"reports_per_second", PerDay(scenario, usage.arrivals) / protocol::kDaySeconds},
-      {"stored_cohorts", usage.stored_cohorts},
-      {"released_cohorts", usage.released_cohorts},
-      {"stored_bytes", (usage.stored_cohorts * costs.released_bytes) + (scenario.gpus * keys)},
-      {"release_bytes", usage.released_cohorts * costs.released_bytes},
-      {"core_seconds_per_day",
-       {{"issuer", scenario.task.needs_tokens
-                       ? PerDay(scenario, scenario.gpus * scenario.periods) * kIssueSeconds
-                       : 0},
-        {"aggregator", (PerDay(scenario, usage.arrivals) * kAcceptSeconds) +
-                           (scenario.task.guarantee ? blocks * costs.noise_seconds_per_block : 0)},
-        {"collector", blocks * costs.open_seconds_per_block}}}};
+  return {.reports_per_second = PerDay(scenario, usage.arrivals) / protocol::kDaySeconds,
+          .stored_cohorts = usage.stored_cohorts,
+          .released_cohorts = usage.released_cohorts,
+          .stored_bytes = (usage.stored_cohorts * costs.released_bytes) + (scenario.gpus * keys),
+          .release_bytes = usage.released_cohorts * costs.released_bytes,
+          .core_seconds_per_day = {
+              .issuer = scenario.task.needs_tokens
+                            ? PerDay(scenario, scenario.gpus * scenario.periods) * kIssueSeconds
+                            : 0,
+              .aggregator = (PerDay(scenario, usage.arrivals) * kAcceptSeconds) +
+                            (scenario.task.guarantee ? blocks * costs.noise_seconds_per_block : 0),
+              .collector = blocks * costs.open_seconds_per_block}};
 }
 
 }  // namespace penrose::simulation

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "common/base/json.h"
-#include "fleet/simulation/scenario.h"
+#include "fleet/simulation/result.h"
 
 namespace penrose::simulation {
 
@@ -19,8 +18,8 @@ struct Usage {
 };
 
 // Counts of messages, and their bytes without TLS and HTTP.
-Json DescribeTraffic(const Scenario& scenario, const Usage& usage);
+Traffic TrafficOf(const Scenario& scenario, const Usage& usage);
 // Calculated: counts of operations times what each took in the benchmarks.
-Json DescribeServerCost(const Scenario& scenario, const Usage& usage);
+ServerCosts ServerCostsOf(const Scenario& scenario, const Usage& usage);
 
 }  // namespace penrose::simulation

@@ -51,21 +51,22 @@ std::optional<double> Coverage::HoursToCover() const {
   return Hours(covered_ns_[needed - 1]);
 }
 
-Json Coverage::ToJson() const {
+CoverageResult Coverage::Result() const {
   const auto share = [&](size_t covered) {
     return static_cast<double>(covered) / static_cast<double>(applications_->size());
   };
-  Json curve = Json::array();
+  std::vector<CoveragePoint> curve;
   const size_t step = (covered_ns_.size() / kCurvePoints) + 1;
   for (size_t covered = step; covered <= covered_ns_.size(); covered += step)
-    curve.push_back({{"hours", Hours(covered_ns_[covered - 1])}, {"share", share(covered)}});
-  curve.push_back({{"hours", Hours(now_ns_)}, {"share", share(covered_ns_.size())}});
+    curve.push_back({Hours(covered_ns_[covered - 1]), share(covered)});
+  curve.push_back({Hours(now_ns_), share(covered_ns_.size())});
   const size_t in_a_day =
       std::ranges::count_if(covered_ns_, [&](int64_t ns) { return Hours(ns) <= 24; });
-  return {{"hours_followed", Hours(now_ns_)},
-          {"share", share(covered_ns_.size())},
-          {"share_in_24_hours", share(in_a_day)},
-          {"curve", curve}};
+  return {.hours_to_cover = HoursToCover(),
+          .hours_followed = Hours(now_ns_),
+          .share = share(covered_ns_.size()),
+          .share_in_24_hours = share(in_a_day),
+          .curve = std::move(curve)};
 }
 
 }  // namespace penrose::simulation

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/base/json.h"
+#include "fleet/simulation/result.h"
 #include "fleet/simulation/simulated_agent.h"
 
 namespace penrose::simulation {
@@ -19,7 +19,7 @@ class Coverage {
   // These are as of the last AdvanceTo().
   bool IsCovered(size_t application) const { return first_traced_ns_[application].empty(); }
   std::optional<double> HoursToCover() const;
-  Json ToJson() const;
+  CoverageResult Result() const;
 
  private:
   double Hours(int64_t time_ns) const;

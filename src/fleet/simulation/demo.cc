@@ -1,6 +1,7 @@
 #include "fleet/simulation/demo.h"
 
 #include "common/base/parallel.h"
+#include "common/base/text.h"
 #include "fleet/simulation/clear_aggregator.h"
 #include "fleet/simulation/loopback_fleet.h"
 
@@ -37,6 +38,24 @@ DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report
   // The store goes with the fleet.
   const auto results_of = [kept = store.ResultsOf(period)](protocol::Period) { return kept; };
   return {{fleet.task(), store.Names(), {period}, results_of}, slots_compared};
+}
+
+collector::Results DemoResults(const DemoPlan& plan, const DemoOutcome& outcome) {
+  collector::Results results = PoolResults(outcome.archive, outcome.archive.periods);
+  results.synthetic = plan.is_synthetic;
+  results.note =
+      fmt::format("A demonstration: {} replayed {}.", Count(plan.gpus, "simulated GPU"),
+                  plan.is_synthetic ? "synthetic workloads, whose figures are made up"
+                                    : Count(std::ssize(plan.workloads), "recorded trace"));
+  if (plan.task.guarantee) {
+    results.note +=
+        fmt::format(" A cohort of fewer than about {} reports joins \"other\", or is withheld.",
+                    privacy::Calibrate(plan.task).threshold);
+  } else if (const int64_t withheld = plan.gpus - results.fleet.reports; withheld > 0) {
+    results.note += fmt::format(" The aggregator withheld {}, too few for a cohort of {}.",
+                                Count(withheld, "report"), plan.task.min_cohort);
+  }
+  return results;
 }
 
 }  // namespace penrose::simulation

@@ -2,21 +2,10 @@
 
 #include <functional>
 
-#include "fleet/roles/collector/archive.h"
-#include "fleet/simulation/synthetic.h"
+#include "fleet/roles/collector/results.h"
+#include "fleet/simulation/demo_plan.h"
 
 namespace penrose::simulation {
-
-struct DemoPlan {
-  protocol::TaskParameters task;
-  // GPU i runs workload i modulo their number. Workloads of one name are one application.
-  std::vector<Workload> workloads;
-  int64_t gpus = 0;
-  // Leaves the catalog empty and runs two periods: the first discovers, the second is shown.
-  bool discover = false;
-
-  int64_t periods() const { return discover ? 2 : 1; }
-};
 
 struct DemoOutcome {
   // Of the last period.
@@ -29,5 +18,8 @@ struct DemoOutcome {
 // from the one made in the clear by more than its noise explains. `on_report` is called from
 // several threads, once for each report.
 DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report);
+
+// The outcome as the collector shows it, with a note which says that it is a demonstration.
+collector::Results DemoResults(const DemoPlan& plan, const DemoOutcome& outcome);
 
 }  // namespace penrose::simulation

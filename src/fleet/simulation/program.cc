@@ -3,7 +3,11 @@
 #include <utility>
 
 #include "common/base/mix.h"
+#include "common/base/text.h"
 #include "fleet/profile/fingerprint.h"
+#include "fleet/roles/agent/recording.h"
+#include "trace/importers/listing.h"
+#include "trace/importers/reader.h"
 
 namespace penrose::simulation {
 namespace {
@@ -82,6 +86,30 @@ std::optional<Program> ProgramRecorder::Finish(std::string name) {
   }
   if (program.kernels.empty()) return std::nullopt;
   return program;
+}
+
+RecordedPrograms ReadPrograms(const std::vector<std::string>& traces) {
+  std::vector<trace::ListedFile> files = trace::ListFiles(traces);
+  std::vector<std::optional<Program>> programs(files.size());
+  std::vector<std::vector<std::string>> warnings(files.size());
+  RecordedPrograms read;
+  read.warnings = trace::ReadListed(files, [&](size_t i) {
+    const Path& path = files[i].path;
+    ProgramRecorder recorder;
+    warnings[i] = agent::WarningsAbout(path, trace::ReadTrace(path, recorder));
+    programs[i] = recorder.Finish(path.filename());
+    if (!programs[i]) Fail("{}: the trace holds no GPU kernel with a duration", path.string());
+    if (recorder.dropped_events() == 0) return;
+    warnings[i].push_back(fmt::format("{}: only its start is looped, without the last {}",
+                                      path.string(), Count(recorder.dropped_events(), "event")));
+  });
+  for (size_t i = 0; i < files.size(); ++i) {
+    std::optional<Program>& program = programs[i];
+    if (!program) continue;
+    read.programs.push_back(*std::move(program));
+    std::ranges::move(warnings[i], std::back_inserter(read.warnings));
+  }
+  return read;
 }
 
 }  // namespace penrose::simulation

@@ -69,4 +69,14 @@ class ProgramRecorder final : public trace::EventSink {
   int64_t dropped_events_ = 0;
 };
 
+struct RecordedPrograms {
+  std::vector<Program> programs;
+  // About files that were passed over, damaged or cut short.
+  std::vector<std::string> warnings;
+};
+
+// One program for each trace file; folders are searched. Fails if a file that is named has no
+// kernel with a duration.
+RecordedPrograms ReadPrograms(const std::vector<std::string>& traces);
+
 }  // namespace penrose::simulation

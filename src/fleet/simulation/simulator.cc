@@ -3,14 +3,12 @@
 #include <set>
 
 #include "common/base/parallel.h"
-#include "common/base/text.h"
 #include "fleet/simulation/accuracy.h"
 #include "fleet/simulation/clear_aggregator.h"
 #include "fleet/simulation/costs.h"
 #include "fleet/simulation/coverage.h"
 #include "fleet/simulation/loopback_fleet.h"
 #include "fleet/simulation/synthetic.h"
-#include "present/page.h"
 
 namespace penrose::simulation {
 namespace {
@@ -22,32 +20,6 @@ constexpr size_t kGroupsPerBatch = 8192;
 // After the scored periods, coverage alone is simulated for up to a year, but for no more than this
 // many steps. A step is one period of one group or application.
 constexpr int64_t kMaxCoverageSteps = 50'000'000;
-
-Json DescribeScenario(const Scenario& scenario) {
-  Json models = Json::array();
-  for (const profile::GpuModel model : scenario.models) models.push_back(model.name());
-  const protocol::TaskParameters& task = scenario.task;
-  return {{"gpus", scenario.gpus},
-          {"models", models},
-          {"apps", scenario.applications},
-          {"zipf", scenario.zipf},
-          {"likeness", scenario.likeness},
-          {"load", scenario.load},
-          {"job_seconds", scenario.mean_job_seconds},
-          {"churn", scenario.churn},
-          {"loss", scenario.loss},
-          {"budget", scenario.budget.overhead},
-          {"residue", scenario.budget.residue},
-          {"window_cost", scenario.budget.window_cost},
-          {"periods", scenario.periods},
-          {"period_seconds", task.period_seconds},
-          {"layout", task.layout->name()},
-          {"min_cohort", task.min_cohort},
-          {"epsilon", task.guarantee ? Json(task.guarantee->epsilon) : Json()},
-          {"threshold", privacy::Calibrate(task).threshold},
-          {"discover", scenario.discover},
-          {"seed", scenario.seed}};
-}
 
 class Simulator {
  public:
@@ -61,7 +33,7 @@ class Simulator {
         aggregator_(scenario.task,
                     scenario.discover ? std::vector<protocol::CatalogEntry>() : BuildCatalog()) {}
 
-  Json Simulate() {
+  SimulationResult Simulate() {
     Period period = scenario_.first_period();
     for (int64_t i = 0; i < scenario_.reporting_periods(); ++i) {
       is_scored_ = i >= scenario_.reporting_periods() - scenario_.periods;
@@ -73,7 +45,7 @@ class Simulator {
         kMaxCoverageSteps / static_cast<int64_t>(scheduler_.size() + applications_.size()));
     while (!coverage_.HoursToCover() && period < scenario_.first_period() + more)
       SimulatePeriod(period++, false);
-    return Describe();
+    return Result();
   }
 
  private:
@@ -178,34 +150,20 @@ class Simulator {
     aggregator_.StartPeriod(servers_ ? servers_->Discovered() : aggregator_.Discover(noise_));
   }
 
-  Json Describe() {
-    const Json accuracy = attribution_.Accuracy(applications_);
-    const Json gpu_time = attribution_.GpuTime(usage_.gpu_ns);
-    const std::optional<double> hours = coverage_.HoursToCover();
-    Json report = NewDocument("penrose-simulation", 1);
-    report.update(
-        Json{{"simulated", true},
-             {"encrypted", scenario_.encrypt},
-             {"slots_verified", slots_verified_},
-             {"attribution_accuracy", accuracy["by_time"]["right"]},
-             {"hours_to_coverage", hours ? Json(*hours) : Json()},
-             {"named_share", gpu_time["named"]},
-             {"scenario", DescribeScenario(scenario_)},
-             {"workloads",
-              {{"originals", applications_.originals()},
-               {"unused_originals", applications_.unused_originals()},
-               {"synthetic_variations", applications_.size() - applications_.originals()}}},
-             {"attribution", accuracy},
-             {"coverage", coverage_.ToJson()},
-             {"gpu_hours", usage_.gpu_ns / (3600.0 * kSecondNs)},
-             {"gpu_time", gpu_time},
-             {"histograms", accuracy_.ToJson(attribution_)},
-             {"overhead",
-              {{"share", ShareOf(usage_.overhead_ns, usage_.gpu_ns)},
-               {"jobs_traced", agent_.sampling().share}}},
-             {"traffic", DescribeTraffic(scenario_, usage_)},
-             {"servers", DescribeServerCost(scenario_, usage_)}});
-    return report;
+  SimulationResult Result() {
+    return {.scenario = scenario_,
+            .workloads = {.originals = applications_.originals(),
+                          .unused_originals = applications_.unused_originals(),
+                          .synthetic_variations = applications_.size() - applications_.originals()},
+            .slots_verified = slots_verified_,
+            .attribution = attribution_.Result(applications_),
+            .coverage = coverage_.Result(),
+            .gpu_hours = usage_.gpu_ns / (3600.0 * kSecondNs),
+            .gpu_time = attribution_.GpuTime(usage_.gpu_ns),
+            .histograms = accuracy_.Result(attribution_),
+            .overhead = {ShareOf(usage_.overhead_ns, usage_.gpu_ns), agent_.sampling().share},
+            .traffic = TrafficOf(scenario_, usage_),
+            .servers = ServerCostsOf(scenario_, usage_)};
   }
 
   const Scenario scenario_;
@@ -226,30 +184,13 @@ class Simulator {
 
 }  // namespace
 
-Json Simulate(const Scenario& scenario, std::vector<Program> programs,
-              const std::function<void()>& on_report) {
+SimulationResult Simulate(const Scenario& scenario, std::vector<Program> programs,
+                          const std::function<void()>& on_report) {
   const size_t traces = programs.size();
-  Json report =
-      Simulator(scenario, traces > 0 ? std::move(programs) : SyntheticPrograms(), on_report)
-          .Simulate();
-  Json& workloads = report["workloads"];
-  workloads["traces"] = traces;
-  report["note"] = fmt::format(
-      "A simulation of {} and {}{}. {}",
-      Count(workloads["originals"], traces > 0 ? "recorded application" : "made-up application"),
-      Count(workloads["synthetic_variations"], "synthetic variation"),
-      traces > 0 ? "" : "; give it traces for figures that mean more",
-      scenario.encrypt ? "Every report was encrypted, and went through real servers on loopback."
-                       : "Encryption was skipped for speed; it changes no sum.");
-  return report;
-}
-
-std::string RenderSimulation(const Json& report) {
-  return present::Render({.title = "Penrose fleet simulation",
-                          .style = present::PageStyle(),
-                          .body = SimulationBody(),
-                          .data = report,
-                          .scripts = {present::ChartLibrary(), SimulationScript()}});
+  if (programs.empty()) programs = SyntheticPrograms();
+  SimulationResult result = Simulator(scenario, std::move(programs), on_report).Simulate();
+  result.workloads.traces = traces;
+  return result;
 }
 
 }  // namespace penrose::simulation

@@ -2,6 +2,8 @@
 
 #include "fleet/simulation/clear_aggregator.h"
 #include "fleet/simulation/coverage.h"
+#include "fleet/simulation/result_json.h"
+#include "fleet/simulation/result_text.h"
 #include "fleet/simulation/synthetic.h"
 #include "support/fixtures.h"
 #include "support/keys.h"
@@ -32,21 +34,23 @@ Program LoopOf(int kernels) {
   return recorder.Finish().value_or(Program());
 }
 
-Json SimulateLoops(const Scenario& scenario) {
+SimulationResult SimulateLoops(const Scenario& scenario) {
   return Simulate(scenario, {LoopOf(20), LoopOf(3)}, [] {});
 }
 
-double At(const Json& report, const char* path) { return report.at(Json::json_pointer(path)); }
+double TimeShare(const SimulationResult& result, TimeOutcome outcome) {
+  return result.gpu_time.Of(outcome).value_or(-1);
+}
 
 TEST(Simulator, APerfectFleetIsNamedWholeAndCloseToTheTruth) {
-  const Json report = Simulate(PerfectFleet(), {}, [] {});
-  EXPECT_GT(At(report, "/attribution_accuracy"), 0.999);
-  EXPECT_GT(At(report, "/named_share"), 0.999);
-  EXPECT_LT(At(report, "/hours_to_coverage"), 6);
-  EXPECT_LT(At(report, "/histograms/fleet/class_error"), 0.01);
-  EXPECT_NEAR(At(report, "/gpu_hours"), 120 * 24, 1e-6);
-  EXPECT_EQ(At(report, "/traffic/counted"), 120);
-  EXPECT_THAT(TextMember(report, "note"),
+  const SimulationResult result = Simulate(PerfectFleet(), {}, [] {});
+  EXPECT_GT(result.attribution.by_time.right, 0.999);
+  EXPECT_GT(TimeShare(result, TimeOutcome::kNamed), 0.999);
+  EXPECT_LT(result.coverage.hours_to_cover.value_or(6), 6);
+  EXPECT_LT(result.histograms.fleet.class_error.value_or(1), 0.01);
+  EXPECT_NEAR(result.gpu_hours, 120 * 24, 1e-6);
+  EXPECT_EQ(result.traffic.counted, 120);
+  EXPECT_THAT(NoteOn(result),
               testing::HasSubstr("6 made-up applications and 2 synthetic variations"));
 }
 
@@ -59,32 +63,33 @@ TEST(Simulator, TheSeedDecidesEverythingAndAllTimeIsAccountedFor) {
   scenario.zipf = 2;
   scenario.churn = 0.2;
   scenario.loss = 0.3;
-  const Json report = SimulateLoops(scenario);
-  EXPECT_EQ(SimulateLoops(scenario), report);
-  EXPECT_NEAR(At(report, "/gpu_hours") / (1500 * 24), 0.3, 0.03);
-  EXPECT_GT(At(report, "/gpu_time/other"), 0.05);
+  const SimulationResult result = SimulateLoops(scenario);
+  EXPECT_EQ(ResultToJson(SimulateLoops(scenario)), ResultToJson(result));
+  EXPECT_NEAR(result.gpu_hours / (1500 * 24), 0.3, 0.03);
+  EXPECT_GT(TimeShare(result, TimeOutcome::kOther), 0.05);
   // Half a period's work goes with a GPU that leaves, and as much with one that has not sent yet.
-  EXPECT_NEAR(At(report, "/gpu_time/lost"), 0.17, 0.05);
+  EXPECT_NEAR(TimeShare(result, TimeOutcome::kLost), 0.17, 0.05);
   // An attempt succeeds with probability 0.7 * 0.7.
-  EXPECT_NEAR(At(report, "/traffic/requests") / At(report, "/traffic/counted"), 1 / 0.49, 0.15);
+  EXPECT_NEAR(static_cast<double>(result.traffic.requests) / result.traffic.counted, 1 / 0.49,
+              0.15);
   scenario.seed = 2;
-  EXPECT_NE(SimulateLoops(scenario)["gpu_hours"], report["gpu_hours"]);
+  EXPECT_NE(SimulateLoops(scenario).gpu_hours, result.gpu_hours);
 }
 
 TEST(Simulator, AResidueMeansFewerJobsTracedWithinTheSameBudget) {
   Scenario scenario = PerfectFleet();
   scenario.gpus = 4000;
   scenario.budget = {.overhead = 0.001, .residue = 0.01};
-  const Json report = SimulateLoops(scenario);
-  EXPECT_NEAR(At(report, "/gpu_time/untraced"), 1 - (1 / 11.0), 0.03);
-  EXPECT_NEAR(At(report, "/overhead/share"), 0.00091, 0.0003);
+  const SimulationResult result = SimulateLoops(scenario);
+  EXPECT_NEAR(TimeShare(result, TimeOutcome::kUntraced), 1 - (1 / 11.0), 0.03);
+  EXPECT_NEAR(result.overhead.share.value_or(0), 0.00091, 0.0003);
 }
 
 TEST(Simulator, VariationsThatTheFingerprintCannotTellApartCountAsMerged) {
   Scenario scenario = PerfectFleet();
   scenario.discover = true;
   const auto merged = [&] {
-    return At(Simulate(scenario, {LoopOf(40)}, [] {}), "/attribution/merged_applications");
+    return Simulate(scenario, {LoopOf(40)}, [] {}).attribution.merged_applications;
   };
   EXPECT_EQ(merged(), 0);
   scenario.likeness = 1;
@@ -96,12 +101,26 @@ TEST(Simulator, EncryptionChangesNoFigure) {
   scenario.gpus = 40;
   scenario.task.min_cohort = 3;
   scenario.task.needs_tokens = true;
-  const Json clear = SimulateLoops(scenario);
+  const SimulationResult clear = SimulateLoops(scenario);
   scenario.encrypt = true;
-  const Json encrypted = SimulateLoops(scenario);
-  EXPECT_GT(At(encrypted, "/slots_verified"), 0);
-  for (const char* const key : {"attribution", "gpu_time", "histograms", "servers"})
-    EXPECT_EQ(encrypted[key], clear[key]);
+  SimulationResult encrypted = SimulateLoops(scenario);
+  EXPECT_GT(encrypted.slots_verified, 0);
+  EXPECT_THAT(ResultToText(encrypted),
+              testing::HasSubstr("slots equal the sums made in the clear"));
+  encrypted.slots_verified = 0;
+  encrypted.scenario.encrypt = false;
+  EXPECT_EQ(ResultToJson(encrypted), ResultToJson(clear));
+}
+
+TEST(SimulationResult, FiguresWithoutMeaningAreNullInJsonAndExplainedInText) {
+  SimulationResult result{.scenario = PerfectFleet()};
+  result.scenario.encrypt = true;
+  const Json json = ResultToJson(result);
+  for (const char* key : {"attribution_accuracy", "hours_to_coverage", "named_share"})
+    EXPECT_EQ(json.at(key), nullptr) << key;
+  for (const char* words : {"no report had a fingerprint", "only 0% of applications",
+                            "no GPU had work", "nothing traced was released", "no sum could be"})
+    EXPECT_THAT(ResultToText(result), testing::HasSubstr(words));
 }
 
 TEST(ClearAggregator, NoticesAReleaseThatIsOffByOne) {

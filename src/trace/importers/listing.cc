@@ -5,6 +5,7 @@
 #include <map>
 
 #include "common/base/error.h"
+#include "common/base/parallel.h"
 
 namespace penrose::trace {
 namespace {
@@ -77,6 +78,20 @@ std::vector<std::string> DescribePassedOver(std::span<const ListedFile> files) {
     for (const std::string& problem : problems) warnings.push_back("  " + problem);
   }
   return warnings;
+}
+
+std::vector<std::string> ReadListed(std::vector<ListedFile>& files,
+                                    const std::function<void(size_t)>& read) {
+  ParallelFor(files.size(), [&](size_t i) {
+    if (!files[i].problem.empty()) return;
+    try {
+      read(i);
+    } catch (const Error& error) {
+      if (files[i].folder.empty()) throw;
+      files[i].problem = error.what();
+    }
+  });
+  return DescribePassedOver(files);
 }
 
 }  // namespace penrose::trace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -21,5 +22,10 @@ std::vector<ListedFile> ListFiles(const std::vector<std::string>& arguments);
 
 // Warnings that count the files of each folder that have a problem. Fails if a folder has no other.
 std::vector<std::string> DescribePassedOver(std::span<const ListedFile> files);
+
+// Calls `read` with each file's index, in parallel. Its Error is passed on for a file that was
+// named. A file in a folder is passed over instead, and counted in the warnings that are returned.
+[[nodiscard]] std::vector<std::string> ReadListed(std::vector<ListedFile>& files,
+                                                  const std::function<void(size_t)>& read);
 
 }  // namespace penrose::trace

@@ -1,2 +1,2 @@
 penrose_room(agent
-  USES base client crypto db importers live ohttp privacy profile protocol schemes tokens)
+  USES base client crypto db importers live ohttp present privacy profile protocol schemes tokens)

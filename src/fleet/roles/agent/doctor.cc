@@ -14,7 +14,6 @@
 #include "fleet/protocol/routes.h"
 #include "fleet/roles/agent/local_run.h"
 #include "fleet/roles/agent/options.h"
-#include "fleet/roles/agent/status.h"
 #include "trace/model/summary.h"
 
 namespace penrose::agent {
@@ -27,25 +26,16 @@ constexpr std::string_view kDevtoolsRemedy =
     "--set-cc-mode=devtools), which weakens the protection; `penrose tee predict` needs only a "
     "trace from an ordinary GPU";
 
-Json ValuesOf(const trace::Reading& reading) {
-  Json values = Json::object();
-  trace::VisitNumbers(reading, [&](std::string_view name, const std::optional<double>& value) {
-    if (value) values[name] = *value;
-  });
-  return values;
-}
-
-void DescribeCounters(size_t number, const Json& gpu, bool tries_pm_sampling,
+void DescribeCounters(size_t number, const GpuStatus& gpu, bool tries_pm_sampling,
                       std::vector<Finding>& findings) {
   const std::string subject = fmt::format("GPU {}", number);
-  const std::vector<std::string> counters = gpu["counters"];
+  const std::string counters =
+      gpu.counters.empty() ? "no counter" : fmt::format("{}", fmt::join(gpu.counters, ", "));
   findings.push_back(
       {subject, true,
-       fmt::format(
-           "{}{} gives {}", TextMember(gpu, "name"), gpu["mig"] == true ? " (MIG)" : "",
-           counters.empty() ? "no counter" : fmt::format("{}", fmt::join(counters, ", ")))});
+       fmt::format("{}{} gives {}", gpu.name, gpu.is_mig ? " (MIG)" : "", counters)});
   std::map<std::string, std::vector<std::string>> by_reason;
-  for (const auto& [counter, reason] : gpu["missing"].items()) by_reason[reason].push_back(counter);
+  for (const auto& [counter, reason] : gpu.missing) by_reason[reason].push_back(counter);
   for (const auto& [reason, names] : by_reason) {
     findings.push_back(
         {subject, false, fmt::format("no {}: {}", fmt::join(names, ", "), reason),
@@ -73,8 +63,7 @@ void TryPmSampling(size_t number, const live::Gpu& gpu, Diagnosis& diagnosis) {
       {fmt::format("GPU {} PM sampling", number), works,
        works ? Count(std::ssize(samples.readings), "sample") + " had kernels running"
              : samples.problem});
-  Json& values = diagnosis.gpus.back()["pm_samples"] = Json::array();
-  for (const trace::Reading& reading : samples.readings) values.push_back(ValuesOf(reading));
+  diagnosis.gpus.back().pm_samples = samples.readings;
 }
 
 void CheckGpus(bool try_pm_sampling, Diagnosis& diagnosis) try {
@@ -85,9 +74,8 @@ void CheckGpus(bool try_pm_sampling, Diagnosis& diagnosis) try {
   std::this_thread::sleep_for(std::chrono::milliseconds(200));
   for (size_t gpu = 0; gpu < meter.gpus().size(); ++gpu) {
     const live::GpuState state = meter.Read(gpu);
-    diagnosis.gpus.push_back(DescribeGpu(meter.gpus()[gpu], state));
-    diagnosis.gpus.back()["values"] = ValuesOf(state.reading);
-    DescribeCounters(gpu, diagnosis.gpus.back(), try_pm_sampling, diagnosis.findings);
+    diagnosis.gpus.push_back({GpuStatus::Of(meter.gpus()[gpu], state), state.reading});
+    DescribeCounters(gpu, diagnosis.gpus.back().status, try_pm_sampling, diagnosis.findings);
     // The mode is the whole machine's.
     if (gpu == 0 && state.reading.is_confidential.value_or(false))
       diagnosis.findings.push_back(DescribeConfidentialMode(state));

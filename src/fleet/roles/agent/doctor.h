@@ -1,25 +1,9 @@
 #pragma once
 
-#include <optional>
-
-#include "common/base/json.h"
 #include "common/base/process.h"
+#include "fleet/roles/agent/diagnosis.h"
 
 namespace penrose::agent {
-
-struct Finding {
-  std::string subject;
-  bool works = false;
-  std::string detail;
-  // Empty if it works, or nothing can be done.
-  std::string remedy;
-};
-
-struct Diagnosis {
-  std::vector<Finding> findings;
-  // As from DescribeGpu(), each with the values of a reading.
-  Json gpus = Json::array();
-};
 
 // Tries each part of live profiling on this machine. It sends no report.
 //

@@ -118,22 +118,20 @@ void Monitor::AdvancePeriod() {
 }
 
 void Monitor::WriteStatus() {
-  Json status = NewDocument(kStatusFormat, kStatusVersion);
-  status["socket"] = options_.socket;
-  status["period"] = period_;
-  status["sampling"] = {{"share", sampling_.share},
-                        {"window_ns", live::kWindowNs},
-                        {"shortest_slot_ns", sampling_.shortest_slot_ns},
-                        {"longest_slot_ns", sampling_.longest_slot_ns},
-                        {"expected_overhead", sampling_.Overhead(options_.budget)}};
+  Status status{.socket = options_.socket,
+                .period = period_,
+                .sampling = {.share = sampling_.share,
+                             .window_ns = live::kWindowNs,
+                             .shortest_slot_ns = sampling_.shortest_slot_ns,
+                             .longest_slot_ns = sampling_.longest_slot_ns,
+                             .expected_overhead = sampling_.Overhead(options_.budget)},
+                .refused_connections = probes_.refused_connections(),
+                .ignored_records = tracker_.ignored_records()};
   for (size_t gpu = 0; gpu < states_.size(); ++gpu)
-    status["gpus"].push_back(DescribeGpu(meter_.gpus()[gpu], states_[gpu]));
-  status["processes"] = Json::array();
+    status.gpus.push_back(GpuStatus::Of(meter_.gpus()[gpu], states_[gpu]));
   for (const live::Process& process : probes_.Processes())
-    status["processes"].push_back(DescribeProcess(process));
-  status["refused_connections"] = probes_.refused_connections();
-  status["ignored_records"] = tracker_.ignored_records();
-  std::string text = ToText(status, -1);
+    status.processes.push_back(ProcessStatus::Of(process));
+  std::string text = ToText(StatusToJson(status), -1);
   if (text == written_status_) return;
   WriteFile(state_.status(), text);
   written_status_ = std::move(text);

@@ -1,7 +1,6 @@
 #include "fleet/roles/agent/privacy_requirements.h"
 
 #include "fleet/roles/agent/job_cap.h"
-#include "fleet/roles/agent/status.h"
 #include "support/fixtures.h"
 
 namespace penrose::agent {
@@ -38,19 +37,6 @@ TEST(JobCap, CountsEachJobOnThisMachineAndItsRanksOnAll) {
   };
   EXPECT_EQ((std::array{is_kept(1, 0), is_kept(1, 0), is_kept(1, 0), is_kept(2, 2), is_kept(2, 1)}),
             (std::array{true, true, false, false, true}));
-}
-
-TEST(Spending, AddsUpOverPeriodsAndTasks) {
-  const protocol::TaskParameters task{.guarantee = protocol::Guarantee()};
-  const privacy::Loss loss = privacy::Calibrate(task).loss;
-  const Json gpus = DescribeSpending(std::vector<Spending>{
-      {"a", 0, 1, loss}, {"b", 0, 10, loss}, {"b", 9, 20, loss}, {"c", 0, 1, loss}, {"c", 0, 1}});
-  EXPECT_NEAR(gpus[0]["epsilon"].get<double>(), 4, 0.001);
-  const auto month =
-      privacy::GuaranteeOver(task, 30 * protocol::kDaySeconds).value_or(protocol::Guarantee());
-  EXPECT_NEAR(gpus[1]["epsilon"].get<double>(), month.epsilon, 1e-9);
-  EXPECT_NEAR(gpus[1]["delta"].get<double>(), 15.5e-6, 1e-15);
-  EXPECT_TRUE(gpus[2]["epsilon"].is_null());
 }
 
 }  // namespace

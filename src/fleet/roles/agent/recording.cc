@@ -1,5 +1,6 @@
 #include "fleet/roles/agent/recording.h"
 
+#include "trace/importers/listing.h"
 #include "trace/importers/reader.h"
 
 namespace penrose::agent {
@@ -8,6 +9,43 @@ Recording ReadRecording(const Path& path, const protocol::TaskParameters& task) 
   profile::Observer observer(*task.layout);
   trace::ReadOutcome outcome = trace::ReadTrace(path, observer);
   return {path, observer.Finish(task.fingerprint_seed), std::move(outcome)};
+}
+
+Recordings ReadRecordings(const std::vector<std::string>& traces,
+                          const protocol::TaskParameters& task) {
+  std::vector<trace::ListedFile> files = trace::ListFiles(traces);
+  std::vector<std::optional<Recording>> recordings(files.size());
+  Recordings read;
+  read.warnings = trace::ReadListed(
+      files, [&](size_t i) { recordings[i] = ReadRecording(files[i].path, task); });
+  for (std::optional<Recording>& recording : recordings) {
+    if (!recording) continue;
+    std::ranges::move(WarningsAbout(recording->path, recording->outcome),
+                      std::back_inserter(read.warnings));
+    read.recordings.push_back(*std::move(recording));
+  }
+  return read;
+}
+
+std::vector<std::string> WarningsAbout(const Path& path, const trace::ReadOutcome& outcome) {
+  std::vector<std::string> warnings = outcome.Warnings();
+  for (std::string& warning : warnings) warning = fmt::format("{}: {}", path.string(), warning);
+  return warnings;
+}
+
+void RequireKernels(std::span<const Recording> recordings) {
+  for (const Recording& recording : recordings) {
+    if (!recording.has_kernels()) Fail("{}: {}", recording.path.string(), kNoKernels);
+  }
+}
+
+std::vector<std::string> FilesWithoutKernels(std::span<const Recording> recordings) {
+  if (std::ranges::none_of(recordings, &Recording::has_kernels)) RequireKernels(recordings);
+  std::vector<std::string> files;
+  for (const Recording& recording : recordings) {
+    if (!recording.has_kernels()) files.push_back(recording.path);
+  }
+  return files;
 }
 
 }  // namespace penrose::agent

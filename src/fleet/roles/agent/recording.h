@@ -6,6 +6,9 @@
 
 namespace penrose::agent {
 
+constexpr std::string_view kNoKernels =
+    "the trace holds no GPU kernels; was it recorded with CUDA or HIP activity on?";
+
 // A trace file, reduced to what a report would say of it.
 struct Recording {
   Path path;
@@ -16,5 +19,24 @@ struct Recording {
 };
 
 Recording ReadRecording(const Path& path, const protocol::TaskParameters& task);
+
+struct Recordings {
+  std::vector<Recording> recordings;
+  // About files that were damaged or passed over.
+  std::vector<std::string> warnings;
+};
+
+// Reads files and folders of them, by the rule of trace::ReadListed().
+Recordings ReadRecordings(const std::vector<std::string>& traces,
+                          const protocol::TaskParameters& task);
+
+// The outcome's warnings, each with the path in front.
+std::vector<std::string> WarningsAbout(const Path& path, const trace::ReadOutcome& outcome);
+
+// Fails, naming the first recording that has no kernels.
+void RequireKernels(std::span<const Recording> recordings);
+
+// Fails if that is all of them.
+std::vector<std::string> FilesWithoutKernels(std::span<const Recording> recordings);
 
 }  // namespace penrose::agent

@@ -1,61 +1,134 @@
 #include "fleet/roles/agent/status.h"
 
+#include <fmt/format.h>
+
 #include "common/base/text.h"
 
 namespace penrose::agent {
+namespace {
 
-Json DescribeGpu(const live::Gpu& gpu, const live::GpuState& state) {
+constexpr std::string_view kStatusFormat = "penrose-agent-status";
+constexpr int kStatusVersion = 1;
+
+present::Table<Status> StatusTable() {
+  const auto sampling = present::Table<SamplingStatus>()
+                            .Add("share", "", &SamplingStatus::share)
+                            .Add("window_ns", "", &SamplingStatus::window_ns)
+                            .Add("shortest_slot_ns", "", &SamplingStatus::shortest_slot_ns)
+                            .Add("longest_slot_ns", "", &SamplingStatus::longest_slot_ns)
+                            .Add("expected_overhead", "", &SamplingStatus::expected_overhead);
+  return present::Table<Status>()
+      .Add("socket", "", &Status::socket)
+      .Add("period", "", &Status::period)
+      .Nest("sampling", &Status::sampling, sampling)
+      .Required()
+      .Nest("gpus", &Status::gpus, GpuStatusTable())
+      .Nest("processes", &Status::processes, ProcessStatusTable())
+      .Add("refused_connections", "", &Status::refused_connections)
+      .Add("ignored_records", "", &Status::ignored_records);
+}
+
+}  // namespace
+
+GpuStatus GpuStatus::Of(const live::Gpu& gpu, const live::GpuState& state) {
   std::vector<std::string> counters = {"utilization", "memory_in_use", "power", "nvlink",
                                        "confidential_mode"};
   counters.insert(counters.end(), trace::kCounterNames.begin(), trace::kCounterNames.end());
   std::erase_if(counters, [&](const std::string& name) { return state.missing.contains(name); });
-  return {{"uuid", gpu.uuid},
-          {"name", gpu.name},
-          {"mig", state.is_mig},
-          {"counters", counters},
-          {"missing", state.missing}};
+  return {gpu.uuid, gpu.name, state.is_mig, counters, state.missing};
 }
 
-Json DescribeProcess(const live::Process& process) {
-  const auto text_or_null = [](const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-  };
-  return {{"pid", process.id > 0 ? Json(process.id) : Json()},
-          {"uid", process.uid},
-          {"command", Excerpt(process.command, 200)},
-          {"private", process.is_private},
-          {"connected", process.is_connected},
-          {"dormant", text_or_null(process.dormant)},
-          {"ended_in_window", process.ended_in_window},
-          {"cupti_version", process.cupti_version != 0 ? Json(process.cupti_version) : Json()},
-          {"windows", process.windows},
-          {"traced_ns", process.traced_ns},
-          {"kernels", process.kernels},
-          {"detachments", process.detachments},
-          {"lost", process.lost}};
+ProcessStatus ProcessStatus::Of(const live::Process& process) {
+  ProcessStatus status{.uid = process.uid,
+                       .command = Excerpt(process.command, 200),
+                       .is_private = process.is_private,
+                       .is_connected = process.is_connected,
+                       .ended_in_window = process.ended_in_window,
+                       .windows = process.windows,
+                       .traced_ns = process.traced_ns,
+                       .kernels = process.kernels,
+                       .detachments = process.detachments,
+                       .lost = process.lost};
+  if (process.id > 0) status.pid = process.id;
+  if (!process.dormant.empty()) status.dormant = process.dormant;
+  if (process.cupti_version != 0) status.cupti_version = process.cupti_version;
+  return status;
 }
 
-Json DescribeSpending(std::span<const Spending> spent) {
-  Json gpus = Json::array();
-  while (!spent.empty()) {
-    const Spending& first = spent.front();
-    privacy::Loss total;
-    int64_t reports = 0;
-    bool is_bounded = true;
-    for (; !spent.empty() && spent.front().gpu_uuid == first.gpu_uuid; spent = spent.subspan(1)) {
-      const privacy::Loss loss = spent.front().loss.Times(spent.front().reports);
-      total = {total.rho + loss.rho, total.delta + loss.delta};
-      reports += spent.front().reports;
-      is_bounded = is_bounded && loss.rho > 0;
-    }
-    const protocol::Guarantee guarantee = total.ToGuarantee(first.loss.delta);
-    gpus.push_back({{"gpu_uuid", first.gpu_uuid},
-                    {"since", FormatUtc(first.since)},
-                    {"reports", reports},
-                    {"epsilon", is_bounded ? Json(guarantee.epsilon) : Json()},
-                    {"delta", is_bounded ? Json(guarantee.delta) : Json()}});
+present::Table<GpuStatus> GpuStatusTable() {
+  return present::Table<GpuStatus>()
+      .Add("uuid", "", &GpuStatus::uuid)
+      .Add("name", "", &GpuStatus::name)
+      .Add("mig", "", &GpuStatus::is_mig)
+      .Add("counters", "", &GpuStatus::counters)
+      .Add("missing", "", &GpuStatus::missing);
+}
+
+present::Table<ProcessStatus> ProcessStatusTable() {
+  return present::Table<ProcessStatus>()
+      .Add("pid", "", &ProcessStatus::pid)
+      .Add("uid", "", &ProcessStatus::uid)
+      .Add("command", "", &ProcessStatus::command)
+      .Add("private", "", &ProcessStatus::is_private)
+      .Add("connected", "", &ProcessStatus::is_connected)
+      .Add("dormant", "", &ProcessStatus::dormant)
+      .Add("ended_in_window", "", &ProcessStatus::ended_in_window)
+      .Add("cupti_version", "", &ProcessStatus::cupti_version)
+      .Add("windows", "", &ProcessStatus::windows)
+      .Add("traced_ns", "", &ProcessStatus::traced_ns)
+      .Add("kernels", "", &ProcessStatus::kernels)
+      .Add("detachments", "", &ProcessStatus::detachments)
+      .Add("lost", "", &ProcessStatus::lost);
+}
+
+Json StatusToJson(const Status& status) {
+  Json document = NewDocument(kStatusFormat, kStatusVersion);
+  document.update(StatusTable().ToJson(status));
+  return document;
+}
+
+Status ParseStatus(std::string_view text) {
+  Status status;
+  StatusTable().Read(ParseDocument(text, kStatusFormat, kStatusVersion), status);
+  return status;
+}
+
+std::string StatusToText(const Status& status) {
+  const SamplingStatus& sampling = status.sampling;
+  std::string text = fmt::format(
+      "It traces {:.3g}% of jobs for {} in every {} or more, at an assumed cost of {:.3g}%.\n",
+      100 * sampling.share, FormatNanoseconds(static_cast<double>(sampling.window_ns)),
+      FormatNanoseconds(static_cast<double>(sampling.shortest_slot_ns)),
+      100 * sampling.expected_overhead);
+  for (const GpuStatus& gpu : status.gpus) {
+    text += fmt::format("\n{} ({})\n  measured: {}\n", gpu.name, gpu.uuid,
+                        fmt::join(gpu.counters, ", "));
+    for (const auto& [counter, reason] : gpu.missing)
+      text += fmt::format("  no {}: {}\n", counter, reason);
   }
-  return gpus;
+  return text + "\n" + ProcessesToText(status.processes);
+}
+
+std::string ProcessesToText(std::span<const ProcessStatus> processes) {
+  std::string text;
+  for (const ProcessStatus& process : processes) {
+    text += fmt::format("Process {} ({}){}", process.pid ? std::to_string(*process.pid) : "?",
+                        Excerpt(process.command), process.is_private ? ", private" : "");
+    text += process.windows == 0
+                ? ": no window\n"
+                : fmt::format(": {} in {} of {} in all\n", Count(process.kernels, "kernel"),
+                              Count(process.windows, "window"),
+                              FormatNanoseconds(static_cast<double>(process.traced_ns)));
+    if (process.dormant) {
+      text += fmt::format("  not traced{}: {}\n", process.windows > 0 ? " further" : "",
+                          Printable(*process.dormant));
+    }
+    if (process.ended_in_window)
+      text += "  it ended in mid-window, whose last records are missing\n";
+    for (const auto& [reason, count] : process.lost)
+      text += fmt::format("  lost {}: {}\n", Count(count, "record"), Printable(reason));
+  }
+  return text;
 }
 
 }  // namespace penrose::agent

@@ -2,23 +2,75 @@
 
 #include "capture/live/meter.h"
 #include "capture/live/session.h"
-#include "common/base/json.h"
-#include "fleet/roles/agent/spool.h"
+#include "fleet/protocol/task.h"
+#include "present/table.h"
 
 // How GPUs and processes are described to their owner, by the agent, `run` and `doctor` alike.
 namespace penrose::agent {
 
-// Of the file in which a running agent describes itself.
-constexpr std::string_view kStatusFormat = "penrose-agent-status";
-constexpr int kStatusVersion = 1;
+struct GpuStatus {
+  std::string uuid;
+  std::string name;
+  bool is_mig = false;
+  // The names of the counters that are measured.
+  std::vector<std::string> counters;
+  // For each other counter, the reason.
+  std::map<std::string, std::string> missing;
 
-// Has `counters`, the names of those that are measured, and `missing`, the reason for each other.
-Json DescribeGpu(const live::Gpu& gpu, const live::GpuState& state);
+  static GpuStatus Of(const live::Gpu& gpu, const live::GpuState& state);
+};
 
-Json DescribeProcess(const live::Process& process);
+// The part of a live::Process that is shown.
+struct ProcessStatus {
+  // Empty if it is hidden from the agent.
+  std::optional<int64_t> pid;
+  int64_t uid = 0;
+  std::string command;
+  bool is_private = false;
+  bool is_connected = false;
+  // Why it is not traced, or no longer.
+  std::optional<std::string> dormant;
+  bool ended_in_window = false;
+  std::optional<int64_t> cupti_version;
+  int64_t windows = 0;
+  int64_t traced_ns = 0;
+  int64_t kernels = 0;
+  int64_t detachments = 0;
+  // Records, by the reason for their loss.
+  std::map<std::string, int64_t> lost;
 
-// For each GPU, the guarantee that holds for all its reports together. Its epsilon and delta are
-// null if any was for a task without noise.
-Json DescribeSpending(std::span<const Spending> spent);
+  static ProcessStatus Of(const live::Process& process);
+};
+
+struct SamplingStatus {
+  // Of jobs, those that are traced.
+  double share = 0;
+  int64_t window_ns = 0;
+  int64_t shortest_slot_ns = 0;
+  int64_t longest_slot_ns = 0;
+  double expected_overhead = 0;
+};
+
+// What a running agent writes to its status file.
+struct Status {
+  std::string socket;
+  protocol::Period period = 0;
+  SamplingStatus sampling;
+  std::vector<GpuStatus> gpus;
+  std::vector<ProcessStatus> processes;
+  int64_t refused_connections = 0;
+  int64_t ignored_records = 0;
+};
+
+present::Table<GpuStatus> GpuStatusTable();
+present::Table<ProcessStatus> ProcessStatusTable();
+
+// The status file's content, and back. Parsing fails on a damaged file.
+Json StatusToJson(const Status& status);
+Status ParseStatus(std::string_view text);
+
+std::string StatusToText(const Status& status);
+// A few lines for each.
+std::string ProcessesToText(std::span<const ProcessStatus> processes);
 
 }  // namespace penrose::agent

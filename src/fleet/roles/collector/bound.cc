@@ -6,37 +6,46 @@ namespace {
 // Makes an exact tie uncertain.
 constexpr double kTie = 1e-9;
 
-std::string_view KindAt(std::span<const Estimate> pressures) {
-  const auto value = [&](std::string_view name) -> std::optional<double> {
-    const auto found = std::ranges::find(pressures, name, &Estimate::name);
-    return found == pressures.end() ? std::nullopt : std::optional(found->share);
-  };
-  const double idle = value("idle").value_or(0);
-  const double transfers = value("transfers").value_or(0);
-  if (idle + transfers >= kWaitingShare) {
-    if (transfers > idle) return "transfer";
-    return value("short_launches").value_or(0) >= 0.5 ? "launch" : "host";
+// The names of profile::PressuresOf(), and a value for each that was measured.
+constexpr auto kPressureNames =
+    std::to_array<std::string_view>({"idle", "transfers", "short_launches", "dram", "tensor"});
+using PressureValues = std::array<std::optional<double>, kPressureNames.size()>;
+
+BoundKind KindAt(const PressureValues& pressures) {
+  const auto& [idle, transfers, short_launches, dram, tensor] = pressures;
+  if (idle.value_or(0) + transfers.value_or(0) >= kWaitingShare) {
+    if (transfers.value_or(0) > idle.value_or(0)) return BoundKind::kTransfer;
+    return short_launches.value_or(0) >= 0.5 ? BoundKind::kLaunch : BoundKind::kHost;
   }
-  const double dram = value("dram").value_or(0);
-  const double tensor = value("tensor").value_or(0);
-  if (std::max(dram, tensor) >= kBusyShare) return tensor > dram ? "tensor" : "memory";
-  return value("dram") && value("tensor") ? "neither" : "unmeasured";
+  if (std::max(dram.value_or(0), tensor.value_or(0)) >= kBusyShare)
+    return tensor.value_or(0) > dram.value_or(0) ? BoundKind::kTensor : BoundKind::kMemory;
+  return dram && tensor ? BoundKind::kNeither : BoundKind::kUnmeasured;
 }
 
 }  // namespace
 
+std::string_view NameOf(BoundKind kind) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"launch", "host", "transfer", "memory", "tensor", "neither", "unmeasured"});
+  return kNames.at(static_cast<size_t>(kind));
+}
+
 Bound BoundOf(std::span<const Estimate> pressures) {
-  Bound bound{KindAt(pressures)};
-  std::vector<Estimate> ranges;
-  for (const char* name : {"idle", "transfers", "short_launches", "dram", "tensor"}) {
-    const auto found = std::ranges::find(pressures, name, &Estimate::name);
-    ranges.push_back(found == pressures.end() ? Estimate{name, 0.5, 0.5} : *found);
+  PressureValues values;
+  std::array<Estimate, kPressureNames.size()> ranges;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const std::optional<Estimate> measured = FindEstimate(pressures, kPressureNames.at(i));
+    if (measured) values.at(i) = measured->share;
+    // A pressure that was not measured may be anything from 0 to 1.
+    ranges.at(i) = measured.value_or(Estimate{.share = 0.5, .error = 0.5});
   }
-  for (size_t corner = 0; corner < (size_t{1} << ranges.size()); ++corner) {
-    std::vector<Estimate> moved = ranges;
-    for (size_t i = 0; i < moved.size(); ++i)
-      moved[i].share += ((corner >> i) % 2 == 0 ? -1 : 1) * (moved[i].error + kTie);
-    if (KindAt(moved) != bound.kind) bound.is_certain = false;
+  Bound bound{KindAt(values)};
+  // Each bit of `corner` picks the low or the high end of one error bar.
+  for (size_t corner = 0; corner < (size_t{1} << values.size()); ++corner) {
+    for (size_t i = 0; i < values.size(); ++i)
+      values.at(i) =
+          ranges.at(i).share + (((corner >> i) % 2 == 0 ? -1 : 1) * (ranges.at(i).error + kTie));
+    if (KindAt(values) != bound.kind) bound.is_certain = false;
   }
   return bound;
 }

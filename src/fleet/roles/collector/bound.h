@@ -9,10 +9,21 @@ constexpr double kWaitingShare = 0.5;
 // Otherwise DRAM or the tensor cores hold it back, if their mean activity reaches this.
 constexpr double kBusyShare = 0.4;
 
+enum class BoundKind : uint8_t {
+  kLaunch,
+  kHost,
+  kTransfer,
+  kMemory,
+  kTensor,
+  kNeither,
+  kUnmeasured
+};
+
+std::string_view NameOf(BoundKind kind);
+
 // What holds a pool's programs back; docs/designer/results.md has the rule.
 struct Bound {
-  // "launch", "host", "transfer", "memory", "tensor", "neither" or "unmeasured".
-  std::string_view kind;
+  BoundKind kind = BoundKind::kUnmeasured;
   // The kind is the same at every end of the error bars, and whatever the missing pressures are.
   bool is_certain = true;
 };

@@ -13,6 +13,11 @@ constexpr double kLeastWeight = 1e-12;
 
 }  // namespace
 
+std::optional<Estimate> FindEstimate(std::span<const Estimate> estimates, std::string_view name) {
+  const auto found = std::ranges::find(estimates, name, &Estimate::name);
+  return found == estimates.end() ? std::nullopt : std::optional(*found);
+}
+
 std::span<const Estimate> Pool::Measured(const FigureGroup& group) const {
   if (group.estimates == &Pool::time_by_class && measured_by.at("time") == 0) return {};
   return this->*group.estimates;
@@ -58,7 +63,7 @@ void PoolBuilder::Add(const CohortResult& result) {
     const profile::Histogram& histogram = layout.histograms()[i];
     if (!is_traced && histogram.needs_tracing()) continue;
     Contribution part{histogram.In(result.sums)};
-    // Else the rest of the cohort, with its zeros, would be no cover for these few.
+    // Without noise, a histogram that few reports measured is not hidden by the others' zeros.
     const int64_t measured_by =
         std::accumulate(part.bins.begin(), part.bins.end(), int64_t{0}) / histogram.mass;
     if (!noise_.is_on() && measured_by < task_.min_cohort) {

@@ -12,6 +12,8 @@ struct Estimate {
   double error = 0;
 };
 
+std::optional<Estimate> FindEstimate(std::span<const Estimate> estimates, std::string_view name);
+
 struct FigureGroup;
 
 // Released sums, pooled over periods or cohorts. Errors are the 95% half-widths of the noise, and
@@ -19,20 +21,20 @@ struct FigureGroup;
 struct Pool {
   std::string name;
   std::string gpu;
-  // Those in which it has a sum.
+  // The number of periods in which it has a sum.
   int64_t periods = 0;
   int64_t reports = 0;
   double reports_error = 0;
   double gpu_hours = 0;
   double gpu_hours_error = 0;
-  // Of the whole fleet's; PoolResults() sets these.
+  // Its share of the whole fleet's GPU-hours. PoolResults() sets this and the next two.
   double gpu_hours_share = 0;
   double gpu_hours_share_error = 0;
-  // Likewise, of the hours that were traced. Empty for a pool with other hours in it.
+  // Its share of the traced GPU-hours. Empty if it includes idle or untraced GPUs.
   std::optional<Estimate> traced_share;
   // In the layout's order, like the shares: the plain sums of the released slots.
   profile::Profile sums;
-  // Each histogram's add up to 1, or are all 0 if nothing measured it. Cohorts count by their
+  // A histogram's shares add up to 1, or are all 0 if nothing measured it. Cohorts count by their
   // GPU-hours, and the reports within one equally.
   std::vector<double> shares;
   std::vector<double> errors;
@@ -43,12 +45,14 @@ struct Pool {
   std::vector<Estimate> pressures;
   // By histogram: the reports that it is made of.
   std::map<std::string, int64_t> measured_by;
-  // Without noise, those left out of it because fewer than k in their cohort measured it.
+  // By histogram, in a task without noise: the reports left out because fewer than k in their
+  // cohort measured it.
   std::map<std::string, int64_t> withheld;
 
   int64_t MeasuredBy(const profile::Histogram& histogram) const {
     return measured_by.at(histogram.name);
   }
+  // The group's figures, without those that nothing measured.
   std::span<const Estimate> Measured(const FigureGroup& group) const;
   // A GPU reports once a period, so this turns reports into GPUs.
   double PerPeriod(double count) const {
@@ -56,6 +60,7 @@ struct Pool {
   }
 };
 
+// Related figures, such as the shares of all kernel classes. Every output shows each group.
 struct FigureGroup {
   std::string_view name;
   std::string_view member_noun;

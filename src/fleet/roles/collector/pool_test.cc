@@ -154,7 +154,9 @@ TEST(Pool, PressuresAreThoseOfTheBins) {
 }
 
 TEST(Bound, WaitingComesFirstAndNoCounterIsTakenForZero) {
-  const auto kind = [](const std::vector<Estimate>& pressures) { return BoundOf(pressures).kind; };
+  const auto kind = [](const std::vector<Estimate>& pressures) {
+    return NameOf(BoundOf(pressures).kind);
+  };
   EXPECT_EQ(kind({{"idle", 0.6}, {"short_launches", 0.9}, {"dram", 0.8}}), "launch");
   EXPECT_EQ(kind({{"idle", 0.6}, {"short_launches", 0.1}}), "host");
   EXPECT_EQ(kind({{"idle", 0.2}, {"transfers", 0.4}}), "transfer");

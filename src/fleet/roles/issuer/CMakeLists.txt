@@ -1,2 +1,2 @@
 penrose_room(issuer
-  USES base crypto db net protocol)
+  USES base crypto db net present protocol)

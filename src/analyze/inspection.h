@@ -1,0 +1,48 @@
+#pragma once
+
+#include "common/base/json.h"
+#include "trace/importers/common/intake.h"
+#include "trace/model/summary.h"
+
+namespace penrose::analyze {
+
+// `penrose inspect`: what one trace file holds, from a single pass without a timeline.
+struct Inspection {
+  struct Device {
+    int64_t id = 0;
+    std::optional<std::string> name;
+  };
+  struct ClassTotals {
+    std::string_view name;
+    int64_t kernels = 0;
+    std::optional<int64_t> kernel_ns;
+  };
+  struct Counter {
+    std::string_view name;
+    // Those for which it was measured.
+    int64_t kernels = 0;
+    double mean_percent = 0;
+  };
+
+  std::string format;
+  int64_t kernels = 0;
+  size_t distinct_names = 0;
+  // Empty if the kernels have no durations.
+  std::optional<int64_t> kernel_ns;
+  int64_t copies = 0;
+  int64_t memsets = 0;
+  int64_t skipped = 0;
+  bool is_partial = false;
+  std::vector<std::string> warnings;
+  std::vector<Device> devices;
+  // Most time first.
+  std::vector<ClassTotals> classes;
+  std::vector<Counter> counters;
+};
+
+Inspection Inspect(const trace::Summary& summary, const trace::ReadOutcome& outcome);
+
+Json InspectionToJson(const Inspection& inspection);
+std::string InspectionToText(const Inspection& inspection);
+
+}  // namespace penrose::analyze

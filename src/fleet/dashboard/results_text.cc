@@ -1,0 +1,69 @@
+#include "fleet/dashboard/results_text.h"
+
+#include "common/base/text.h"
+#include "fleet/dashboard/pool_table.h"
+
+namespace penrose::dashboard {
+
+std::string ResultsToText(const collector::Results& results) {
+  const profile::Layout& layout = results.task.layout();
+  std::string text;
+  if (!results.applications.empty()) {
+    std::vector<collector::Pool> rows = results.applications;
+    rows.emplace_back(results.fleet).name = "(whole fleet)";
+    text = PoolTable(layout).ToText(rows) + "\n";
+    if (const auto confidential = ConfidentialShare(results.fleet, layout)) {
+      text += fmt::format("In confidential mode: {} of the GPUs that measured it.\n",
+                          ShareWithError(*confidential));
+    }
+  }
+  if (!results.note.empty()) text += results.note + "\n";
+  return text + DescribePrivacy(results.task) + "\n";
+}
+
+std::string DescribePrivacy(const protocol::Task& task) {
+  const protocol::TaskParameters& parameters = task.parameters();
+  std::string text;
+  if (parameters.guarantee) {
+    text = fmt::format(
+        "Noised sums over at least {}: differentially private for each GPU and period, at epsilon "
+        "{} and delta {}.",
+        Count(parameters.min_cohort, "report"), parameters.guarantee->epsilon,
+        parameters.guarantee->delta);
+  } else if (parameters.min_cohort > 1) {
+    text = fmt::format(
+        "Exact sums over at least {} reports. No noise is added, so this is not differentially "
+        "private.",
+        parameters.min_cohort);
+  } else {
+    text = "Plain fleet profile: no minimum cohort and no noise, so a figure may be one GPU's.";
+  }
+  if (parameters.needs_tokens) return text;
+  return text +
+         " Admission is open: anyone who has the task can pose as many GPUs, to fill a cohort or "
+         "to spoil it.";
+}
+
+std::vector<std::string> DescribeGaps(const collector::Archive& archive,
+                                      const collector::Results& results) {
+  std::vector<std::string> warnings;
+  if (archive.periods.empty()) {
+    const protocol::TaskParameters& parameters = archive.task.parameters();
+    warnings.push_back(
+        fmt::format("there are no results yet: they come when a period with {} {} has closed and "
+                    "`penrose collector` has fetched it",
+                    parameters.guarantee ? "about" : "at least",
+                    Count(privacy::Calibrate(parameters).threshold, "report")));
+  } else if (results.applications.empty()) {
+    warnings.push_back(fmt::format("no result matches; the collector has periods from {} to {}",
+                                   FormatUtc(archive.task.StartOf(archive.periods.front())),
+                                   FormatUtc(archive.task.StartOf(archive.periods.back() + 1))));
+  }
+  for (const collector::Quarantined& sum : results.quarantined) {
+    warnings.push_back(fmt::format("left out the sum for {} ({}) in period {}, because {}",
+                                   sum.name, sum.gpu, sum.period, sum.reason));
+  }
+  return warnings;
+}
+
+}  // namespace penrose::dashboard

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+
+#include "fleet/roles/agent/recording.h"
+#include "fleet/simulation/synthetic.h"
+
+namespace penrose::simulation {
+
+// What the user of `penrose demo` chose.
+struct DemoRequest {
+  protocol::TaskParameters task;
+  // Under noise, replace the task's layout with the one that suits the fleet's size.
+  bool may_pick_layout = false;
+  // By default, enough for each workload to fill a cohort.
+  std::optional<int64_t> gpus;
+  bool discover = false;
+};
+
+struct DemoPlan {
+  protocol::TaskParameters task;
+  // GPU i runs workload i modulo their number. Workloads of one name are one application.
+  std::vector<Workload> workloads;
+  bool is_synthetic = false;
+  int64_t gpus = 0;
+  // Leaves the catalog empty and runs two periods: the first discovers, the second is shown.
+  bool discover = false;
+
+  int64_t periods() const { return discover ? 2 : 1; }
+};
+
+// Gives at least one workload, in the task's layout.
+using WorkloadReader = std::function<std::vector<Workload>(const protocol::TaskParameters&)>;
+
+// If `read` is null, the workloads are synthetic. It is called again if the layout changes.
+DemoPlan PlanDemo(const DemoRequest& request, const WorkloadReader& read);
+
+struct NamedWorkloads {
+  std::vector<Workload> workloads;
+  // A sentence for each application that has several recordings.
+  std::vector<std::string> notes;
+};
+
+// Recordings of one application are all named after the first one's file.
+NamedWorkloads NameWorkloads(std::span<const agent::Recording> recordings);
+
+}  // namespace penrose::simulation
