@@ -8,9 +8,9 @@
 namespace penrose::collector {
 namespace {
 
-// In points of a share, divided by 100.
+// An application is readable if the error of a class's share is at most this.
 constexpr double kReadableError = 0.02;
-// Of the reports, the part whose applications must be readable.
+// The share of the reports whose applications must be readable.
 constexpr double kReadablePart = 0.8;
 // Two, so that there is something to compare. The upper limits keep a page quick and recent.
 constexpr size_t kLeastPeriods = 2;
@@ -23,7 +23,7 @@ struct Counts {
   double sums = 0;
 };
 
-// `class_error` is that of one class in one sum, in reports.
+// `class_error` is the error of one class in one sum, counted in reports.
 bool IsReadable(const std::map<std::string, Counts>& applications, double class_error) {
   double reports = 0;
   double readable = 0;

@@ -7,7 +7,7 @@ namespace {
 
 using Builders = std::map<std::pair<std::string, std::string>, PoolBuilder>;
 
-// The whole's hours hold the pool's own, so only the rest are independent of them.
+// The whole includes the pool, so only the noise in the rest of the whole is independent of it.
 Estimate ShareOfHours(const Pool& pool, const Pool& whole) {
   if (whole.gpu_hours <= 0) return {};
   const double share = pool.gpu_hours / whole.gpu_hours;
