@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(penrose VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PENROSE_TESTS "Build the tests and benchmarks" OFF)
+# Each program of tests costs about ten seconds of headers. Off suits work on one room.
+option(PENROSE_JOIN_TESTS "Build all rooms' unit tests as one program" OFF)
 option(PENROSE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PENROSE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 option(PENROSE_LINT "Describe the sources to clang-tidy" OFF)

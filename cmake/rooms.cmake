@@ -18,13 +18,46 @@ function(penrose_room name)
   target_link_libraries(penrose_${name} PUBLIC ${ROOM_USES} ${ROOM_PUBLIC} PRIVATE ${ROOM_PRIVATE})
 
   if(PENROSE_TESTS AND ROOM_TESTS)
-    add_executable(${name}_test ${ROOM_TESTS})
-    target_link_libraries(${name}_test PRIVATE penrose_${name} ${ROOM_TESTS_USE} test_support)
-    set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-    add_dependencies(unit_tests ${name}_test)
-    add_test(NAME ${name} COMMAND ${name}_test)
-    set_tests_properties(${name} PROPERTIES LABELS unit ENVIRONMENT "RC_PARAMS=seed=1")
+    penrose_unit_test(${name} SOURCES ${ROOM_TESTS} LINKS penrose_${name} ${ROOM_TESTS_USE})
   endif()
+endfunction()
+
+# penrose_unit_test(NAME SOURCES file... LINKS lib...)
+#
+# Declares the test NAME. It is the program NAME_test, or under PENROSE_JOIN_TESTS a part of the
+# program joined_test.
+function(penrose_unit_test name)
+  cmake_parse_arguments(TEST "" "" "SOURCES;LINKS" ${ARGN})
+  set(program ${name}_test)
+  if(PENROSE_JOIN_TESTS)
+    set(program joined_test)
+  endif()
+  if(NOT TARGET ${program})
+    add_executable(${program})
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    add_dependencies(unit_tests ${program})
+  endif()
+  target_sources(${program} PRIVATE ${TEST_SOURCES})
+  target_link_libraries(${program} PRIVATE ${TEST_LINKS} test_support)
+
+  set(arguments "")
+  if(PENROSE_JOIN_TESTS)
+    target_link_libraries(joined_test PRIVATE joined_test_main)
+    set_target_properties(joined_test PROPERTIES UNITY_BUILD_MODE GROUP)
+    foreach(source ${TEST_SOURCES})
+      cmake_path(ABSOLUTE_PATH source NORMALIZE)
+      file(RELATIVE_PATH relative ${PROJECT_SOURCE_DIR} ${source})
+      list(APPEND arguments ${relative})
+      # Two halves of about one size, which can be compiled side by side.
+      set(half local)
+      if(relative MATCHES "^src/fleet/")
+        set(half fleet)
+      endif()
+      set_source_files_properties(${source} TARGET_DIRECTORY joined_test PROPERTIES UNITY_GROUP ${half})
+    endforeach()
+  endif()
+  add_test(NAME ${name} COMMAND ${program} ${arguments})
+  set_tests_properties(${name} PROPERTIES LABELS unit ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
 # penrose_embed(TARGET NAMESPACE FUNCTION FILE)
@@ -36,10 +69,10 @@ function(penrose_embed target namespace function file)
   add_custom_command(OUTPUT ${source} DEPENDS ${file} ${script} VERBATIM
     COMMAND ${CMAKE_COMMAND} -Dnamespace=${namespace} -Dfunction=${function} -Dfile=${file}
             -Dsource=${source} -P ${script})
-  target_sources(${target} PRIVATE ${source})
-  # Apart from the room's other files, so that an edit to a page does not compile those again.
-  set_source_files_properties(${source} PROPERTIES
-    COMPILE_OPTIONS -Wno-overlength-strings SKIP_UNITY_BUILD_INCLUSION ON)
+  # A target apart, so that the room's other files neither wait for it nor compile again with it.
+  add_library(${target}_${function} OBJECT ${source})
+  target_compile_options(${target}_${function} PRIVATE -Wno-overlength-strings)
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_${function}>)
 endfunction()
 
 # penrose_embed_page(TARGET NAMESPACE NAME FOLDER)

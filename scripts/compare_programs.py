@@ -19,8 +19,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 ADDED = "added"
-# In the JSON of `preview`. It follows the clock.
-OPEN_PERIOD = ".visible.period"
 NOT_TRACES = re.compile(r"LICENSES|\.(tsv|md|txt)$")
 # A pair is two files whose names differ only in these words, as in run-ccoff.csv and run-ccon.csv.
 PAIR_WORDS = [("ccoff", "ccon"), ("-off", "-on"), ("before", "after"), ("h100", "mi300")]
@@ -72,8 +70,6 @@ def run_cached(program: Path, arguments: list[str], folder: Path, cache: Path) -
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[Difference]:
-    if path == OPEN_PERIOD:
-        return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old:
             if key in new:

@@ -3,6 +3,9 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC penrose_protocol penrose_net GTest::gmock_main ${RAPIDCHECK_LIBRARY})
 target_compile_definitions(test_support PRIVATE PENROSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_library(joined_test_main OBJECT EXCLUDE_FROM_ALL support/main.cc)
+target_link_libraries(joined_test_main PRIVATE GTest::gmock)
+
 # The system tests run the real program, and check it with independent implementations from npm.
 foreach(name agent analyze api cli dashboard demo fleet gpu_check guides interop layers noise
              package privacy probe run serving simulate socks tee tokens)
@@ -21,4 +24,11 @@ if(TARGET cupti_headers AND TARGET nvml_headers)
   add_test(NAME system.probe.tsan COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/system/probe.test.mjs)
   set_tests_properties(system.probe.tsan PROPERTIES LABELS system
                        ENVIRONMENT "PENROSE=$<TARGET_FILE:penrose>;PENROSE_TSAN=1")
+endif()
+
+# What `./dev quick` builds for a system test.
+add_custom_target(system_test_programs)
+add_dependencies(system_test_programs penrose fault_sender full_disk)
+if(TARGET standin_host)
+  add_dependencies(system_test_programs make_replay standin_cupti standin_host standin_nvml)
 endif()

@@ -152,7 +152,7 @@ describe("under an agent", { ...needsStandins, concurrency: 4 }, () => {
   });
 });
 
-test("the probe needs only glibc, and exports one symbol", { skip: isSanitized }, async () => {
+test("the probe needs only glibc, and exports one symbol", { skip: isSanitized && "this is checked on the probe without ThreadSanitizer" }, async () => {
   const needed = (await execute("readelf", ["-d", probe])).stdout.matchAll(/NEEDED.*\[(.*)\]/g);
   assert.deepEqual([...needed].map((match) => match[1]).filter((name) => !name.startsWith("ld-linux")), ["libdl.so.2", "libpthread.so.0", "libc.so.6"]);
   const exported = await execute("nm", ["-D", "--defined-only", "--format=just-symbols", probe]);
