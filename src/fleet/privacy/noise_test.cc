@@ -134,7 +134,7 @@ double RateOfRightGuesses(const TaskParameters& task, int trials) {
     profile::Profile seen = planner.Plan({{{{1}}, 500}}).sums.begin()->second.noise;
     int64_t for_second = 0;
     for (const profile::Histogram& histogram : task.layout->histograms()) {
-      seen[histogram.offset + truth] += test::kMass;
+      seen[histogram.offset + truth] += histogram.mass;
       for_second += seen[histogram.offset + 1] - seen[histogram.offset];
     }
     if ((for_second > 0) == (truth == 1)) ++right;
