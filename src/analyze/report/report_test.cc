@@ -42,10 +42,11 @@ TEST(Report, ASavedOneIsReadBackAndADamagedOneIsNamed) {
     const test::TemporaryFile file(ToText(json));
     return ReadSavedReport(file.path());
   };
-  const Json saved = ReportTable().ToJson(TwoKernelsAndACopy());
+  const Report report = TwoKernelsAndACopy();
+  const Json saved = ReportTable().ToJson(report);
   const Table<Report> lists =
       ReportTable().Select({"files", "time", "devices", "transfers", "by_kernel"});
-  EXPECT_EQ(lists.ToJson(read(saved)), lists.ToJson(TwoKernelsAndACopy()));
+  EXPECT_EQ(lists.ToJson(read(saved)), lists.ToJson(report));
   EXPECT_FALSE(read({{"traceEvents", Json::array()}}));
   Json damaged = saved;
   damaged["by_kernel"][0].erase("name");
