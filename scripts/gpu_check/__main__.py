@@ -26,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--out", type=Path, default=Path("penrose-gpu-check"), metavar="DIR")
     parser.add_argument("--only", choices=CHECKS, action="append", help="may be repeated")
     parser.add_argument("--seconds", type=float, default=560, help="the limit for all checks")
+    parser.add_argument("--rounds", type=int, default=100, help="the most that slowdown runs")
     parser.add_argument("--workloads", type=Path, metavar="PROGRAM",
                         help="runs in place of workloads.py, to try this script without a GPU")
     return parser.parse_args()
@@ -38,7 +39,8 @@ def main() -> int:
     workloads = [sys.executable, str(Path(__file__).with_name("workloads.py"))]
     with tempfile.TemporaryDirectory() as scratch:
         rig = Rig(arguments.penrose.resolve(), Path(scratch), arguments.out,
-                  [str(arguments.workloads)] if arguments.workloads else workloads, end)
+                  [str(arguments.workloads)] if arguments.workloads else workloads, end,
+                  arguments.rounds)
         try:
             results = {"machine": rig.run_plain("describe")}
         except CheckFailed as failure:

@@ -33,6 +33,7 @@ class Rig:
     workloads: list[str]
     # On time.monotonic().
     deadline: float
+    most_rounds: int
     failures: list[str] = field(default_factory=list)
 
     @property
@@ -71,12 +72,15 @@ class Rig:
                 if process.poll() is None:
                     os.killpg(process.pid, signal.SIGKILL)
 
+    def await_output(self, process: "subprocess.Popen[bytes]") -> bytes:
+        try:
+            return process.communicate(timeout=max(self.seconds_left, 0.1))[0]
+        except subprocess.TimeoutExpired:
+            raise CheckFailed(f"time ran out for {process.args!r}") from None
+
     def execute(self, command: Sequence[object], env: Optional[Mapping[str, str]] = None) -> bytes:
         with self.start(command, env) as process:
-            try:
-                return process.communicate(timeout=max(self.seconds_left, 0.1))[0]
-            except subprocess.TimeoutExpired:
-                raise CheckFailed(f"time ran out for {process.args!r}") from None
+            return self.await_output(process)
 
     def ask_penrose(self, command: str, *arguments: object) -> Json:
         answer: Json = json.loads(self.execute([self.penrose, command, "--json", *arguments]))

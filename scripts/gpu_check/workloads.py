@@ -1,8 +1,11 @@
 """The PyTorch programs that are traced: workloads.py ANSWER_FILE NAME [ARGUMENT...]."""
 import contextlib
+import gc
 import importlib
 import importlib.metadata
 import json
+import os
+import socket
 import sys
 import time
 from pathlib import Path
@@ -13,6 +16,7 @@ import torch
 Json = dict[str, Any]
 Step = Callable[[], object]
 DEVICE = "cuda"
+TURN_NS = 75_000_000
 
 
 def answer(content: Json) -> None:
@@ -77,14 +81,15 @@ def training_step(model: Any, batch: Any) -> Step:
     return step
 
 
-def transformer_step() -> Step:
+def transformer() -> tuple[Any, Any]:
+    """A model and its batch."""
     layer = torch.nn.TransformerEncoderLayer(1024, 16, 4096, batch_first=True)
-    return training_step(torch.nn.TransformerEncoder(layer, 4), torch.randn(16, 512, 1024))
+    return torch.nn.TransformerEncoder(layer, 4), torch.randn(16, 512, 1024)
 
 
 def marked(profile_file: str = "") -> None:
     """Steps between two markers, under torch.profiler if a file is given."""
-    step = transformer_step()
+    step = training_step(*transformer())
     for _ in range(3):
         step()
     torch.cuda.synchronize()
@@ -104,7 +109,7 @@ def marked(profile_file: str = "") -> None:
 
 def load() -> None:
     """Answers once the GPU is busy, and runs until it is killed."""
-    step = transformer_step()
+    step = training_step(*transformer())
     for _ in range(50):
         step()
     answer({})
@@ -112,26 +117,63 @@ def load() -> None:
         step()
 
 
-def steps(seconds: str) -> None:
-    """Takes turns at three workloads until so long after CUDA's start, and times each step."""
-    end = time.monotonic() + float(seconds)
-    before_ns = time.monotonic_ns()
+def time_step(step: Step) -> int:
+    started = time.perf_counter_ns()
+    step()
+    torch.cuda.synchronize()
+    return time.perf_counter_ns() - started
+
+
+def pin_main_thread(cores: set[int]) -> None:
+    """Cores differ in speed. Threads that CUPTI starts from this one must not stay on its core."""
+    for thread in map(int, os.listdir("/proc/self/task")):
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(thread, {max(cores)} if thread == os.getpid() else cores)
+
+
+def take_turn(workloads: dict[str, Step]) -> Json:
+    # The GPU was another process's, and the core's caches too.
+    time_step(workloads["launch-bound"])
+    start_ns = time.time_ns()
+    steps_ns: dict[str, list[int]] = {name: [] for name in workloads}
+    for name, step in workloads.items():
+        while sum(steps_ns[name]) < TURN_NS / len(workloads):
+            steps_ns[name].append(time_step(step))
+    return {"start_ns": start_ns, "end_ns": time.time_ns(), "steps_ns": steps_ns}
+
+
+def steps(address: str) -> None:
+    """Starts CUDA, warms up, and then takes turns, each on a line from turns.py."""
+    encoder, batch = transformer()
+    # The first optimiser imports much of PyTorch.
+    torch.optim.AdamW(encoder.parameters())
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(address)
+    orders = connection.makefile()
+
+    def reply(content: object) -> None:
+        connection.sendall(json.dumps(content).encode() + b"\n")
+
+    next(orders)
+    before_ns = time.perf_counter_ns()
     values = torch.ones(256, device=DEVICE)
-    start_ns = time.monotonic_ns() - before_ns
+    reply(time.perf_counter_ns() - before_ns)
+
+    next(orders)
     graph = capture(values.neg_, 200)
     workloads: dict[str, Step] = {
         "launch-bound": lambda: [values.neg_() for _ in range(1000)],
         "graph": lambda: [graph.replay() for _ in range(10)],
-        "training": transformer_step()}
-    times: dict[str, list[tuple[int, int]]] = {name: [] for name in workloads}
-    while time.monotonic() < end:
-        for name, step in workloads.items():
-            started = time.time_ns()
-            step()
-            torch.cuda.synchronize()
-            times[name].append((started, time.time_ns()))
-    # The first steps load kernels and grow pools.
-    answer({"steps": {name: found[10:] for name, found in times.items()}, "start_ns": start_ns})
+        "training": training_step(encoder, batch)}
+    for step in 3 * list(workloads.values()):
+        time_step(step)
+    # A full collection takes longer than a turn.
+    gc.freeze()
+    reply({})
+    cores = os.sched_getaffinity(0)
+    for _ in orders:
+        pin_main_thread(cores)
+        reply(take_turn(workloads))
 
 
 def model(package: str, name: str) -> None:

@@ -11,8 +11,8 @@ async function check(names, env = {}, workloads = WORKLOADS) {
   const machine = new Machine();
   const result = await machine.execute("python3", [
     "-B", "-m", "gpu_check", "--penrose", program, "--workloads", workloads, "--out", machine.folder,
-    ...names.flatMap((name) => ["--only", name]),
-  ], { PYTHONPATH: path.join(root, "scripts"), TMPDIR: machine.folder, ...env });
+    "--rounds", "3", ...names.flatMap((name) => ["--only", name]),
+  ], { PYTHONPATH: path.join(root, "scripts"), PENROSE: program, TMPDIR: machine.folder, ...env });
   return { ...result, results: JSON.parse(machine.read("results.json") || "null") };
 }
 
@@ -24,6 +24,13 @@ describe("gpu-check", needsStandins, () => {
     assert.equal(results.counters.gpu.values.power, 65);
     assert.equal(results.models.traces["timm-efficientnet_b0.json.gz"].kernels, 3);
     assert.match(results.models.traces["torchvision-resnet50.json.gz"].skipped, /no torchvision/);
+  });
+
+  test("finds a planted slowdown, and puts it down to the residue", async () => {
+    const { status, stdout, stderr, results } = await check(["slowdown"], { STANDIN_SLOWDOWN: 0.25 });
+    assert.equal(status, 0, stdout + stderr);
+    const { residue, window_cost: windowCost } = results.slowdown.costs;
+    assert.ok(Math.abs(residue - 0.25) < 1e-9 && windowCost < 1e-9, stdout);
   });
 
   test("fails on one missing kernel, a dormant probe, or no PyTorch", async () => {

@@ -1,9 +1,12 @@
 #!/usr/bin/env node
 // Answers for scripts/gpu_check/workloads.py, with the stand-in host in place of PyTorch.
-// $STANDIN_SHORTFALL launches that many kernels fewer than it claims.
+// $STANDIN_SHORTFALL launches that many kernels fewer than it claims. $STANDIN_SLOWDOWN is what
+// the probe is said to add to a step's time.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
+import net from "node:net";
+import readline from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Machine, host, loopOf } from "./standin.mjs";
 
@@ -39,12 +42,18 @@ const workloads = {
   },
   async steps() {
     const replay = new Machine().replay(loopOf(["gemm"], 1000));
-    const child = spawn(host, [replay, `loops=${2000 * argument}`, "synchronize"]);
-    const ended = once(child, "close");
-    const steps = [];
-    while (child.exitCode === null) steps.push([Date.now() * 1e6, await sleep(20).then(() => Date.now() * 1e6)]);
-    await ended;
-    answer({ steps: { sleeping: steps }, start_ns: 1 });
+    const connection = net.connect(argument);
+    const step = 1e6 * (1 + (process.env.CUDA_INJECTION64_PATH ? Number(process.env.STANDIN_SLOWDOWN ?? 0) : 0));
+    let child;
+    for await (const order of readline.createInterface(connection)) {
+      child ??= spawn(host, [replay, "loops=1", "synchronize", "linger"]);
+      const start = Date.now();
+      await sleep(20);
+      const turn = { start_ns: 1e6 * start, end_ns: 1e6 * Date.now(), steps_ns: { sleeping: [step] } };
+      connection.write(`${JSON.stringify(order === "turn" ? turn : 1)}\n`);
+    }
+    child?.stdin.end();
+    if (child) await once(child, "close");
   },
   model() {
     play(STEP);
