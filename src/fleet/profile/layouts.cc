@@ -161,8 +161,8 @@ std::vector<Histogram> CompactHistograms() {
 
 std::span<const Layout> Layout::All() {
   static const std::array layouts = {
-      Layout("full", 1, kMaxMass, FullHistograms()),
-      Layout("compact", 1, kMaxMass, CompactHistograms()),
+      Layout("full", 1, 65536, FullHistograms()),
+      Layout("compact", 1, 65536, CompactHistograms()),
   };
   return layouts;
 }
