@@ -41,9 +41,9 @@ Table<Pool> BoundColumns() {
 // Adds the columns KEY and KEY_error, which are null where `estimate_of` gives nothing.
 void AddEstimate(Table<Pool>& table, const std::string& key,
                  const std::function<std::optional<Estimate>(const Pool&)>& estimate_of) {
-  for (const auto& [name, member] :
+  for (const auto& [name, field] :
        {std::pair(key, &Estimate::share), std::pair(key + "_error", &Estimate::error)}) {
-    table.Add(name, "", [estimate_of, member = member](const Pool& pool) {
+    table.Add(name, "", [estimate_of, member = field](const Pool& pool) {
       const std::optional<Estimate> estimate = estimate_of(pool);
       return estimate ? Json(*estimate.*member) : Json();
     });
@@ -53,9 +53,9 @@ void AddEstimate(Table<Pool>& table, const std::string& key,
 // Adds the same two columns for a group, as objects with a member for each of its figures.
 void AddFigureGroup(Table<Pool>& table, const collector::FigureGroup& group) {
   const std::string key(group.name);
-  for (const auto& [name, member] :
+  for (const auto& [name, field] :
        {std::pair(key, &Estimate::share), std::pair(key + "_error", &Estimate::error)}) {
-    table.Add(name, "", [&group, member = member](const Pool& pool) {
+    table.Add(name, "", [&group, member = field](const Pool& pool) {
       Json figures = Json::object();
       for (const Estimate& estimate : pool.*group.estimates)
         figures[estimate.name] = estimate.*member;

@@ -70,8 +70,9 @@ TEST(Simulator, TheSeedDecidesEverythingAndAllTimeIsAccountedFor) {
   // Half a period's work goes with a GPU that leaves, and as much with one that has not sent yet.
   EXPECT_NEAR(TimeShare(result, TimeOutcome::kLost), 0.17, 0.05);
   // An attempt succeeds with probability 0.7 * 0.7.
-  EXPECT_NEAR(static_cast<double>(result.traffic.requests) / result.traffic.counted, 1 / 0.49,
-              0.15);
+  EXPECT_NEAR(
+      static_cast<double>(result.traffic.requests) / static_cast<double>(result.traffic.counted),
+      1 / 0.49, 0.15);
   scenario.seed = 2;
   EXPECT_NE(SimulateLoops(scenario).gpu_hours, result.gpu_hours);
 }
