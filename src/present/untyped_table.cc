@@ -38,7 +38,7 @@ Json FirstValue(const UntypedColumn& column, std::span<const void* const> rows) 
 void UntypedTable::Include(const UntypedTable& part,
                            const std::function<const void*(const void*)>& find,
                            const std::function<void*(void*)>& emplace) {
-  const auto of_part = [&](auto& function, auto if_absent) {
+  const auto of_part = [&](auto& function, const auto& if_absent) {
     if (!function) return;
     function = [find, function, if_absent](const void* row) {
       const void* found = find(row);

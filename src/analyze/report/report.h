@@ -48,8 +48,8 @@ Report MakeReport(const Analysis& analysis);
 // Gives the report's JSON, and the CSV of each of its lists.
 Table<Report> ReportTable();
 
-// Empty unless the file is the output of `analyze --json`. Fails if it is damaged. Sentences, enums
-// and dimensions are not read back, since a comparison needs none of them.
+// Empty unless the file is the output of `analyze --json`. Fails if it is damaged. Warnings,
+// findings, enums, dimensions and counter percentages are not read back: `diff` needs none of them.
 std::optional<Report> ReadSavedReport(const std::string& path);
 
 // With at most `top` rows of each table.
@@ -57,5 +57,9 @@ std::string ReportToText(const Report& report, size_t top);
 
 // One self-contained HTML page.
 std::string ReportToPage(const Report& report, const Analysis& analysis);
+
+// From web/analyze, embedded at build time.
+std::string_view PageBody();
+std::string_view PageScript();
 
 }  // namespace penrose::analyze

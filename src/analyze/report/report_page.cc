@@ -7,10 +7,6 @@
 
 namespace penrose::analyze {
 
-// From web/analyze, embedded at build time.
-std::string_view PageBody();
-std::string_view PageScript();
-
 namespace {
 
 constexpr size_t kRowsOnPage = 200;
