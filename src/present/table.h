@@ -42,9 +42,11 @@ class Table {
   template <typename Getter>
   Table& Add(std::string key, std::string title, Getter getter, Unit unit = Unit::kPlain) {
     UntypedColumn& column = NewColumn(std::move(key), std::move(title), unit);
-    column.get = [getter](const void* row) { return ToValue(std::invoke(getter, AsRow(row))); };
     if constexpr (requires(const Json& value, Row& row) { ReadValue(value, row.*getter); })
       column.set = [getter](const Json& value, void* row) { ReadValue(value, AsRow(row).*getter); };
+    column.get = [getter = std::move(getter)](const void* row) {
+      return ToValue(std::invoke(getter, AsRow(row)));
+    };
     return *this;
   }
 
