@@ -1,7 +1,8 @@
-"""Times `penrose analyze` beside its baselines: analyze.py [speed] [scaling]
+"""Times `penrose analyze` beside its baselines: analyze.py [speed] [scaling] [memory]
 
-Inputs are made once, in $PENROSE_BENCH_DATA or build/bench-data: 2.3 GB for `speed`, and 14 GB
-more for `scaling`. The baseline for SQLite needs `nsys` in PATH.
+Inputs are made once, in $PENROSE_BENCH_DATA or build/bench-data: 2.3 GB for `speed`, 14 GB more
+for `scaling`, and 8 GB for `memory`. The baseline for SQLite needs `nsys` in PATH. If
+$PENROSE_BASELINE names another build's program, such as a release, that is a baseline too.
 """
 
 import os
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+PENROSE = ROOT / "build/bin/penrose"
 SHARED = Path(os.environ.get("PENROSE_SHARED", ROOT.parent / "shared"))
 DATA = Path(os.environ.get("PENROSE_BENCH_DATA", ROOT / "build/bench-data"))
 JSON_SOURCE = SHARED / "traces/kineto/hta-ns-resolution.json.gz"
@@ -62,12 +64,14 @@ def race(commands: dict[str, Command], rounds: int) -> dict[str, Cost]:
     }
 
 
-def analyze(trace: Path, threads: int = 2) -> Command:
-    return [ROOT / "build/bin/penrose", "analyze", trace, "--json", "--threads", str(threads)]
+def analyze(trace: Path, threads: int = 2, program: str | Path = PENROSE) -> Command:
+    return [program, "analyze", trace, "--json", "--threads", str(threads)]
 
 
 def compare(trace: Path, others: dict[str, Command], rounds: int) -> None:
     commands = {"two threads": analyze(trace), "one thread": analyze(trace, 1), **others}
+    if baseline := os.environ.get("PENROSE_BASELINE"):
+        commands["other build"] = analyze(trace, program=baseline)
     if shutil.which("mpirun"):
         as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
         commands["two ranks"] = ["mpirun", *as_root, "-n", "2", *analyze(trace, 1)]
@@ -103,9 +107,25 @@ def scaling() -> None:
             )
 
 
+def memory() -> None:
+    """Every command that needs events in order, on 40 million kernels."""
+    trace = made("nsys-10x.sqlite", SQLITE_SOURCE, 10_000, in_order=True)
+    commands: dict[str, Command] = {
+        "analyze": analyze(trace),
+        "preview": [PENROSE, "preview", trace, "--json"],
+        "tee predict": [PENROSE, "tee", "predict", trace, "--json"],
+        "tee compare": [PENROSE, "tee", "compare", trace, trace, "--json"],
+    }
+    costs = race(commands, 1)
+    print(f"\n{trace.name}, {trace.stat().st_size / 1e6:.0f} MB")
+    for name, cost in costs.items():
+        ratio = cost.megabytes / costs["analyze"].megabytes
+        print(f"  {name:14} {cost.seconds:6.1f} s {cost.megabytes:6.0f} MB {ratio:6.2f}x")
+
+
 if __name__ == "__main__":
     if not JSON_SOURCE.exists():
         print(f"skipped: there are no real traces in {SHARED}")
         sys.exit()
     for part in sys.argv[1:]:
-        {"speed": speed, "scaling": scaling}[part]()
+        {"speed": speed, "scaling": scaling, "memory": memory}[part]()

@@ -9,25 +9,26 @@ namespace penrose::analyze {
 std::optional<Analysis> Analyze(const std::vector<std::string>& arguments, const Options& options,
                                 Team& team) {
   std::unique_ptr<Gathered> gathered = Gather(arguments, options, team);
-  Spool& spool = gathered->spool;
+  timeline::Spool& spool = gathered->spool;
   Model model(gathered->totals, gathered->files.size());
   const std::vector<Slice> slices = PlanSlices(spool, options.slice_records, team);
   const Survey survey(model, spool, slices, options.threads, team);
   DeliverShares(slices, spool, team);
 
-  Timeline timeline;
+  SweepResult all;
   std::mutex mutex;
   const std::span<const Slice> share = ShareOf(slices, team.rank(), team.size());
   const auto sweep = [&](size_t i) {
-    const Timeline part = SweepSlice(model, survey, spool, slices, &share[i] - slices.data());
+    const SweepResult part = SweepSlice(model, survey, spool, slices, &share[i] - slices.data());
     const std::scoped_lock lock(mutex);
-    timeline.Merge(part);
+    all.Merge(part);
   };
   ParallelFor(share.size(), sweep, options.threads);
-  MergeAtRoot(team, timeline);
+  MergeAtRoot(team, all);
   if (!team.is_root()) return std::nullopt;
+  for (const auto& [group, time_ns] : all.unsampled_ns) model.groups[group].weighted_ns += time_ns;
   return Analysis{std::move(gathered), std::move(model), survey.baselines(), survey.steps(),
-                  std::move(timeline)};
+                  std::move(all)};
 }
 
 }  // namespace penrose::analyze

@@ -2,7 +2,7 @@
 
 #include "analyze/gathering.h"
 #include "analyze/survey.h"
-#include "analyze/timeline.h"
+#include "analyze/sweep_result.h"
 
 namespace penrose::analyze {
 
@@ -12,7 +12,7 @@ struct Analysis {
   Model model;
   std::vector<Baseline> baselines;
   std::vector<Step> steps;
-  Timeline timeline;
+  SweepResult sweep;
 };
 
 // Reads the traces in shards, spools their events, and sweeps those in slices of time. Only the

@@ -194,6 +194,38 @@ TEST(Analysis, TimeBetweenTracingWindowsIsNotIdle) {
   EXPECT_EQ(report.anomalies.size(), 0);
 }
 
+TEST(Analysis, SharesFollowWhatEachWindowStandsFor) {
+  MadeTrace trace;
+  trace.Add("kernel", "softmax", 0, 100);
+  trace.Add("penrose_window", "window", 0, 100,
+            R"("duration_ns": 100000, "stands_for_ns": 100000)");
+  // It was launched in the second window, and ran after that had closed.
+  trace.Add("kernel", "sgemm", 5200, 50);
+  trace.Add("penrose_window", "window", 5000, 100,
+            R"("duration_ns": 100000, "stands_for_ns": 1800000)");
+  const Report report = trace.Report(SmallShards());
+  EXPECT_EQ(report.kernel_ns, 150'000);
+  EXPECT_EQ(report.classes.at(0).kernel_class, "gemm");
+  for (const KernelTime& first : std::array<KernelTime, 3>{
+           report.classes.at(0), report.by_kernel.at(0), report.shapes.at(0)}) {
+    EXPECT_EQ(first.share, 0.9);
+    EXPECT_EQ(first.kernel_ns, 50'000);
+  }
+}
+
+TEST(Analysis, ALaunchIsFoundHoweverEarlyItWasAndWhicheverRankReadIt) {
+  constexpr int64_t kCalls = 20'000;
+  MadeTrace trace;
+  for (int64_t id = 0; id < kCalls; ++id)
+    trace.Add("cuda_runtime", "cudaLaunchKernel", id, 1, fmt::format(R"("correlation": {})", id));
+  trace.Add("kernel", "k", kCalls, 1, R"("correlation": 0)");
+  const test::TemporaryFile file(trace.ToText());
+  Options options = SmallShards();
+  options.run_records = 1000;
+  EXPECT_EQ(ReportOn({file.path()}, options).launches.value_or(LaunchSummary()).matched_kernels, 1);
+  EXPECT_TRUE(PageFromRanks({file.path()}, options, 3) == PageFromRanks({file.path()}, {}, 1));
+}
+
 TEST(Analysis, AFolderMayHoldOtherFilesAndNamesItsRanks) {
   const TemporaryFolder folder;
   for (const int rank : {3, 5}) {

@@ -71,7 +71,7 @@ class AnomalyFinder {
 
   std::vector<Anomaly> Run() {
     std::map<int64_t, std::vector<const Bin*>> by_source;
-    for (const auto& [key, bin] : analysis_->timeline.bins) by_source[key.first].push_back(&bin);
+    for (const auto& [key, bin] : analysis_->sweep.bins) by_source[key.first].push_back(&bin);
     for (const auto& [source, bins] : by_source) {
       const size_t first = found_.size();
       FindEpisodes(source, bins);
@@ -98,7 +98,7 @@ class AnomalyFinder {
 
   uint32_t LabelOfGap(const Gap& gap) const {
     if (gap.label != Gap::kCut) return gap.label;
-    return MainLabel(analysis_->timeline.cut_gaps.at({gap.device, gap.start_ns}));
+    return MainLabel(analysis_->sweep.cut_gaps.at({gap.device, gap.start_ns}));
   }
 
   // The longest gap that counts as usual. It must occur in at least half of the trace's eighths,
@@ -207,10 +207,9 @@ class AnomalyFinder {
 
   std::string SlowTransfers(const SlowEvents& slow) const {
     const Model::Group& group = model_->groups[slow.worst.group];
-    std::string worst =
-        group.is_transfer()
-            ? "a " + DirectionText(kDirectionNames.at(group.activity - kFirstCopy)) + " copy"
-            : "a memset";
+    std::string worst = group.is_transfer()
+                            ? "a " + DirectionText(kDirectionNames.at(group.direction())) + " copy"
+                            : "a memset";
     if (group.key->direction == trace::CopyKind::kOther) worst = "a copy";
     if (group.totals->bytes.count > 0) worst += " of " + FormatBytes(group.totals->bytes.mean());
     worst += " " + DurationText(slow.worst);
@@ -248,8 +247,8 @@ class AnomalyFinder {
     }
     std::string cause = fmt::format("a slow step: it took {}, against a median of {}",
                                     TimeText(lost_ns + median_ns), TimeText(median_ns));
-    if (const auto idle = analysis_->timeline.step_idle.find(number);
-        idle != analysis_->timeline.step_idle.end()) {
+    if (const auto idle = analysis_->sweep.step_idle.find(number);
+        idle != analysis_->sweep.step_idle.end()) {
       const uint32_t label = MainLabel(idle->second);
       if (label == model_->untraced) return;
       if (3 * idle->second.at(label) >= lost_ns)

@@ -42,12 +42,13 @@ bool Recurs(const Band& band, const std::array<int64_t, kEpochs>& by_epoch, int6
   return 2 * (comes_back ? std::max(in_its_parts, in_its_span) : in_its_parts) > total;
 }
 
-int64_t LongestUsual(uint32_t number, const Model::Group& group, const Sightings& sightings) {
+int64_t LongestUsual(uint32_t number, const Model::Group& group,
+                     const DurationCounts& duration_counts) {
   std::map<int, Band> bands;
   std::array<int64_t, kEpochs> by_epoch{};
   int64_t total = 0;
-  const auto end = sightings.lower_bound(SightingKey(number + 1, 0, 0));
-  for (auto at = sightings.lower_bound(SightingKey(number, 0, 0)); at != end; ++at) {
+  const auto end = duration_counts.lower_bound(DurationKey(number + 1, 0, 0));
+  for (auto at = duration_counts.lower_bound(DurationKey(number, 0, 0)); at != end; ++at) {
     const auto place = static_cast<int>(at->first & 0xFFFFFFFF);
     bands[place / kEpochs].events += at->second;
     bands[place / kEpochs].epochs.set(place % kEpochs);
@@ -66,8 +67,8 @@ int64_t LongestUsual(uint32_t number, const Model::Group& group, const Sightings
 Baseline Borrow(const Model& model, size_t number, const std::vector<Baseline>& baselines) {
   const Model::Group& copy = model.groups[number];
   const auto lends = [&](size_t other) {
-    return model.groups[other].activity == copy.activity && model.groups[other].is_comparable() &&
-           model.groups[other].key->size_class > 0;
+    return model.groups[other].is_copy() && model.groups[other].direction() == copy.direction() &&
+           model.groups[other].is_comparable() && model.groups[other].key->size_class > 0;
   };
   // Groups are in the order of direction and size. A larger copy's time is a bound as it is.
   Wide usual = trace::kMaxDurationNs;
@@ -89,11 +90,11 @@ bool MayHaveSlowEvents(const Model::Group& group) {
   return group.is_comparable() && group.totals->durations.most() > LimitFor(group.median_ns);
 }
 
-std::vector<Baseline> FindBaselines(const Model& model, const Sightings& sightings) {
+std::vector<Baseline> FindBaselines(const Model& model, const DurationCounts& duration_counts) {
   std::vector<Baseline> baselines(model.groups.size());
   for (uint32_t i = 0; i < baselines.size(); ++i) {
     if (!model.groups[i].is_comparable()) continue;
-    const int64_t usual = LongestUsual(i, model.groups[i], sightings);
+    const int64_t usual = LongestUsual(i, model.groups[i], duration_counts);
     baselines[i] = {usual, LimitFor(usual)};
   }
   for (size_t i = 0; i < baselines.size(); ++i) {

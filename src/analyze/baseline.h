@@ -12,13 +12,13 @@ constexpr int kEpochs = 32;
 // A band of durations is a quarter of a doubling: so many bits of buckets.
 constexpr int kBandBits = Distribution::kBucketBits - 2;
 
-constexpr uint64_t SightingKey(uint32_t group, int band, int epoch) {
+constexpr uint64_t DurationKey(uint32_t group, int band, int epoch) {
   return (uint64_t{group} << 32) | static_cast<uint32_t>((band * kEpochs) + epoch);
 }
-// The number of events, by SightingKey().
-using Sightings = std::map<uint64_t, int64_t>;
+// The number of events, by DurationKey().
+using DurationCounts = std::map<uint64_t, int64_t>;
 
-// Whether a group's events need to be sighted at all.
+// Whether a group's events need to be counted so at all.
 bool MayHaveSlowEvents(const Model::Group& group);
 
 struct Baseline {
@@ -29,6 +29,6 @@ struct Baseline {
 };
 
 // Indexed like the model's groups.
-std::vector<Baseline> FindBaselines(const Model& model, const Sightings& sightings);
+std::vector<Baseline> FindBaselines(const Model& model, const DurationCounts& duration_counts);
 
 }  // namespace penrose::analyze

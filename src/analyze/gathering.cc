@@ -125,7 +125,7 @@ class Gatherer {
       }
     };
     ParallelFor(files_.size(), open, options_->threads);
-    Notices<FilePlan> own;
+    RankEntries<FilePlan> own;
     for (size_t i = 0; i < files_.size(); ++i) {
       if (OpenerOf(i) == team_->rank()) own.entries[i] = std::move(plans[i]);
     }
@@ -155,12 +155,12 @@ class Gatherer {
     std::unique_lock lock(mutex_);
     // It will be read whole anyway.
     if (failed_files_.contains(job.file)) return {.problem = "not read"};
-    Renumbering& renumbering = gathered_->renumberings.emplace_back();
+    timeline::Renumbering& renumbering = gathered_->renumberings.emplace_back();
     lock.unlock();
     try {
       Shard shard(static_cast<int64_t>(job.file), *options_, gathered_->spool, renumbering);
       trace::ReadOutcome outcome = opened_[job.file].Read(shard, job.piece);
-      shard.Flush();
+      shard.Commit();
       lock.lock();
       shard_keys_.emplace_back(&renumbering, shard.AddTo(own_totals_));
       return {.outcome = std::move(outcome)};
@@ -180,7 +180,7 @@ class Gatherer {
     shard_keys_.clear();
     failed_files_.clear();
     const std::vector<ShardJob> jobs = PlanJobs();
-    Notices<ShardResult> own;
+    RankEntries<ShardResult> own;
     const auto read = [&](size_t i) {
       if (jobs[i].rank != team_->rank()) return;
       ShardResult result = ReadShard(jobs[i]);
@@ -237,7 +237,7 @@ class Gatherer {
   std::mutex mutex_;
   std::unique_ptr<Gathered> gathered_;
   Totals own_totals_;
-  std::vector<std::pair<Renumbering*, Shard::Keys>> shard_keys_;
+  std::vector<std::pair<timeline::Renumbering*, Shard::Keys>> shard_keys_;
   std::set<size_t> failed_files_;
 };
 

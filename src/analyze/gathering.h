@@ -1,25 +1,26 @@
 #pragma once
 
-#include "analyze/spool.h"
+#include "analyze/options.h"
 #include "analyze/team.h"
 #include "analyze/totals.h"
 #include "trace/importers/common/intake.h"
 #include "trace/importers/listing.h"
+#include "trace/timeline/spool.h"
 
 namespace penrose::analyze {
 
 // What reading the traces leaves. All ranks have the same, except for the spool. A source is a
 // position in `files`; a record's numbers are positions in the maps of `totals`.
 struct Gathered {
-  explicit Gathered(const Options& options) : spool(options) {}
+  explicit Gathered(const Options& options) : spool(options.scratch, options.unspilled_bytes) {}
 
   std::vector<trace::ListedFile> files;
   // Of the files that were not passed over.
   std::map<size_t, trace::ReadOutcome> outcomes;
   std::vector<std::string> passed_over;
   Totals totals;
-  std::deque<Renumbering> renumberings;
-  Spool spool;
+  std::deque<timeline::Renumbering> renumberings;
+  timeline::Spool spool;
 };
 
 // Reads files and folders, sharing their pieces out among the team and its threads.

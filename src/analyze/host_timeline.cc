@@ -9,7 +9,8 @@ HostTimeline::HostTimeline(const Model& model, uint32_t process, std::span<const
   using Claim = std::tuple<int, int64_t, int64_t, uint32_t>;
   std::priority_queue<Claim> open;
   const auto end_of_top = [&] { return -std::get<2>(open.top()); };
-  const uint32_t outside = model.processes[process].is_sampled ? model.untraced : model.no_range;
+  const uint32_t outside =
+      model.processes[process].windows != nullptr ? model.untraced : model.no_range;
   const auto mark = [&](int64_t time_ns) {
     while (!open.empty() && end_of_top() <= time_ns) open.pop();
     const uint32_t label = open.empty() ? outside : std::get<3>(open.top());

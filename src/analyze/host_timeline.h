@@ -3,7 +3,7 @@
 #include <span>
 
 #include "analyze/model.h"
-#include "analyze/record.h"
+#include "trace/timeline/record.h"
 
 namespace penrose::analyze {
 

@@ -26,27 +26,28 @@ void Model::AddGroups(const Totals& totals) {
     const bool has_same_name = !groups.empty() && groups.back().key->name == key.name;
     const trace::KernelClass kernel_class =
         has_same_name ? groups.back().kernel_class : Classify(trace::ParseKernelName(key.name));
-    size_t activity =
-        kernel_class == trace::KernelClass::kCommunication ? kCommunication : kCompute;
-    if (key.kind == GroupKey::kCopy) activity = kFirstCopy + static_cast<size_t>(key.direction);
+    timeline::Activity activity = timeline::kCompute;
+    if (kernel_class == trace::KernelClass::kCommunication) activity = timeline::kCommunication;
+    if (key.kind == GroupKey::kCopy) activity = timeline::kCopy;
     const int64_t median = group.durations.Percentile(50);
-    groups.push_back({&key, &group, kernel_class, activity, median, FixedLog(median)});
+    groups.push_back(
+        {&key, &group, kernel_class, activity, median, FixedLog(median), group.durations.sum()});
   }
 }
 
 void Model::AddLanes(const Totals& totals) {
-  using Place = std::array<int64_t, 3>;
-  std::map<Place, uint32_t> process_numbers;
-  std::map<Place, uint32_t> device_numbers;
+  std::map<ProcessKey, uint32_t> process_numbers;
+  std::map<std::array<int64_t, 3>, uint32_t> device_numbers;
   std::map<std::pair<uint32_t, uint32_t>, Wide> work_by_process;
   for (const auto& [key, lane] : totals.lanes) {
+    const ProcessKey process_key = {key.source, key.rank, key.process};
     const uint32_t process =
-        process_numbers.try_emplace({key.source, key.rank, key.process}, process_numbers.size())
-            .first->second;
+        process_numbers.try_emplace(process_key, process_numbers.size()).first->second;
     processes.resize(process_numbers.size());
-    processes[process].is_sampled |= lane.windows > 0;
+    if (lane.windows > 0) processes[process].windows = &totals.windows.at(process_key);
     processes[process].has_launch_calls |= lane.launch_calls > 0;
     lanes.push_back({&key, &lane, process});
+    process_of_lane.push_back(process);
     if (key.is_host) continue;
 
     const auto [entry, is_new] =
@@ -90,12 +91,12 @@ void Model::AddLabels(const Totals& totals) {
   std::pair<StepEvidence, Wide> best(StepEvidence::kNone, 0);
   for (const auto& [name, ranges] : totals.labels) {
     const auto number = static_cast<uint32_t>(labels.size());
-    labels.push_back({name, IsDataLoader(name)});
+    labels.push_back({name, timeline::IsDataLoader(name)});
     if (name == kWindowLabel) window_label = number;
-    const std::pair evidence(StepEvidenceOf(name), ranges.sum);
+    const std::pair evidence(timeline::StepEvidenceOf(name), ranges.sum);
     if (evidence.first != StepEvidence::kNone && evidence > best) {
       best = evidence;
-      has_too_many_steps = ranges.count > kMostSteps;
+      has_too_many_steps = ranges.count > timeline::kMostSteps;
       step_label = number;
     }
   }

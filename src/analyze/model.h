@@ -1,15 +1,19 @@
 #pragma once
 
-#include "analyze/labels.h"
 #include "analyze/totals.h"
 #include "trace/kernels/kernel_class.h"
+#include "trace/timeline/labels.h"
+#include "trace/timeline/steps.h"
+#include "trace/timeline/time_account.h"
 
 namespace penrose::analyze {
 
-// What occupies a device. The copies follow the order of trace::CopyKind.
-enum Activity : uint8_t { kCompute, kCommunication, kFirstCopy };
+using timeline::Record;
+using timeline::Step;
+using timeline::StepEvidence;
+
+// Of copies, in the order of trace::CopyKind.
 constexpr size_t kDirections = 5;
-constexpr size_t kActivities = kFirstCopy + kDirections;
 constexpr std::array<std::string_view, kDirections> kDirectionNames = {
     "host_to_device", "device_to_host", "device_to_device", "other", "memset"};
 
@@ -17,7 +21,8 @@ constexpr std::array<std::string_view, kDirections> kDirectionNames = {
 struct Model {
   struct Group {
     bool is_kernel() const { return key->kind == GroupKey::kKernel; }
-    bool is_copy() const { return activity >= kFirstCopy; }
+    bool is_copy() const { return activity == timeline::kCopy; }
+    size_t direction() const { return static_cast<size_t>(key->direction); }
     // A memset moves nothing.
     bool is_transfer() const { return is_copy() && key->direction != trace::CopyKind::kMemset; }
     // Whether there are enough of it to tell what is usual.
@@ -26,9 +31,12 @@ struct Model {
     const GroupKey* key;
     const GroupTotals* totals;
     trace::KernelClass kernel_class;
-    size_t activity;
+    timeline::Activity activity;
     int64_t median_ns;
     int64_t log_median;
+    // Its time, with each launch in a tracing window weighted as that window is. The sweep adds
+    // what the weights add.
+    Wide weighted_ns;
   };
   struct Lane {
     const LaneKey* key;
@@ -52,8 +60,8 @@ struct Model {
     bool is_main = true;
   };
   struct Process {
-    // Whether it was traced only in windows.
-    bool is_sampled = false;
+    // Null unless it was traced only in windows.
+    const timeline::WindowWeights* windows = nullptr;
     bool has_launch_calls = false;
   };
   struct Label {
@@ -67,13 +75,12 @@ struct Model {
     int64_t column_ns = 1;
   };
 
-  static constexpr int64_t kMostSteps = 100'000;
-
   // The totals must outlast it.
   Model(const Totals& totals, size_t files);
 
   std::vector<Group> groups;
   std::vector<Lane> lanes;
+  std::vector<uint32_t> process_of_lane;
   std::vector<Device> devices;
   std::vector<Process> processes;
   std::vector<Label> labels;

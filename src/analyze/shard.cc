@@ -4,10 +4,14 @@
 
 #include <cmath>
 
-#include "analyze/labels.h"
+#include "trace/timeline/labels.h"
+#include "trace/timeline/steps.h"
 
 namespace penrose::analyze {
 namespace {
+
+using timeline::kNoCorrelation;
+using timeline::Record;
 
 // A call that holds its thread this long explains idle time, as a range does.
 constexpr int64_t kLongCallNs = 200'000;
@@ -65,11 +69,9 @@ size_t Shard::HashShortKey::operator()(const ShortKey& key) const {
   return hash;
 }
 
-Shard::Shard(int64_t source, const Options& options, Spool& spool, const Renumbering& renumbering)
-    : source_(source),
-      run_records_(options.run_records),
-      spool_(&spool),
-      renumbering_(&renumbering) {}
+Shard::Shard(int64_t source, const Options& options, timeline::Spool& spool,
+             const timeline::Renumbering& renumbering)
+    : source_(source), writer_(spool, source, options.run_records, &renumbering) {}
 
 uint32_t Shard::KernelGroup(GroupKey::Kind kind, const trace::Kernel& kernel) {
   const trace::Axes grid = AxesOrVolume(kernel.grid, kernel.grid_blocks);
@@ -109,8 +111,8 @@ void Shard::OnKernel(const trace::Kernel& kernel) {
   if (!kernel.start_ns || !kernel.duration_ns) return;
   const int64_t end_ns = *kernel.start_ns + *kernel.duration_ns;
   stream.work.Add(*kernel.start_ns, end_ns);
-  Add(Record::kWork,
-      {*kernel.start_ns, end_ns, kernel.correlation.value_or(kNoCorrelation), lane, group});
+  writer_.Add(Record::kWork,
+              {*kernel.start_ns, end_ns, kernel.correlation.value_or(kNoCorrelation), lane, group});
 }
 
 void Shard::OnCounterRange(const trace::Kernel& range) {
@@ -138,13 +140,13 @@ void Shard::OnCopy(const trace::Copy& copy) {
   ++stream.copies;
   stream.copy_ns += copy.duration_ns;
   stream.work.Add(copy.start_ns, end_ns);
-  Add(Record::kWork,
-      {copy.start_ns, end_ns, copy.correlation.value_or(kNoCorrelation), lane, entry->second});
+  writer_.Add(Record::kWork, {copy.start_ns, end_ns, copy.correlation.value_or(kNoCorrelation),
+                              lane, entry->second});
 }
 
 uint32_t Shard::NumberLabel(std::string label) {
   if (labels_.size() >= kMaxLabels && !label_numbers_.contains(label) && label != kWindowLabel &&
-      StepEvidenceOf(label) == StepEvidence::kNone)
+      timeline::StepEvidenceOf(label) == timeline::StepEvidence::kNone)
     label = kOtherRanges;
   const auto [entry, is_new] =
       label_numbers_.try_emplace(label, static_cast<uint32_t>(labels_.size()));
@@ -158,7 +160,7 @@ void Shard::OnHostSpan(const trace::HostSpan& span) {
     host_meanings_.clear();
   }
   const size_t name = host_names_.Intern(span.name);
-  if (name == host_meanings_.size()) host_meanings_.push_back({IsLaunchCall(span.name)});
+  if (name == host_meanings_.size()) host_meanings_.push_back({timeline::IsLaunchCall(span.name)});
   HostName& meaning = host_meanings_[name];
   const bool is_call = span.kind != trace::HostSpan::Kind::kRange;
   const bool is_launch = is_call && meaning.is_launch && span.correlation;
@@ -169,11 +171,11 @@ void Shard::OnHostSpan(const trace::HostSpan& span) {
   if (is_launch) {
     ++lanes_[lane].second.launch_calls;
     rest_.launch_calls.Add(span.duration_ns);
-    Add(Record::kLaunch,
-        {span.start_ns, span.start_ns + span.duration_ns, span.correlation.value_or(0), lane, 0});
+    writer_.Add(Record::kLaunch, {span.start_ns, span.start_ns + span.duration_ns,
+                                  span.correlation.value_or(0), lane, 0});
   }
   if (is_range) {
-    if (!meaning.label) meaning.label = NumberLabel(LabelOf(span.name));
+    if (!meaning.label) meaning.label = NumberLabel(timeline::LabelOf(span.name));
     AddRange(lane, *meaning.label, span.start_ns, span.duration_ns);
   }
 }
@@ -181,12 +183,13 @@ void Shard::OnHostSpan(const trace::HostSpan& span) {
 void Shard::OnWindow(const trace::Window& window) {
   const uint32_t lane = LaneOf({.source = source_, .is_host = true, .process = window.process});
   ++lanes_[lane].second.windows;
+  rest_.windows[{source_, 0, window.process}].Add(window);
   AddRange(lane, NumberLabel(std::string(kWindowLabel)), window.start_ns, window.duration_ns);
 }
 
 void Shard::AddRange(uint32_t lane, uint32_t label, int64_t start_ns, int64_t duration_ns) {
   labels_[label].second.Add(duration_ns);
-  Add(Record::kRange, {start_ns, start_ns + duration_ns, kNoCorrelation, lane, label});
+  writer_.Add(Record::kRange, {start_ns, start_ns + duration_ns, kNoCorrelation, lane, label});
 }
 
 void Shard::OnDevice(int64_t device, std::string_view name) {
@@ -209,26 +212,7 @@ void Shard::OnSample(std::string_view series, double value) {
   rest_.series[name].Merge(sample);
 }
 
-void Shard::Add(Record::Kind kind, const Record& record) {
-  std::vector<Record>& records = records_.at(kind);
-  if (records.empty()) records.reserve(run_records_);
-  records.push_back(record);
-  if (records.size() == run_records_) FlushRecords(kind);
-}
-
-void Shard::FlushRecords(Record::Kind kind) {
-  std::vector<Record>& records = records_.at(kind);
-  if (!records.empty()) runs_.push_back(spool_->Store(source_, kind, records, renumbering_));
-  records.clear();
-}
-
-void Shard::Flush() {
-  for (const Record::Kind kind : {Record::kWork, Record::kLaunch, Record::kRange})
-    FlushRecords(kind);
-}
-
 Shard::Keys Shard::AddTo(Totals& totals) {
-  for (Run& run : runs_) spool_->Keep(std::move(run));
   totals.Merge(rest_);
   return {AddEntries(lanes_, totals.lanes), AddEntries(groups_, totals.groups),
           AddEntries(labels_, totals.labels)};

@@ -2,9 +2,10 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "analyze/spool.h"
+#include "analyze/options.h"
 #include "analyze/totals.h"
 #include "trace/model/name_table.h"
+#include "trace/timeline/spool.h"
 
 namespace penrose::analyze {
 
@@ -19,7 +20,8 @@ class Shard final : public trace::EventSink {
   };
 
   // `renumbering` must outlast the spool's runs.
-  Shard(int64_t source, const Options& options, Spool& spool, const Renumbering& renumbering);
+  Shard(int64_t source, const Options& options, timeline::Spool& spool,
+        const timeline::Renumbering& renumbering);
 
   void OnKernel(const trace::Kernel& kernel) override;
   void OnCopy(const trace::Copy& copy) override;
@@ -33,9 +35,8 @@ class Shard final : public trace::EventSink {
   bool wants_host() const override { return true; }
   bool wants_resources() const override { return false; }
 
-  // Stores the records that it still holds.
-  void Flush();
-  // After Flush(). Until this call, neither the totals nor the spool show any of its events.
+  // Until these two calls, neither the spool nor the totals show any of its events.
+  void Commit() { writer_.Commit(); }
   Keys AddTo(Totals& totals);
 
  private:
@@ -54,15 +55,9 @@ class Shard final : public trace::EventSink {
   uint32_t StreamOf(const trace::Location& location);
   uint32_t NumberLabel(std::string label);
   void AddRange(uint32_t lane, uint32_t label, int64_t start_ns, int64_t duration_ns);
-  void Add(Record::Kind kind, const Record& record);
-  void FlushRecords(Record::Kind kind);
 
   int64_t source_;
-  size_t run_records_;
-  Spool* spool_;
-  const Renumbering* renumbering_;
-  std::array<std::vector<Record>, Record::kKinds> records_;
-  std::vector<Run> runs_;
+  timeline::SpoolWriter writer_;
 
   trace::NameTable kernel_names_;
   boost::unordered_flat_map<ShortKey, uint32_t, HashShortKey> group_numbers_;

@@ -82,8 +82,10 @@ Value MergeAll(Team& team, Value value) {
 
 // Entries of which each has one rank as its author.
 template <typename Value>
-struct Notices {
-  void Merge(const Notices& other) { entries.insert(other.entries.begin(), other.entries.end()); }
+struct RankEntries {
+  void Merge(const RankEntries& other) {
+    entries.insert(other.entries.begin(), other.entries.end());
+  }
   template <typename Archive>
   void serialize(Archive& archive) {
     archive(entries);

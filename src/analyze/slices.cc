@@ -5,51 +5,65 @@
 namespace penrose::analyze {
 namespace {
 
-// In blocks of launches. A stream's queue holds about a thousand, so 16,384 serve 16 full queues.
-constexpr ptrdiff_t kLookBack = 64;
-constexpr ptrdiff_t kLookAhead = 8;
+using timeline::Record;
+using timeline::Run;
 
-// Where one source's blocks start.
-struct BlockStarts {
-  void Merge(const BlockStarts& other) {
-    all.insert(all.end(), other.all.begin(), other.all.end());
-    launches.insert(launches.end(), other.launches.begin(), other.launches.end());
+// What the root needs to know of one source's blocks.
+struct SourceBlocks {
+  void Merge(const SourceBlocks& other) {
+    starts.insert(starts.end(), other.starts.begin(), other.starts.end());
+    of_work.insert(of_work.end(), other.of_work.begin(), other.of_work.end());
   }
   template <typename Archive>
   void serialize(Archive& archive) {
-    archive(all, launches);
+    archive(starts, of_work);
   }
 
-  std::vector<int64_t> all;
-  std::vector<int64_t> launches;
+  std::vector<int64_t> starts;
+  std::vector<Run::Block> of_work;
 };
 
-Window Widened(const Window& window, const std::vector<int64_t>& starts) {
-  const auto from = std::ranges::lower_bound(starts, window.from_ns);
-  const auto to = std::ranges::upper_bound(starts, window.to_ns);
-  return {from - starts.begin() > kLookBack ? *(from - kLookBack - 1) : INT64_MIN,
-          starts.end() - to > kLookAhead ? *(to + kLookAhead) : INT64_MAX};
-}
-
-void CutSource(int64_t source, BlockStarts& starts, size_t blocks, std::vector<Slice>& slices) {
-  std::ranges::sort(starts.all);
-  std::ranges::sort(starts.launches);
-  Window window;
-  for (size_t at = blocks; window.from_ns != INT64_MAX; at += blocks) {
-    window.to_ns = at < starts.all.size() ? starts.all[at] : INT64_MAX;
-    if (window.to_ns == window.from_ns) continue;
-    slices.push_back({source, window, Widened(window, starts.launches)});
-    window.from_ns = window.to_ns;
+std::vector<Slice> CutSource(int64_t source, SourceBlocks& blocks, size_t blocks_per_slice) {
+  std::ranges::sort(blocks.starts);
+  std::vector<Slice> slices;
+  timeline::TimeRange time;
+  for (size_t at = blocks_per_slice; time.from_ns != INT64_MAX; at += blocks_per_slice) {
+    time.to_ns = at < blocks.starts.size() ? blocks.starts[at] : INT64_MAX;
+    if (time.to_ns == time.from_ns) continue;
+    slices.push_back({source, time});
+    time.from_ns = time.to_ns;
   }
+  for (const Run::Block& block : blocks.of_work) {
+    auto slice = std::ranges::upper_bound(slices, block.first_start_ns, {},
+                                          [](const Slice& own) { return own.time.to_ns; });
+    for (; slice != slices.end() && slice->time.from_ns <= block.last_end_ns; ++slice)
+      slice->correlations.Merge(block.correlations);
+  }
+  return slices;
 }
 
-// All that the slices need of a run; empty if that is nothing.
-std::optional<Window> NeedOf(std::span<const Slice> slices, const Run& run) {
+// The slices of the run's source as one; empty if they need nothing of the run.
+std::optional<Slice> NeedOf(std::span<const Slice> slices, const Run& run) {
   const auto own = std::ranges::equal_range(slices, run.source(), {}, &Slice::source);
   if (own.empty()) return std::nullopt;
-  const Window window{own.front().WindowOf(run.kind()).from_ns,
-                      own.back().WindowOf(run.kind()).to_ns};
-  return run.MayReach(window) ? std::optional(window) : std::nullopt;
+  Slice all{run.source(), {own.front().time.from_ns, own.back().time.to_ns}};
+  for (const Slice& slice : own) all.correlations.Merge(slice.correlations);
+  const bool is_needed = run.kind() == Record::kLaunch
+                             ? run.correlations().Overlaps(all.correlations)
+                             : run.MayReach(all.time);
+  return is_needed ? std::optional(all) : std::nullopt;
+}
+
+std::vector<Record> RecordsFor(const Slice& need, const Run& run) {
+  std::vector<Record> records;
+  if (run.kind() != Record::kLaunch) {
+    run.Load(need.time, records);
+    return records;
+  }
+  for (size_t block = 0; block < run.blocks().size(); ++block) {
+    if (run.blocks()[block].correlations.Overlaps(need.correlations)) run.LoadBlock(block, records);
+  }
+  return records;
 }
 
 struct Greatest {
@@ -57,7 +71,7 @@ struct Greatest {
   int64_t value;
 };
 
-struct Parcel {
+struct RecordsMessage {
   template <typename Archive>
   void serialize(Archive& archive) {
     size_t size = records.size();  // NOLINT(misc-const-correctness): loading sets it.
@@ -73,19 +87,20 @@ struct Parcel {
 
 }  // namespace
 
-std::vector<Slice> PlanSlices(const Spool& spool, size_t slice_records, Team& team) {
-  std::map<int64_t, BlockStarts> by_source;
+std::vector<Slice> PlanSlices(const timeline::Spool& spool, size_t slice_records, Team& team) {
+  std::map<int64_t, SourceBlocks> by_source;
   for (const Run& run : spool.runs()) {
-    BlockStarts& starts = by_source[run.source()];
+    SourceBlocks& blocks = by_source[run.source()];
     for (const Run::Block& block : run.blocks()) {
-      starts.all.push_back(block.first_start_ns);
-      if (run.kind() == Record::kLaunch) starts.launches.push_back(block.first_start_ns);
+      blocks.starts.push_back(block.first_start_ns);
+      if (run.kind() == Record::kWork) blocks.of_work.push_back(block);
     }
   }
   MergeAtRoot(team, by_source);
+  const size_t blocks_per_slice = std::max<size_t>(slice_records / Run::kBlockRecords, 1);
   std::vector<Slice> slices;
-  for (auto& [source, starts] : by_source)
-    CutSource(source, starts, std::max<size_t>(slice_records / Run::kBlockRecords, 1), slices);
+  for (auto& [source, blocks] : by_source)
+    std::ranges::copy(CutSource(source, blocks, blocks_per_slice), std::back_inserter(slices));
   return FromRoot(team, std::move(slices));
 }
 
@@ -94,13 +109,13 @@ std::span<const Slice> ShareOf(std::span<const Slice> slices, size_t rank, size_
   return slices.subspan(first, (slices.size() * (rank + 1) / ranks) - first);
 }
 
-void DeliverShares(std::span<const Slice> slices, Spool& spool, Team& team) {
+void DeliverShares(std::span<const Slice> slices, timeline::Spool& spool, Team& team) {
   const size_t own_runs = spool.runs().size();
   // In each round a rank sends to one other and hears from one other.
   for (size_t shift = 1; shift < team.size(); ++shift) {
     const size_t to = (team.rank() + shift) % team.size();
     const size_t from = (team.rank() + team.size() - shift) % team.size();
-    std::vector<std::pair<const Run*, Window>> due;
+    std::vector<std::pair<const Run*, Slice>> due;
     for (size_t i = 0; i < own_runs; ++i) {
       const Run& run = spool.runs()[i];
       if (const auto need = NeedOf(ShareOf(slices, to, team.size()), run))
@@ -108,17 +123,17 @@ void DeliverShares(std::span<const Slice> slices, Spool& spool, Team& team) {
     }
     const int64_t rounds = MergeAll(team, Greatest{std::ssize(due)}).value;
     for (int64_t round = 0; round < rounds; ++round) {
-      Parcel parcel;
+      RecordsMessage message;
       if (round < std::ssize(due)) {
-        const auto& [run, window] = due[round];
-        parcel = {run->source(), run->kind()};
-        run->Load(window, parcel.records);
+        const auto& [run, need] = due[round];
+        message = {run->source(), run->kind(), RecordsFor(need, *run)};
       }
       std::vector<std::string> messages(team.size());
-      messages[to] = Pack(parcel);
-      parcel = Unpack<Parcel>(std::move(team.Exchange(std::move(messages))[from]));
-      if (!parcel.records.empty())
-        spool.Keep(spool.Store(parcel.source, parcel.kind, parcel.records, nullptr));
+      messages[to] = Pack(message);
+      message = Unpack<RecordsMessage>(std::move(team.Exchange(std::move(messages))[from]));
+      timeline::SpoolWriter writer(spool, message.source, message.records.size());
+      for (const Record& record : message.records) writer.Add(message.kind, record);
+      writer.Commit();
     }
   }
 }

@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "analyze/distribution.h"
-#include "analyze/labels.h"
 #include "common/base/random.h"
 #include "support/fixtures.h"
 
@@ -47,17 +46,6 @@ TEST(Sums, StatisticsEqualThoseWorkedByHand) {
   EXPECT_DOUBLE_EQ(pairs.r().value_or(0), -31 / std::sqrt(32.0 * 42));
   EXPECT_DOUBLE_EQ(StandardisedDifference(shifted, pairs.x).value_or(0), 3 / std::sqrt(32.0 / 7));
   EXPECT_EQ(Correlation().r(), std::nullopt);
-}
-
-TEST(Labels, LeaveOutWhatChanges) {
-  EXPECT_EQ(LabelOf("ProfilerStep#512"), "ProfilerStep#N");
-  EXPECT_EQ(LabelOf("aten::conv2d, seq = 4, op_id = 9"), "aten::conv2d");
-  EXPECT_EQ(LabelOf("cudaMalloc_v3020"), "cudaMalloc");
-  EXPECT_EQ(LabelOf("fp16 blocks.12 request9041"), "fp16 blocks.N requestN");
-  EXPECT_EQ(StepEvidenceOf("Iteration N"), StepEvidence::kNamedStep);
-  EXPECT_EQ(StepEvidenceOf("BatchNorm"), StepEvidence::kNone);
-  EXPECT_EQ(StepEvidenceOf("Iterator::Model"), StepEvidence::kNone);
-  EXPECT_EQ(StepEvidenceOf("data_loading"), StepEvidence::kOpensStep);
 }
 
 }  // namespace

@@ -3,10 +3,16 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "analyze/sharing.h"
-#include "analyze/sorting.h"
 #include "common/base/parallel.h"
 
 namespace penrose::analyze {
+namespace {
+
+size_t KeyOfLastWork(uint32_t lane, const Model::Group& group) {
+  return (((lane * timeline::kActivities) + group.activity) * kDirections) + group.direction();
+}
+
+}  // namespace
 
 void Survey::SliceEdges::Merge(const SliceEdges& other) {
   MergeInto(last_work, other.last_work);
@@ -14,18 +20,18 @@ void Survey::SliceEdges::Merge(const SliceEdges& other) {
 }
 
 void Survey::Notes::Merge(const Notes& other) {
-  MergeInto(sightings, other.sightings);
+  MergeInto(duration_counts, other.duration_counts);
   MergeInto(edges, other.edges);
   step_ranges.insert(step_ranges.end(), other.step_ranges.begin(), other.step_ranges.end());
 }
 
-Survey::Survey(const Model& model, const Spool& spool, std::span<const Slice> slices,
+Survey::Survey(const Model& model, const timeline::Spool& spool, std::span<const Slice> slices,
                size_t threads, Team& team)
     : model_(&model), slices_(slices) {
   Notes all;
   std::mutex mutex;
   const auto note_run = [&](size_t i) {
-    const Run& run = spool.runs()[i];
+    const timeline::Run& run = spool.runs()[i];
     if (run.kind() == Record::kLaunch || (run.kind() == Record::kRange && !model.step_label))
       return;
     std::vector<Record> records;
@@ -43,16 +49,19 @@ Survey::Survey(const Model& model, const Spool& spool, std::span<const Slice> sl
   };
   ParallelFor(spool.runs().size(), note_run, threads);
   all = MergeAll(team, std::move(all));
-  baselines_ = FindBaselines(model, all.sightings);
+  baselines_ = FindBaselines(model, all.duration_counts);
   edges_ = std::move(all.edges);
-  FindSteps(std::move(all.step_ranges));
+  steps_ = FindSteps(std::move(all.step_ranges), model.step_evidence, model.process_of_lane);
+  std::vector<bool> has_device(model.processes.size());
+  for (const Model::Device& device : model.devices) has_device[device.process] = true;
+  std::erase_if(steps_, [&](const Step& step) { return !has_device[step.process]; });
 }
 
 Survey::Notes Survey::NoteWork(int64_t source, std::span<const Record> records) const {
   const Extent& extent = model_->sources[source].work;
   const int64_t epoch_ns = (extent.length_ns() / kEpochs) + 1;
   size_t slice = std::ranges::lower_bound(slices_, source, {}, &Slice::source) - slices_.begin();
-  boost::unordered_flat_map<uint64_t, int64_t> sightings;
+  boost::unordered_flat_map<uint64_t, int64_t> duration_counts;
   boost::unordered_flat_map<size_t, LastToEnd> last_work;
   Notes notes;
   const auto close_slice = [&] {
@@ -61,59 +70,21 @@ Survey::Notes Survey::NoteWork(int64_t source, std::span<const Record> records) 
   };
   int epoch = 0;
   for (const Record& record : records) {
-    for (; record.start_ns >= slices_[slice].window.to_ns; ++slice) close_slice();
+    for (; record.start_ns >= slices_[slice].time.to_ns; ++slice) close_slice();
     while (record.start_ns - extent.first_ns >= (epoch + 1) * epoch_ns) ++epoch;
     const Model::Group& group = model_->groups[record.subject];
-    last_work[(record.lane * kActivities) + group.activity].Merge({record});
+    last_work[KeyOfLastWork(record.lane, group)].Merge({record});
     if (group.is_transfer()) {
       notes.edges[slice].transfer_starts[model_->lanes[record.lane].device].Add(record.start_ns,
                                                                                 record.start_ns);
     }
     if (MayHaveSlowEvents(group))
-      ++sightings[SightingKey(record.subject,
-                              Distribution::BucketOf(record.duration_ns()) >> kBandBits, epoch)];
+      ++duration_counts[DurationKey(
+          record.subject, Distribution::BucketOf(record.duration_ns()) >> kBandBits, epoch)];
   }
   close_slice();
-  notes.sightings.insert(sightings.begin(), sightings.end());
+  notes.duration_counts.insert(duration_counts.begin(), duration_counts.end());
   return notes;
-}
-
-void Survey::FindSteps(std::vector<Record> ranges) {
-  SortRecords(ranges);
-  std::map<uint32_t, std::vector<Record>> by_thread;
-  for (const Record& range : ranges) by_thread[range.lane].push_back(range);
-  // A process's steps are those of the thread that has the most.
-  std::map<uint32_t, std::vector<Record>> by_process;
-  for (const Model::Device& device : model_->devices) by_process[device.process];
-  for (auto& [lane, own] : by_thread) {
-    const auto process = by_process.find(model_->lanes[lane].process);
-    if (process != by_process.end() && own.size() > process->second.size())
-      process->second = std::move(own);
-  }
-  for (const auto& [process, own] : by_process) {
-    int64_t free_from_ns = INT64_MIN;
-    for (size_t i = 0; i < own.size(); ++i) {
-      Step step{process, own[i].start_ns, own[i].end_ns};
-      if (model_->step_evidence < StepEvidence::kNamedStep) {
-        if (i == 0) continue;
-        const auto mark =
-            model_->step_evidence == StepEvidence::kOpensStep ? &Record::start_ns : &Record::end_ns;
-        step = {process, own[i - 1].*mark, own[i].*mark};
-      }
-      // Rounding makes neighbours overlap. A step inside another is none.
-      step.start_ns = std::max(step.start_ns, free_from_ns);
-      if (step.end_ns <= step.start_ns) continue;
-      steps_.push_back(step);
-      free_from_ns = step.end_ns;
-    }
-  }
-}
-
-bool Survey::IsInStep(uint32_t process, int64_t time_ns) const {
-  const auto step =
-      std::ranges::upper_bound(steps_, std::pair(process, time_ns), {},
-                               [](const Step& own) { return std::pair(own.process, own.end_ns); });
-  return step != steps_.end() && step->process == process && step->start_ns <= time_ns;
 }
 
 std::vector<Record> Survey::WorkBefore(size_t slice) const {

@@ -5,33 +5,26 @@
 
 namespace penrose::analyze {
 
-struct Step {
-  uint32_t process;
-  int64_t start_ns;
-  int64_t end_ns;
-};
-
 // What a slice needs to know of the rest of the trace, so that slices can be swept in any order.
 class Survey {
  public:
   // Each rank goes once through its own runs, before any are delivered to others.
-  Survey(const Model& model, const Spool& spool, std::span<const Slice> slices, size_t threads,
-         Team& team);
+  Survey(const Model& model, const timeline::Spool& spool, std::span<const Slice> slices,
+         size_t threads, Team& team);
 
   const std::vector<Baseline>& baselines() const { return baselines_; }
   // By process and time. Those of one process do not overlap.
   const std::vector<Step>& steps() const { return steps_; }
-  bool IsInStep(uint32_t process, int64_t time_ns) const;
 
   // Of the work that started before the slice, at least the last to end on each stream of each
-  // activity.
+  // activity and direction.
   std::vector<Record> WorkBefore(size_t slice) const;
   // By device, the first start of a transfer after the slice.
   std::map<uint32_t, int64_t> TransfersAfter(size_t slice) const;
 
  private:
   struct LastToEnd {
-    void Merge(const LastToEnd& other) { KeepLastToEnd(record, other.record); }
+    void Merge(const LastToEnd& other) { timeline::KeepLastToEnd(record, other.record); }
     Record record{.end_ns = INT64_MIN};
   };
   struct SliceEdges {
@@ -41,7 +34,7 @@ class Survey {
       archive(last_work, transfer_starts);
     }
 
-    // By lane and activity.
+    // By lane, activity and direction.
     std::map<size_t, LastToEnd> last_work;
     // By device.
     std::map<uint32_t, Extent> transfer_starts;
@@ -50,16 +43,15 @@ class Survey {
     void Merge(const Notes& other);
     template <typename Archive>
     void serialize(Archive& archive) {
-      archive(sightings, edges, step_ranges);
+      archive(duration_counts, edges, step_ranges);
     }
 
-    Sightings sightings;
+    DurationCounts duration_counts;
     std::map<size_t, SliceEdges> edges;
     std::vector<Record> step_ranges;
   };
 
   Notes NoteWork(int64_t source, std::span<const Record> records) const;
-  void FindSteps(std::vector<Record> ranges);
 
   const Model* model_;
   std::span<const Slice> slices_;

@@ -1,11 +1,12 @@
 #include "analyze/sweep.h"
 
-#include "analyze/device_clock.h"
-#include "analyze/launch_index.h"
-#include "analyze/sorting.h"
+#include "analyze/device_account.h"
+#include "trace/timeline/launches.h"
 
 namespace penrose::analyze {
 namespace {
+
+using timeline::Launch;
 
 // A kernel that starts this soon after a transfer on another stream is taken to have waited for it.
 constexpr int64_t kHandOverNs = 20'000;
@@ -15,8 +16,8 @@ int64_t Plausible(int64_t nanoseconds) {
   return std::clamp<int64_t>(nanoseconds, 0, trace::kMaxDurationNs);
 }
 
-// The same for a launch wherever it is met, and with no pattern.
-int64_t Lot(const Record& work) {
+// A hash that picks the sampled launches, so that slices and ranks all pick the same ones.
+int64_t SamplingKey(const Record& work) {
   uint64_t bits = (static_cast<uint64_t>(work.start_ns) + work.lane) * 0x9E3779B97F4A7C15;
   bits = (bits ^ (bits >> 32)) * 0xD6E8FEB86659FD93;
   return static_cast<int64_t>(bits >> 1);
@@ -36,23 +37,23 @@ class Sweep {
       if (device.source != slice.source || device.totals.work.empty()) continue;
       const HostTimeline& host =
           hosts_.try_emplace(device.process, model, device.process, ranges).first->second;
-      devices_[number].clock =
-          &clocks_.emplace_back(model, survey, number, slice.window, host, timeline_);
+      devices_[number].account =
+          &accounts_.emplace_back(model, survey, number, slice.time, host, result_);
     }
   }
 
-  Timeline Run(size_t slice, std::span<const Record> works, std::vector<Record>& launches) {
+  SweepResult Run(size_t slice, std::span<const Record> works,
+                  std::span<const std::optional<Launch>> launches) {
     for (const Record& work : survey_->WorkBefore(slice)) Occupy(work);
     ListTransfers(works, survey_->TransfersAfter(slice));
-    LaunchIndex index(*model_, launches);
-    for (const Record& work : works) Take(work, index.Find(work));
-    for (DeviceClock& clock : clocks_) clock.Finish();
-    return std::move(timeline_);
+    for (size_t i = 0; i < works.size(); ++i) Take(works[i], launches[i]);
+    for (DeviceAccount& account : accounts_) account.Finish();
+    return std::move(result_);
   }
 
  private:
   struct DeviceState {
-    DeviceClock* clock = nullptr;
+    DeviceAccount* account = nullptr;
     Record last_transfer = kNothingYet;
     // The starts of those still to come, the next one last.
     std::vector<int64_t> transfers_ahead = {INT64_MAX};
@@ -77,7 +78,7 @@ class Sweep {
     const Model::Group& group = model_->groups[work.subject];
     DeviceState& device = DeviceOf(work);
     StreamState& stream = streams_[work.lane];
-    device.clock->Occupy(group.activity, work.end_ns);
+    device.account->Occupy(group, work.end_ns);
     if (group.is_transfer()) {
       KeepLastToEnd(device.last_transfer, work);
       KeepLastToEnd(stream.last_transfer, work);
@@ -91,21 +92,21 @@ class Sweep {
       const Model::Source& source = model_->sources[slice_->source];
       const int64_t position = (time_ns - source.work.first_ns) / source.bin_ns;
       bin_end_ns_ = source.work.first_ns + (position * source.bin_ns) + source.bin_ns;
-      bin_ = &timeline_.bins[{slice_->source, position}];
+      bin_ = &result_.bins[{slice_->source, position}];
     }
     return *bin_;
   }
 
-  void Take(const Record& work, const Record* launch) {
+  void Take(const Record& work, const std::optional<Launch>& launch) {
     const Model::Group& group = model_->groups[work.subject];
     DeviceState& device = DeviceOf(work);
     Bin& bin = BinAt(work.start_ns);
-    device.clock->AdvanceTo(work.start_ns);
-    const Gap gap = device.clock->GapBefore(work.start_ns, bin.longest_gap.length_ns);
+    device.account->AdvanceTo(work.start_ns);
+    const Gap gap = device.account->GapBefore(work.start_ns, bin.longest_gap.length_ns);
     if (gap.length_ns > 0) {
       if (model_->devices[gap.device].is_main) bin.longest_gap = std::max(bin.longest_gap, gap);
-      if (launch != nullptr)
-        device.clock->time().queued_idle_ns +=
+      if (launch)
+        device.account->time().queued_idle_ns +=
             std::min(Plausible(work.start_ns - launch->end_ns), gap.length_ns);
     }
     if (group.is_transfer()) device.transfers_ahead.pop_back();
@@ -122,12 +123,12 @@ class Sweep {
     const Baseline& baseline = survey_->baselines()[work.subject];
     if (work.duration_ns() <= baseline.limit_ns) return 0;
     const int64_t lost_ns = work.duration_ns() - baseline.usual_ns;
-    const size_t activity = model_->groups[work.subject].activity;
-    bin.slow.at(std::min<size_t>(activity, kOnlyCopying))
+    const timeline::Activity activity = model_->groups[work.subject].activity;
+    bin.slow.at(UseOf(activity))
         .Merge({1,
                 lost_ns,
                 work.duration_ns(),
-                is_beside_transfer && activity == kCompute ? lost_ns : 0,
+                is_beside_transfer && activity == timeline::kCompute ? lost_ns : 0,
                 {lost_ns, work.duration_ns(), work.subject, model_->lanes[work.lane].device}});
     bin.slow_extent.Add(work.start_ns, work.end_ns);
     return lost_ns;
@@ -145,44 +146,48 @@ class Sweep {
     return own.end_ns > stream.kernels_end_ns && own.end_ns <= kernel.start_ns ? &own : nullptr;
   }
 
-  void TakeKernel(const Record& kernel, const Record* launch, bool is_beside_transfer,
-                  int64_t lost_ns) {
+  void TakeKernel(const Record& kernel, const std::optional<Launch>& launch,
+                  bool is_beside_transfer, int64_t lost_ns) {
     const Model::Group& group = model_->groups[kernel.subject];
-    LaunchSample sample{Lot(kernel), kernel.start_ns, kernel.duration_ns(), kernel.subject,
+    LaunchSample sample{SamplingKey(kernel), kernel.start_ns, kernel.duration_ns(), kernel.subject,
                         model_->lanes[kernel.lane].device};
-    if (survey_->IsInStep(model_->lanes[kernel.lane].process,
-                          (launch != nullptr ? *launch : kernel).start_ns))
-      ++timeline_.kernels_in_steps;
-    if (launch != nullptr) {
+    const uint32_t process = model_->lanes[kernel.lane].process;
+    if (timeline::IsInStep(survey_->steps(), process, launch ? launch->start_ns : kernel.start_ns))
+      ++result_.kernels_in_steps;
+    if (const timeline::WindowWeights* windows = model_->processes[process].windows) {
+      result_.unsampled_ns[kernel.subject] += static_cast<Wide>(
+          static_cast<double>(kernel.duration_ns()) * (windows->WeightAt(kernel.start_ns) - 1));
+    }
+    if (launch) {
       sample.queue_ns = Plausible(kernel.start_ns - launch->end_ns);
-      timeline_.queue_times.Add(sample.queue_ns);
-      timeline_.launch_delays.Add(Plausible(kernel.start_ns - launch->start_ns));
+      result_.queue_times.Add(sample.queue_ns);
+      result_.launch_delays.Add(Plausible(kernel.start_ns - launch->start_ns));
     }
     if (const int64_t before_ns = streams_[kernel.lane].kernels_end_ns; before_ns != INT64_MIN)
       sample.wait_ns = Plausible(kernel.start_ns - before_ns);
     // A collective's duration is mostly that of waiting for other ranks.
     std::optional<int64_t> slowdown;
-    if (group.activity == kCommunication) {
-      ++DeviceOf(kernel).clock->time().communication_kernels;
+    if (group.activity == timeline::kCommunication) {
+      ++DeviceOf(kernel).account->time().communication_kernels;
     } else if (group.is_comparable()) {
       slowdown = FixedLog(kernel.duration_ns()) - group.log_median;
     }
     const Record* transfer = AwaitedTransfer(kernel);
     if (transfer != nullptr) Relate(*transfer, slowdown, sample);
-    if (slowdown && is_beside_transfer) timeline_.slowdown_beside_transfer.Add(*slowdown);
+    if (slowdown && is_beside_transfer) result_.slowdown_beside_transfer.Add(*slowdown);
     if (slowdown && !is_beside_transfer && transfer == nullptr)
-      timeline_.slowdown_otherwise.Add(*slowdown);
+      result_.slowdown_otherwise.Add(*slowdown);
 
-    if (timeline_.random_launches.Wants(sample.order)) timeline_.random_launches.Add(sample);
+    if (result_.random_launches.Wants(sample.order)) result_.random_launches.Add(sample);
     sample.order = -lost_ns;
-    if (lost_ns > 0) timeline_.slowest_launches.Add(sample);
+    if (lost_ns > 0) result_.slowest_launches.Add(sample);
   }
 
   void Relate(const Record& transfer, std::optional<int64_t> slowdown, LaunchSample& sample) {
     const Model::Group& group = model_->groups[transfer.subject];
     sample.transfer_bytes = group.key->size_class;
     sample.transfer_ns = transfer.duration_ns();
-    TransferEffects& effects = timeline_.effects.at(group.activity - kFirstCopy);
+    TransferEffects& effects = result_.effects.at(group.direction());
     const int64_t size = FixedLog(sample.transfer_bytes);
     const int64_t latency = FixedLog(sample.transfer_ns);
     ++effects.kernels;
@@ -202,10 +207,10 @@ class Sweep {
   const Model* model_;
   const Survey* survey_;
   const Slice* slice_;
-  Timeline timeline_;
+  SweepResult result_;
   // By process.
   std::map<uint32_t, HostTimeline> hosts_;
-  std::deque<DeviceClock> clocks_;
+  std::deque<DeviceAccount> accounts_;
   std::vector<DeviceState> devices_;
   std::vector<StreamState> streams_;
   Bin* bin_ = nullptr;
@@ -214,17 +219,17 @@ class Sweep {
 
 }  // namespace
 
-Timeline SweepSlice(const Model& model, const Survey& survey, const Spool& spool,
-                    std::span<const Slice> slices, size_t slice) {
+SweepResult SweepSlice(const Model& model, const Survey& survey, const timeline::Spool& spool,
+                       std::span<const Slice> slices, size_t slice) {
   const Slice& own = slices[slice];
   // Fresh memory for each slice would cost as much as the sweep.
-  static thread_local std::array<std::vector<Record>, Record::kKinds> records;
-  for (const Record::Kind kind : {Record::kWork, Record::kLaunch, Record::kRange}) {
-    spool.Load(own.source, kind, own.WindowOf(kind), records.at(kind));
-    if (kind != Record::kLaunch) SortRecords(records.at(kind));
-  }
-  return Sweep(model, survey, own, records[Record::kRange])
-      .Run(slice, records[Record::kWork], records[Record::kLaunch]);
+  static thread_local std::vector<Record> works;
+  static thread_local std::vector<Record> ranges;
+  static thread_local std::vector<std::optional<Launch>> launches;
+  spool.Load(own.source, Record::kWork, own.time, works);
+  spool.Load(own.source, Record::kRange, own.time, ranges);
+  timeline::LaunchMatcher(spool, own.source, model.process_of_lane).Match(works, launches);
+  return Sweep(model, survey, own, ranges).Run(slice, works, launches);
 }
 
 }  // namespace penrose::analyze

@@ -43,6 +43,7 @@ void SeriesTotals::Merge(const SeriesTotals& other) {
 void Totals::Merge(const Totals& other) {
   MergeInto(groups, other.groups);
   MergeInto(lanes, other.lanes);
+  MergeInto(windows, other.windows);
   MergeInto(labels, other.labels);
   MergeInto(sources, other.sources);
   MergeInto(series, other.series);

@@ -5,6 +5,7 @@
 
 #include "analyze/distribution.h"
 #include "trace/model/event.h"
+#include "trace/timeline/window_weights.h"
 
 // What can be added up of a trace without knowing the order of its events.
 namespace penrose::analyze {
@@ -88,6 +89,9 @@ struct LaneTotals {
   int64_t windows = 0;
 };
 
+// A source, a rank in it, and a process of that rank.
+using ProcessKey = std::array<int64_t, 3>;
+
 // What a file says about itself.
 struct SourceFacts {
   void Merge(const SourceFacts& other);
@@ -119,11 +123,12 @@ struct Totals {
   void Merge(const Totals& other);
   template <typename Archive>
   void serialize(Archive& archive) {
-    archive(groups, lanes, labels, sources, series, launch_calls);
+    archive(groups, lanes, windows, labels, sources, series, launch_calls);
   }
 
   std::map<GroupKey, GroupTotals> groups;
   std::map<LaneKey, LaneTotals> lanes;
+  std::map<ProcessKey, timeline::WindowWeights> windows;
   // The durations of the host's ranges, by their names without numbers.
   std::map<std::string, Moments> labels;
   std::map<int64_t, SourceFacts> sources;

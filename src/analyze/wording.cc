@@ -35,8 +35,8 @@ std::string DeviceText(const Model& model, uint32_t device) {
 
 std::string RangeText(std::string_view label) {
   if (label == kNoRange) return "outside any named range";
-  if (IsDataLoader(label)) return fmt::format("in the data loader ({})", label);
-  if (StepEvidenceOf(label) >= StepEvidence::kNamedStep)
+  if (timeline::IsDataLoader(label)) return fmt::format("in the data loader ({})", label);
+  if (timeline::StepEvidenceOf(label) >= StepEvidence::kNamedStep)
     return fmt::format("in unnamed parts of \"{}\"", label);
   return fmt::format("in \"{}\"", label);
 }

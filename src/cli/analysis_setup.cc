@@ -52,14 +52,12 @@ analyze::Options AnalysisSetup::ToOptions() const {
   const auto neighbours =
       std::max<int64_t>(FromLauncher("OMPI_COMM_WORLD_LOCAL_SIZE").value_or(1), 1);
   const size_t fair_share = std::max<size_t>(std::thread::hardware_concurrency() / neighbours, 1);
-  const char* temporary = std::getenv("TMPDIR");
-  const char* usual_scratch = temporary != nullptr && *temporary != '\0' ? temporary : "/tmp";
   std::error_code ignored;
   if (!scratch_.empty() && !std::filesystem::is_directory(scratch_, ignored))
     Fail("--scratch: {} is not a folder", scratch_);
   return {.threads = threads_ ? static_cast<size_t>(*threads_)
                               : std::min({CoreCount(), fair_share, kDefaultMostThreads}),
-          .scratch = scratch_.empty() ? usual_scratch : scratch_};
+          .scratch = scratch_.empty() ? timeline::DefaultScratchFolder() : Path(scratch_)};
 }
 
 }  // namespace penrose::cli

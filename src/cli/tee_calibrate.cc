@@ -2,11 +2,8 @@
 #include "cli/task_options.h"
 #include "cli/tee.h"
 #include "cli/training_options.h"
-#include "present/text.h"
-#include "tee/calibration.h"
 #include "tee/cipher_speed.h"
-#include "tee/ddp.h"
-#include "tee/leave_one_out.h"
+#include "tee/report/report.h"
 
 namespace penrose::cli {
 namespace {
@@ -22,28 +19,6 @@ std::array<tee::MeasuredSlowdown, 2> ParseSlowdowns(const std::string& list) {
   if (points.size() != 2 || points[0].cap_mb == points[1].cap_mb)
     Fail<UsageError>("--slowdowns takes two different caps, as in 25=8.5,400=2.1");
   return {points[0], points[1]};
-}
-
-std::string FormatError(const Json& error) {
-  return error.is_null() ? "-" : fmt::format("{:+.1f}%", 100 * error.get<double>());
-}
-
-void PrintLeaveOneOut(const Json& errors) {
-  present::TextTable table("<>>><");
-  table.Add({"Predicted from the other pairs", "Slowdown", "Span error", "Copy error", "In range"});
-  for (const Json& row : errors["pairs"]) {
-    table.Add({Path(TextMember(row, "off")).filename(), FormatRatio(row["slowdown"]),
-               FormatError(row["span_error"]), FormatError(row["copy_error"]),
-               row["within_range"] == true ? "yes" : "no"});
-  }
-  const auto size = [&](const char* key) {
-    return errors[key].is_null() ? "-" : FormatShare(errors[key]);
-  };
-  Print(
-      "{}\nMean error of the span {} (assuming no slowdown: {}); median error of copy time {}.\n"
-      "These take nothing from the base: a cost that the other pairs do not show counts as zero.\n",
-      table.ToText(), size("mean_span_error"), size("mean_no_slowdown_error"),
-      size("median_copy_error"));
 }
 
 struct TeeCalibrate {
@@ -82,10 +57,11 @@ struct TeeCalibrate {
     RequireReplaceable("--out", out, PresetOutput());
   }
 
-  std::vector<tee::Pair> ReadPairs(Json& left_out) const {
+  std::vector<tee::Pair> ReadPairs(std::vector<tee::UnfitPair>& left_out) const {
     std::vector<tee::Pair> pairs;
     for (size_t i = 0; i < traces.size(); i += 2) {
-      tee::Pair pair{tee::ReadWorkload(traces[i]), tee::ReadWorkload(traces[i + 1])};
+      tee::Pair pair{tee::ReadWorkload(traces[i], tee::kMostFittedOperations),
+                     tee::ReadWorkload(traces[i + 1], tee::kMostFittedOperations)};
       WarnOfAll(pair.Warnings());
       const std::string reason = WhyUnfit(pair);
       if (reason.empty()) {
@@ -93,7 +69,7 @@ struct TeeCalibrate {
         continue;
       }
       Warn(fmt::format("left out the pair of {}: {}", traces[i], reason));
-      left_out.push_back({{"off", traces[i]}, {"on", traces[i + 1]}, {"reason", reason}});
+      left_out.push_back({traces[i], traces[i + 1], reason});
     }
     if (pairs.empty()) Fail("no pair is left to fit to");
     return pairs;
@@ -101,27 +77,22 @@ struct TeeCalibrate {
 
   void Run() const {
     CheckUsage();
-    tee::Preset preset = tee::LoadPreset(base);
-    Json result = {{"preset", nullptr}, {"leave_one_out", nullptr}, {"left_out", Json::array()}};
+    tee::Calibration result{tee::LoadPreset(base)};
+    tee::Preset& preset = result.preset;
     if (aes) {
       preset = FitToCipher(preset);
     } else if (slowdowns) {
       preset =
           FitToSlowdowns(training.Load(), gpus.value_or(0), ParseSlowdowns(*slowdowns), preset);
     } else {
-      const std::vector<tee::Pair> pairs = ReadPairs(result["left_out"]);
-      if (pairs.size() > 1) result["leave_one_out"] = LeaveOneOut(pairs, preset);
+      const std::vector<tee::Pair> pairs = ReadPairs(result.left_out);
+      if (pairs.size() > 1) result.leave_one_out = LeaveOneOut(pairs, preset);
       preset = FitToPairs(pairs, preset);
     }
     preset.name = name;
-    result["preset"] = preset.ToJson();
-    if (!out.empty()) WriteFile(out, ToText(result["preset"]));
-    if (json) {
-      Write(ToText(result));
-      return;
-    }
-    PrintPreset(result["preset"]);
-    if (!result["leave_one_out"].is_null()) PrintLeaveOneOut(result["leave_one_out"]);
+    if (!out.empty()) WriteFile(out, ToText(preset.ToJson()));
+    Write(json ? ToText(ToJson(result)) : ToText(result));
+    if (json) return;
     Note(out.empty() ? "Give --out FILE to keep the preset."
                      : "Use it with --preset " + ShellWord(out));
   }

@@ -1,39 +1,9 @@
 #include "cli/output.h"
 #include "cli/tee.h"
-#include "present/text.h"
-#include "tee/prediction.h"
+#include "tee/report/report.h"
 
 namespace penrose::cli {
 namespace {
-
-void PrintPrediction(const Json& result) {
-  if (result["predictable"] == true) {
-    const double off_ns = std::max(result["off"]["span_ns"].get<double>(), 1.0);
-    const auto bound = [&](const char* end) {
-      return FormatRatio(result["range"][end]["span_ns"].get<double>() / off_ns);
-    };
-    Print(
-        "Predicted with confidential mode on: {} as long, in a range of {} to {} (preset "
-        "{}).\n\n",
-        FormatRatio(result["slowdown"]["span"]), bound("low"), bound("high"),
-        Printable(TextMember(result["preset"], "name")));
-    PrintParts(result["parts"], "Predicted");
-  } else {
-    Print("The cost cannot be predicted: {}. Measure it with `penrose tee compare`.\n",
-          TextMember(result, "reason"));
-  }
-  if (!result["advice"].empty()) {
-    present::TextTable table("><");
-    table.Add({"Saves up to", "Advice"});
-    for (const Json& row : result["advice"])
-      table.Add({row["saves_ns"].is_null() ? "unknown" : FormatTime(row["saves_ns"]), row["text"]});
-    Write("\n");
-    Write(table.ToText());
-  }
-  if (result["predictable"] == false) return;
-  Write("\nThe range also covers how much the host's own work varies between runs, either way.\n");
-  for (const Json& caveat : result["caveats"]) Print("{}\n", Printable(caveat.get<std::string>()));
-}
 
 struct TeePredict {
   std::string trace;
@@ -50,9 +20,10 @@ struct TeePredict {
   void Run() const {
     const auto chosen = preset ? std::optional(tee::LoadPreset(*preset)) : std::nullopt;
     const tee::Workload workload = tee::ReadWorkload(trace);
-    const Json result = Predict(workload, chosen.value_or(tee::LoadPreset(PresetFor(workload))));
+    const tee::Prediction result =
+        Predict(workload, chosen.value_or(tee::LoadPreset(PresetFor(workload))));
     WarnOfAll(workload.warnings);
-    json ? Write(ToText(result)) : PrintPrediction(result);
+    Write(json ? ToText(ToJson(result)) : ToText(result));
   }
 };
 

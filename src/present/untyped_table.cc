@@ -133,7 +133,7 @@ std::string UntypedTable::ToText(const RowPointers& rows, size_t most_rows) cons
   std::vector<std::string> headings;
   for (const UntypedColumn* column : Shown(*this, in_text)) {
     const Json value = FirstValue(*column, first_rows);
-    if (value.is_null()) continue;
+    if (value.is_null() && (!column->shown_as || first_rows.empty())) continue;
     shown.push_back(column);
     alignment += value.is_string() || value.is_boolean() ? '<' : '>';
     headings.push_back(column->title);

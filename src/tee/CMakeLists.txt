@@ -1,5 +1,5 @@
 penrose_room(tee
-  USES base crypto importers kernels present
+  USES base crypto importers kernels present timeline
   PRIVATE Boost::headers)
 penrose_embed_page(penrose_tee penrose::tee Ddp tee/ddp)
 penrose_embed(penrose_tee penrose::tee H100Preset ${PROJECT_SOURCE_DIR}/presets/h100.json)

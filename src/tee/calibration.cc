@@ -9,10 +9,8 @@
 #include <set>
 
 #include "common/base/text.h"
-#include "tee/description.h"
-#include "tee/matching.h"
+#include "tee/comparison.h"
 #include "tee/prediction.h"
-#include "tee/split.h"
 
 namespace penrose::tee {
 namespace {
@@ -24,19 +22,20 @@ constexpr double kLeastImprovement = 1e-3;
 // After a kernel this long the host is surely ahead.
 constexpr int64_t kLongKernelNs = 20'000;
 
-using Opinion = std::optional<double>;
+// What one sample suggests for a figure; empty if it does not bear on it.
+using Suggestion = std::optional<double>;
 
-// The median of each pair's median, and at least 0. Empty if no sample has an opinion.
-template <typename Estimate>
-Opinion Vote(const Samples& samples, const Estimate& estimate) {
+// The median of each pair's median, and at least 0. Empty if no sample suggests anything.
+template <typename Suggest>
+Suggestion MedianOfMedians(const Samples& samples, const Suggest& suggest) {
   std::map<size_t, std::vector<double>> by_pair;
   for (const Sample& sample : samples) {
-    if (const Opinion opinion = estimate(sample)) by_pair[sample.pair].push_back(*opinion);
+    if (const Suggestion suggestion = suggest(sample)) by_pair[sample.pair].push_back(*suggestion);
   }
   if (by_pair.empty()) return std::nullopt;
-  std::vector<double> votes;
-  for (auto& [pair, opinions] : by_pair) votes.push_back(statistics::median(opinions));
-  return std::max(statistics::median(votes), 0.0);
+  std::vector<double> medians;
+  for (auto& [pair, suggestions] : by_pair) medians.push_back(statistics::median(suggestions));
+  return std::max(statistics::median(medians), 0.0);
 }
 
 // Records which figures were fitted.
@@ -64,19 +63,19 @@ class Fitter {
   // By section, how many groups of figures pairs can bear on.
   static constexpr std::array<size_t, 3> kFigureCounts = {4, 4, 1};
 
-  void Take(Preset::Section section, std::string_view name, double& figure, Opinion opinion) {
-    if (!opinion) return;
-    figure = *opinion;
+  void Take(Preset::Section section, std::string_view name, double& figure, Suggestion suggestion) {
+    if (!suggestion) return;
+    figure = *suggestion;
     fitted_[section].push_back(name);
   }
 
   static std::optional<CopyCosts> FitRates(const Samples& copies, CopyCosts costs) {
-    costs.link_ns_per_byte = Vote(copies, [&](const Sample& copy) -> Opinion {
+    costs.link_ns_per_byte = MedianOfMedians(copies, [&](const Sample& copy) -> Suggestion {
                                const auto bytes = static_cast<double>(copy.off->bytes);
                                if (bytes < kSizeableBytes || bytes > costs.staged_bytes) return {};
                                return copy.on_ns() / bytes;
                              }).value_or(costs.link_ns_per_byte);
-    const Opinion rate = Vote(copies, [&](const Sample& copy) -> Opinion {
+    const Suggestion rate = MedianOfMedians(copies, [&](const Sample& copy) -> Suggestion {
       const double rest = static_cast<double>(copy.off->bytes) - costs.staged_bytes;
       // A copy that hardly slowed was held back by something else, such as page faults.
       if (rest < std::max<double>(costs.staged_bytes / 2, kSizeableBytes) ||
@@ -126,27 +125,28 @@ class Fitter {
   }
 
   void FitLaunches() {
-    const auto take = [&](std::string_view name, double& figure, const auto& estimate) {
-      Take(Preset::kLaunches, name, figure, Vote(samples_, estimate));
+    const auto take = [&](std::string_view name, double& figure, const auto& suggest) {
+      Take(Preset::kLaunches, name, figure, MedianOfMedians(samples_, suggest));
     };
-    take("launch_us", preset_.launch_ns, [](const Sample& sample) -> Opinion {
+    take("launch_us", preset_.launch_ns, [](const Sample& sample) -> Suggestion {
       const Issue& issue = sample.off->issue;
       if (sample.off->is_kernel() && issue.has_own_launch && issue.call_ns > 0 &&
           sample.on->issue.call_ns > 0)
         return static_cast<double>(sample.on->issue.call_ns - issue.call_ns);
-      return sample.is_plain_gap() && issue.calls == 0 ? Opinion(sample.gap_growth_ns) : Opinion();
+      return sample.is_plain_gap() && issue.calls == 0 ? Suggestion(sample.gap_growth_ns)
+                                                       : Suggestion();
     });
-    take("call_us", preset_.call_ns, [&](const Sample& sample) -> Opinion {
+    take("call_us", preset_.call_ns, [&](const Sample& sample) -> Suggestion {
       if (!sample.is_plain_gap() || sample.off->issue.calls == 0) return {};
       return (sample.gap_growth_ns - preset_.launch_ns) / sample.off->issue.calls;
     });
-    take("queued_us", preset_.queued_ns, [](const Sample& sample) -> Opinion {
+    take("queued_us", preset_.queued_ns, [](const Sample& sample) -> Suggestion {
       const bool is_clear = sample.before != nullptr && sample.off->issue.is_queued &&
                             sample.before->is_kernel() && sample.off->is_kernel() &&
                             sample.before->duration_ns() >= kLongKernelNs;
-      return is_clear ? Opinion(sample.gap_growth_ns) : Opinion();
+      return is_clear ? Suggestion(sample.gap_growth_ns) : Suggestion();
     });
-    take("kernel_factor", preset_.kernel_factor, [](const Sample& sample) -> Opinion {
+    take("kernel_factor", preset_.kernel_factor, [](const Sample& sample) -> Suggestion {
       if (sample.off->work != Work::kKernel || sample.off_ns() < kLongKernelNs) return {};
       return std::max(sample.on_ns() / sample.off_ns(), 1.0);
     });
@@ -154,7 +154,7 @@ class Fitter {
 
   void FitStaging() {
     const auto take = [&](std::string_view name, CopyCosts& costs, bool is_in) {
-      const auto estimate = [&](const Sample& sample) -> Opinion {
+      const auto suggest = [&](const Sample& sample) -> Suggestion {
         if (!sample.had_run_dry ||
             (is_in ? sample.bytes_out() : sample.bytes_in()) > kSizeableBytes)
           return {};
@@ -165,7 +165,7 @@ class Fitter {
         const double others = preset_.launch_ns + (sample.off->issue.calls * preset_.call_ns);
         return (sample.gap_growth_ns - others) / staged;
       };
-      Take(Preset::kCopies, name, costs.staging_ns_per_byte, Vote(samples_, estimate));
+      Take(Preset::kCopies, name, costs.staging_ns_per_byte, MedianOfMedians(samples_, suggest));
     };
     take("to_device_staging", preset_.to_device, true);
     take("to_host_staging", preset_.to_host, false);
@@ -203,17 +203,15 @@ class Fitter {
 }  // namespace
 
 std::string WhyUnfit(const Pair& pair) {
-  if (pair.on.has_migrations()) return "it uses unified memory";
-  if (std::string reason = WhyUnpredictable(pair.off); !reason.empty()) return reason;
-  const int64_t matched = CountMatched(pair.on);
-  if (2 * matched < std::max(CountMatchable(pair.off), CountMatchable(pair.on)))
+  if (pair.on().has_migrations()) return "it uses unified memory";
+  if (std::string reason = WhyUnpredictable(pair.off()); !reason.empty()) return reason;
+  if (pair.matched() < std::max(pair.only_off(), pair.only_on()))
     return "most of the two runs' work differs";
   // The span is no guide, since the host's own work varies more than a short program's costs.
-  const Json parts = SplitIntoParts(pair.off, pair.on);
-  const auto gains = [&](const char* part) { return parts[part]["added_ns"] > 0; };
-  const bool is_slower =
-      std::ranges::any_of(std::array{"copies", "launches", "collectives"}, gains) ||
-      SlowdownOf(pair.off.Sum(), pair.on.Sum())["kernels"] > 1.02;
+  const Comparison comparison = Compare(pair);
+  const auto gains = [&](Part part) { return comparison.parts.at(part).added_ns() > 0; };
+  const bool is_slower = std::ranges::any_of(std::array{kCopies, kLaunches, kCollectives}, gains) ||
+                         comparison.slowdown.kernels > 1.02;
   return is_slower ? "" : "the second run's work is no slower; the order is OFF ON";
 }
 
@@ -223,11 +221,11 @@ Preset FitToSamples(Samples samples, const Preset& base, std::string_view source
 
 Preset FitToPairs(std::span<const Pair> pairs, const Preset& base) {
   std::set<std::string> gpus;
-  for (const Pair& pair : pairs) gpus.insert(pair.on.gpu);
+  for (const Pair& pair : pairs) gpus.insert(pair.on().gpu);
   gpus.erase("");
   const std::string source = fmt::format("{} of traces{}{}", Count(std::ssize(pairs), "pair"),
                                          gpus.empty() ? "" : " from ", fmt::join(gpus, ", "));
-  Preset preset = FitToSamples(SamplesOf(pairs), base, source);
+  Preset preset = FitToSamples(PairSamples(pairs).samples(), base, source);
   preset.description = fmt::format("A fit to {}", source);
   return preset;
 }

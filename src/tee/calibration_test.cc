@@ -56,9 +56,9 @@ TEST(TeeCalibrate, APairThatIsLeftOutHasNoSayInItsPrediction) {
   const std::vector<Pair> pairs = {
       {RunWithCosts(0), RunWithCosts(1)},
       {MadeTrace().Kernel(0, 9).Read(), MadeTrace().Kernel(0, 9).Read()}};
-  const Json row = LeaveOneOut(pairs, LoadPreset("h100"))["pairs"][0];
-  EXPECT_EQ(row["predicted"]["span_ns"], pairs[0].off.Sum().span_ns);
-  EXPECT_LT(row["span_error"], -0.5);
+  const PairError row = LeaveOneOut(pairs, LoadPreset("h100")).pairs.at(0);
+  EXPECT_EQ(row.predicted.span_ns, pairs[0].off().totals.span_ns);
+  EXPECT_LT(row.span_error.value_or(0), -0.5);
 }
 
 TEST(TeeCalibrate, RunsOfDifferentProgramsAreUnfit) {

@@ -1,22 +1,39 @@
 #pragma once
 
-#include "common/base/json.h"
-#include "tee/workload.h"
+#include "tee/pair.h"
+#include "tee/run_summary.h"
+#include "tee/split.h"
 
 namespace penrose::tee {
 
-// One program's runs without and with confidential mode, matched.
-struct Pair {
-  Pair(Workload ordinary, Workload secure);
+// The copies of one direction that both runs have.
+struct MatchedCopies {
+  Work direction = Work::kToDevice;
+  int64_t copies = 0;
+  // Only by the run with confidential mode on.
+  int64_t recorded_as_managed = 0;
+  int64_t bytes = 0;
+  int64_t off_ns = 0;
+  int64_t on_ns = 0;
+};
 
-  // Reasons to doubt that the two are what they should be, and the readers' warnings.
-  std::vector<std::string> Warnings() const;
-
-  Workload off;
-  Workload on;
+struct MatchCounts {
+  int64_t matched = 0;
+  int64_t only_off = 0;
+  int64_t only_on = 0;
 };
 
 // The result of `tee compare`.
-Json Compare(const Pair& pair);
+struct Comparison {
+  RunSummary off;
+  RunSummary on;
+  Slowdown slowdown;
+  Split parts;
+  std::vector<MatchedCopies> matched_copies;
+  MatchCounts operations;
+  std::vector<std::string> warnings;
+};
+
+Comparison Compare(const Pair& pair);
 
 }  // namespace penrose::tee

@@ -1,4 +1,4 @@
-#include "tee/ddp_report.h"
+#include "tee/bucket_search.h"
 #include "tee/made_trace_test.h"
 
 namespace penrose::tee {
@@ -47,9 +47,9 @@ TEST(TeeDdp, ThePapersPresetIsItsFitAndCostRisesWithGpusAndSize) {
   const Training xl = BuiltInModel("gpt2-xl");
   const Preset fitted = FitToSlowdowns(xl, 4, {{{25, 41.6}, {3200, 3.03}}}, paper);
   EXPECT_EQ(fitted.ToJson()["ring"]["seal_us"], paper.ToJson()["ring"]["seal_us"]);
-  const Json advice = SweepTraining(xl, paper, {.gpus = {4}})["recommendations"][0];
-  EXPECT_NEAR(advice["current_slowdown"].get<double>(), 41.6, 0.1);
-  EXPECT_NEAR(advice["slowdown"].get<double>(), 3.03, 0.01);
+  const Recommendation advice = SearchBuckets(xl, paper, {.gpus = {4}}).recommendations.at(0);
+  EXPECT_NEAR(advice.current_slowdown, 41.6, 0.1);
+  EXPECT_NEAR(advice.setting.slowdown, 3.03, 0.01);
   double smaller = 1;
   for (const char* name : {"gpt2", "gpt2-medium", "gpt2-large", "gpt2-xl"}) {
     const auto on = [&](int gpus) { return SlowdownAt(BuiltInModel(name), gpus, 25, paper); };

@@ -3,7 +3,6 @@
 #include <boost/math/statistics/univariate_statistics.hpp>
 
 #include "tee/calibration.h"
-#include "tee/description.h"
 #include "tee/prediction.h"
 
 namespace penrose::tee {
@@ -11,44 +10,46 @@ namespace {
 
 namespace statistics = boost::math::statistics;
 
-Json RelativeError(const Json& predicted, int64_t measured) {
-  if (measured == 0) return nullptr;
-  return (predicted.get<double>() / static_cast<double>(measured)) - 1;
+std::optional<double> RelativeError(int64_t predicted, int64_t measured) {
+  if (measured == 0) return std::nullopt;
+  return (static_cast<double>(predicted) / static_cast<double>(measured)) - 1;
 }
 
-Json ErrorsOf(const Pair& pair, const Preset& preset) {
-  const Json prediction = Predict(pair.off, preset);
-  const Totals on = pair.on.Sum();
-  const Json& range = prediction["range"];
-  return {{"off", pair.off.file},
-          {"on", pair.on.file},
-          {"measured", DescribeTotals(on)},
-          {"predicted", prediction["predicted"]},
-          {"slowdown", SlowdownOf(pair.off.Sum(), on)["span"]},
-          {"span_error", RelativeError(prediction["predicted"]["span_ns"], on.span_ns)},
-          {"copy_error", RelativeError(prediction["predicted"]["copy_ns"], on.copy_ns)},
-          {"no_slowdown_error", RelativeError(prediction["off"]["span_ns"], on.span_ns)},
-          {"within_range",
-           range["low"]["span_ns"] <= on.span_ns && on.span_ns <= range["high"]["span_ns"]}};
+PairError ErrorsOf(const Pair& pair, const Preset& preset) {
+  const Prediction prediction = Predict(pair.off(), preset);
+  if (!prediction.on) Fail("{}: {}", pair.off().file, prediction.reason);
+  const Estimate& estimate = *prediction.on;
+  const Totals& measured = pair.on().totals;
+  return {.off = pair.off().file,
+          .on = pair.on().file,
+          .measured = measured,
+          .predicted = estimate.totals,
+          .slowdown = SlowdownOf(pair.off().totals, measured).span,
+          .span_error = RelativeError(estimate.totals.span_ns, measured.span_ns),
+          .copy_error = RelativeError(estimate.totals.copy_ns, measured.copy_ns),
+          .no_slowdown_error = RelativeError(pair.off().totals.span_ns, measured.span_ns),
+          .is_within_range = estimate.low.span_ns <= measured.span_ns &&
+                             measured.span_ns <= estimate.high.span_ns};
 }
 
-// Of the sizes of the errors under `key`; null if there are none.
 template <typename Average>
-Json AverageError(const Json& rows, const char* key, const Average& average) {
+std::optional<double> AverageError(const std::vector<PairError>& rows,
+                                   std::optional<double> PairError::* member,
+                                   const Average& average) {
   std::vector<double> sizes;
-  for (const Json& row : rows) {
-    if (!row[key].is_null()) sizes.push_back(std::abs(row[key].get<double>()));
+  for (const PairError& row : rows) {
+    if (const std::optional<double>& error = row.*member) sizes.push_back(std::abs(*error));
   }
-  return sizes.empty() ? Json() : Json(average(sizes));
+  return sizes.empty() ? std::nullopt : std::optional(average(sizes));
 }
 
 }  // namespace
 
-Json LeaveOneOut(std::span<const Pair> pairs, const Preset& base) {
-  const Samples samples = SamplesOf(pairs);
-  Json rows = Json::array();
+CrossValidation LeaveOneOut(std::span<const Pair> pairs, const Preset& base) {
+  const PairSamples all(pairs);
+  std::vector<PairError> rows;
   for (size_t i = 0; i < pairs.size(); ++i) {
-    Samples others = samples;
+    Samples others = all.samples();
     std::erase_if(others, [&](const Sample& sample) { return sample.pair == i; });
     const Preset blank{.cost_spread = base.cost_spread,
                        .host_spread = base.host_spread,
@@ -57,10 +58,9 @@ Json LeaveOneOut(std::span<const Pair> pairs, const Preset& base) {
   }
   const auto mean = [](const std::vector<double>& sizes) { return statistics::mean(sizes); };
   const auto median = [](std::vector<double> sizes) { return statistics::median(sizes); };
-  return {{"pairs", rows},
-          {"median_copy_error", AverageError(rows, "copy_error", median)},
-          {"mean_span_error", AverageError(rows, "span_error", mean)},
-          {"mean_no_slowdown_error", AverageError(rows, "no_slowdown_error", mean)}};
+  return {rows, AverageError(rows, &PairError::copy_error, median),
+          AverageError(rows, &PairError::span_error, mean),
+          AverageError(rows, &PairError::no_slowdown_error, mean)};
 }
 
 }  // namespace penrose::tee

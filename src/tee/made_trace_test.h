@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "support/fixtures.h"
-#include "tee/workload.h"
+#include "tee/split.h"
 
 namespace penrose::tee {
 
@@ -30,12 +30,18 @@ class MadeTrace {
   MadeTrace& Call(double start, double duration, std::string_view name = "cudaLaunchKernel") {
     events_.push_back(fmt::format(
         R"({{"ph": "X", "cat": "cuda_runtime", "name": "{}", "tid": 1, "ts": {}, "dur": {},)"
-        R"( "args": {{"correlation": {}}}}})",
-        name, start, duration, name == "cudaLaunchKernel" ? correlation_ : ++correlation_));
+        R"( "args": {{"process": {}, "correlation": {}}}}})",
+        name, start, duration, process_,
+        name == "cudaLaunchKernel" ? correlation_ : ++correlation_));
     return *this;
   }
   MadeTrace& On(int device, int stream) {
     std::tie(device_, stream_) = std::pair(device, stream);
+    return *this;
+  }
+  // Goes on in a process whose next id follows `correlation`.
+  MadeTrace& InProcess(int process, int correlation) {
+    std::tie(process_, correlation_) = std::pair(process, correlation);
     return *this;
   }
 
@@ -50,8 +56,8 @@ class MadeTrace {
     correlation_ += 1 + calls;
     events_.push_back(fmt::format(
         R"({{"ph": "X", "cat": "{}", "name": "{}", "ts": {:.3f}, "dur": {:.3f}, "args":)"
-        R"( {{"device": {}, "stream": {}, "correlation": {}{}}}}})",
-        category, name, now_ + gap, duration, device_, stream_, correlation_, arguments));
+        R"( {{"process": {}, "device": {}, "stream": {}, "correlation": {}{}}}}})",
+        category, name, now_ + gap, duration, process_, device_, stream_, correlation_, arguments));
     now_ += gap + duration;
     return *this;
   }
@@ -59,23 +65,25 @@ class MadeTrace {
   std::vector<std::string> events_;
   double now_ = 0;
   int correlation_ = 0;
+  int process_ = 0;
   int device_ = 0;
   int stream_ = 7;
 };
 
-// Of each part, in microseconds.
-inline std::map<std::string, double> AddedTo(const Json& result) {
-  std::map<std::string, double> added;
-  for (const auto& [name, part] : result["parts"].items()) {
-    if (part["added_ns"] != 0) added[name] = part["added_ns"].get<double>() / 1000;
+// What each part gains, in microseconds, where that is not 0.
+using Added = std::map<std::string_view, double>;
+inline Added AddedTo(const Split& parts) {
+  Added added;
+  for (size_t part = 0; part < parts.size(); ++part) {
+    if (const int64_t ns = parts.at(part).added_ns(); ns != 0)
+      added[kPartNames.at(part)] = static_cast<double>(ns) / 1000;
   }
   return added;
 }
-using Added = std::map<std::string, double>;
 
-inline int64_t SumOfParts(const Json& result, const char* key) {
-  int64_t sum = 0;
-  for (const Json& part : result["parts"]) sum += part[key].get<int64_t>();
+inline PartChange SumOf(const Split& parts) {
+  PartChange sum;
+  for (const PartChange& part : parts) sum = {sum.off_ns + part.off_ns, sum.on_ns + part.on_ns};
   return sum;
 }
 

@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "tee/training.h"
 #include "trace/importers/common/input.h"
+#include "trace/model/event.h"
 
 namespace penrose::tee {
 namespace {

@@ -3,8 +3,7 @@
 #include <rapidcheck.h>
 
 #include "tee/made_trace_test.h"
-#include "tee/replay.h"
-#include "tee/split.h"
+#include "tee/report/report.h"
 
 namespace penrose::tee {
 namespace {
@@ -19,7 +18,14 @@ Preset RoundCosts() {
           .ring = {.seal = {1000, 1}, .open = {2000, 0}, .bandwidth_kept = 0.5}};
 }
 
-Added PredictedFor(const MadeTrace& trace) { return AddedTo(Predict(trace.Read(), RoundCosts())); }
+Estimate EstimateOf(const Prediction& prediction) {
+  EXPECT_EQ(prediction.reason, "");
+  return prediction.on.value_or(Estimate());
+}
+
+Added PredictedFor(const MadeTrace& trace, const Preset& preset = RoundCosts()) {
+  return AddedTo(EstimateOf(Predict(trace.Read(), preset)).parts);
+}
 
 MadeTrace Repeating(double gap, double duration, int calls) {
   MadeTrace trace;
@@ -51,17 +57,30 @@ TEST(TeePredict, TheHostCatchesUpWhileItWaits) {
   EXPECT_EQ(PredictedFor(trace), (Added{{"launches", 54}}));
 }
 
+TEST(TeePredict, ProcessesMayNumberTheirCallsAlike) {
+  // The second process launches first, and its kernels queue behind the other's.
+  const auto with_second_ids_from = [](int first_id) {
+    MadeTrace trace;
+    trace.InProcess(1, 0);
+    for (int i = 0; i < 50; ++i) trace.Kernel(i == 0 ? 1000 : 5, 3).Call(993 + (8 * i), 5);
+    trace.InProcess(2, first_id);
+    for (int i = 0; i < 50; ++i) trace.Kernel(1, 100).Call(8 * i, 5);
+    return PredictedFor(trace);
+  };
+  EXPECT_FALSE(with_second_ids_from(0).empty());
+  EXPECT_EQ(with_second_ids_from(0), with_second_ids_from(1000));
+}
+
 TEST(TeePredict, CopiesAreStagedAndThenBoundByTheCipher) {
   MadeTrace trace;
   trace.Kernel(0, 10).Copy(10, 30, "HtoD", "Pinned -> Device", 1'100'000).Kernel(10, 10);
-  const Json result = Predict(trace.Read(), RoundCosts());
-  EXPECT_EQ(result["predicted"], (Json{{"span_ns", 70'000 + 970'000 + 100'000 + 34'000},
-                                       {"kernel_ns", 20'000},
-                                       {"copy_ns", 1'000'000}}));
-  EXPECT_THAT(result["advice"][0]["text"].get<std::string>(),
-              testing::HasSubstr("to the GPU (1.1 MB)"));
-  EXPECT_EQ(result["advice"][0]["saves_ns"], 1'070'000);
-  EXPECT_EQ(result["advice"][1]["saves_ns"], 20'000);
+  const Prediction result = Predict(trace.Read(), RoundCosts());
+  EXPECT_EQ(ToJson(result)["predicted"], (Json{{"span_ns", 70'000 + 970'000 + 100'000 + 34'000},
+                                               {"kernel_ns", 20'000},
+                                               {"copy_ns", 1'000'000}}));
+  EXPECT_THAT(result.advice.at(0).text, testing::HasSubstr("to the GPU (1.1 MB)"));
+  EXPECT_EQ(result.advice.at(0).saves_ns, 1'070'000);
+  EXPECT_EQ(result.advice.at(1).saves_ns, 20'000);
 }
 
 TEST(TeePredict, AnAsynchronousCopyCostsTheHostItsLead) {
@@ -69,12 +88,13 @@ TEST(TeePredict, AnAsynchronousCopyCostsTheHostItsLead) {
   MadeTrace trace;
   trace.Kernel(20, 10'000).Call(10, 4).Copy(1, 5, "HtoD", "Pinned -> Device", 8).Call(20, 4);
   trace.Kernel(1, 5).Call(30, 4).Kernel(1, 5).Call(8000, 4);
-  const Json result = Predict(trace.Read(), RoundCosts());
-  EXPECT_NEAR(AddedTo(result).at("copies") + AddedTo(result).at("launches"), 8000, 50);
-  EXPECT_FALSE(AddedTo(result).contains("idle"));
-  EXPECT_EQ(result["range"]["low"]["span_ns"], result["off"]["span_ns"]);
-  EXPECT_THAT(result["advice"][0].dump(), testing::HasSubstr("thread of their own"));
-  EXPECT_THAT(result["caveats"].dump(), testing::HasSubstr("no measured pair"));
+  const Prediction result = Predict(trace.Read(), RoundCosts());
+  const Added added = AddedTo(EstimateOf(result).parts);
+  EXPECT_NEAR(added.at("copies") + added.at("launches"), 8000, 50);
+  EXPECT_FALSE(added.contains("idle"));
+  EXPECT_EQ(EstimateOf(result).low.span_ns, result.off.totals.span_ns);
+  EXPECT_THAT(result.advice.at(0).text, testing::HasSubstr("thread of their own"));
+  EXPECT_THAT(ToText(result), testing::HasSubstr("no measured pair"));
 }
 
 TEST(TeePredict, ACollectiveCostsOnlyWhatComputeDoesNotHide) {
@@ -84,7 +104,7 @@ TEST(TeePredict, ACollectiveCostsOnlyWhatComputeDoesNotHide) {
     trace.AllReduce(0, 50, 100'000, 4).On(0, 8).Kernel(-10, duration);
     Preset preset;
     preset.ring = RoundCosts().ring;
-    return AddedTo(Predict(trace.Read(), preset));
+    return PredictedFor(trace, preset);
   };
   EXPECT_EQ(with_kernel_of(10), (Added{{"collectives", 668}}));
   EXPECT_EQ(with_kernel_of(5000), Added());
@@ -93,10 +113,10 @@ TEST(TeePredict, ACollectiveCostsOnlyWhatComputeDoesNotHide) {
 TEST(TeePredict, SaysWhereItCannotPredict) {
   for (const MadeTrace& trace : {MadeTrace().Call(0, 1, "cudaMallocManaged").Kernel(5, 5),
                                  MadeTrace().Copy(0, 5, "DtoD", "Managed -> Device", 8)}) {
-    const Json result = Predict(trace.Read(), RoundCosts());
-    EXPECT_EQ(result["predictable"], false);
-    EXPECT_THAT(result["reason"].get<std::string>(), testing::HasSubstr("unified memory"));
-    EXPECT_TRUE(result["predicted"]["span_ns"].is_null());
+    const Prediction result = Predict(trace.Read(), RoundCosts());
+    EXPECT_EQ(ToJson(result)["predictable"], false);
+    EXPECT_THAT(ToText(result), testing::HasSubstr("unified memory"));
+    EXPECT_TRUE(ToJson(result)["predicted"].at("span_ns").is_null());
   }
 }
 
@@ -123,15 +143,14 @@ MadeTrace RandomTrace() {
 TEST(TeePredict, NoCostsChangeNothingAndPartsAlwaysAddUp) {
   EXPECT_TRUE(rc::check([] {
     const Workload off = RandomTrace().Read();
-    RC_ASSERT(AddedTo(Predict(off, Preset())).empty());
-    const Json result = Predict(off, LoadPreset("h100"));
-    RC_ASSERT(SumOfParts(result, "off_ns") == off.Sum().span_ns);
-    const int64_t span_ns = result["predicted"]["span_ns"];
-    RC_ASSERT(SumOfParts(result, "on_ns") == span_ns);
-    RC_ASSERT(span_ns >= off.Sum().span_ns);
-    RC_ASSERT(result["range"]["low"]["span_ns"] <= span_ns);
-    RC_ASSERT(result["range"]["high"]["span_ns"] >= span_ns);
-    for (const Json& part : result["parts"]) RC_ASSERT(part["on_ns"] >= 0);
+    RC_ASSERT(AddedTo(EstimateOf(Predict(off, Preset())).parts).empty());
+    const Estimate on = EstimateOf(Predict(off, LoadPreset("h100")));
+    RC_ASSERT(SumOf(on.parts).off_ns == off.totals.span_ns);
+    RC_ASSERT(SumOf(on.parts).on_ns == on.totals.span_ns);
+    RC_ASSERT(on.totals.span_ns >= off.totals.span_ns);
+    RC_ASSERT(on.low.span_ns <= on.totals.span_ns);
+    RC_ASSERT(on.high.span_ns >= on.totals.span_ns);
+    for (const PartChange& part : on.parts) RC_ASSERT(part.on_ns >= 0);
   }));
 }
 
@@ -140,7 +159,7 @@ TEST(TeePresets, BuiltInOnesHaveSourcesAndSurviveSaving) {
     const Preset preset = LoadPreset(std::string(name));
     EXPECT_EQ(preset.name, name);
     EXPECT_THAT(preset.sources, testing::Each(testing::Not(testing::StartsWith("None"))));
-    EXPECT_EQ(ParsePreset(ToText(preset.ToJson())).ToJson(), preset.ToJson());
+    EXPECT_EQ(ParsePreset(penrose::ToText(preset.ToJson())).ToJson(), preset.ToJson());
   }
   EXPECT_EQ(LoadPreset("b300").call_ns, LoadPreset("h100").call_ns);
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "common/base/text.h"
+#include "present/text.h"
 #include "trace/importers/common/input.h"
 
 namespace penrose::tee {
@@ -136,6 +137,22 @@ Preset Preset::WithCostsTimes(double factor) const {
   scaled.kernel_factor = 1 + (factor * (kernel_factor - 1));
   scaled.ring.bandwidth_kept = 1 / (1 + (factor * ((1 / ring.bandwidth_kept) - 1)));
   return scaled;
+}
+
+std::string Preset::ToText() const {
+  Preset copy = *this;
+  std::string text = fmt::format("{}: {}\n", Printable(name), Printable(description));
+  for (size_t section = 0; section < kSections.size(); ++section) {
+    text += fmt::format("  {}: {}\n", kSections.at(section), Printable(sources.at(section)));
+    present::TextTable table("<>");
+    for (const Figure& figure : FiguresOf(copy)) {
+      if (figure.section != section) continue;
+      const Json value = ValueOf(figure);
+      table.Add({fmt::format("    {}", figure.key), value.is_null() ? "no limit" : value.dump()});
+    }
+    text += table.ToText();
+  }
+  return text + '\n';
 }
 
 Json Preset::ToJson() const {

@@ -49,6 +49,7 @@ struct Preset {
 
   Preset WithCostsTimes(double factor) const;
   Json ToJson() const;
+  std::string ToText() const;
 };
 
 constexpr std::array<std::string_view, 4> kPresetNames = {"h100", "h200", "b300", "paper"};

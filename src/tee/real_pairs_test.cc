@@ -27,12 +27,12 @@ TEST(TeeRealTraces, LeavingOneOutMeetsItsTargetsAndThePresetIsTheFit) {
   SKIP_WITHOUT_SHARED_FOLDER();
   std::vector<Pair> pairs = RealPairs();
   for (const Pair& pair : pairs)
-    EXPECT_EQ(WhyUnfit(pair).empty(), !Contains(pair.off.file, "-uvm.")) << pair.off.file;
+    EXPECT_EQ(WhyUnfit(pair).empty(), !Contains(pair.off().file, "-uvm.")) << pair.off().file;
   std::erase_if(pairs, [](const Pair& pair) { return !WhyUnfit(pair).empty(); });
   const Preset h100 = LoadPreset("h100");
-  const Json errors = LeaveOneOut(pairs, h100);
-  EXPECT_LT(errors["median_copy_error"], 0.25);
-  EXPECT_LT(errors["mean_span_error"], 0.20);
+  const CrossValidation errors = LeaveOneOut(pairs, h100);
+  EXPECT_LT(errors.median_copy_error.value_or(1), 0.25);
+  EXPECT_LT(errors.mean_span_error.value_or(1), 0.20);
   Preset fitted = FitToPairs(pairs, Preset());
   fitted.sources = h100.sources;
   for (const char* section : {"copies", "launches"})

@@ -33,7 +33,8 @@ double SecureDurationNs(const Operation& operation, const Preset& preset) {
 }
 
 // What the host pays between two operations.
-double HostCostNs(const Operation& before, const Operation& operation, const Preset& preset) {
+double HostCostNs(const RecordedOperation& before, const Operation& operation,
+                  const Preset& preset) {
   double cost = operation.issue.calls * preset.call_ns;
   if (operation.issue.has_own_launch) cost += preset.launch_ns;
   if (before.work == Work::kToHost) cost += preset.to_host.StagingNs(before.bytes);
@@ -45,17 +46,17 @@ class DeviceReplay {
  public:
   DeviceReplay(const Preset& preset, Copying copying) : preset_(&preset), copying_(copying) {}
 
-  // `before` is null for the first.
-  Operation Next(const Operation* before, const Operation& operation) {
+  TimedWork Next(const Operation& operation) {
     const Issue& issue = operation.issue;
-    Operation secure = operation;
-    if (before != nullptr) {
+    TimedWork secure{operation.start_ns, operation.end_ns, operation.bytes, operation.gap_ns,
+                     operation.work};
+    if (before_) {
       Retire(operation.start_ns);
       if (issue.waited_ns > 0) {
         host_delay_ = std::max({finished_.secure - std::max(finished_.ordinary, issue.resumed_ns),
                                 host_delay_ - issue.waited_ns, int64_t{0}});
       }
-      host_delay_ += WholeNs(HostCostNs(*before, operation, *preset_));
+      host_delay_ += WholeNs(HostCostNs(*before_, operation, *preset_));
       secure.start_ns = std::max(EarliestOnDevice(operation), issue.ready_ns + host_delay_);
     }
     secure.end_ns = secure.start_ns + WholeNs(SecureDurationNs(operation, *preset_));
@@ -67,6 +68,7 @@ class DeviceReplay {
       host_delay_ = std::max(host_delay_, secure.end_ns - issue.released_ns);
     stream_delays_[operation.stream] = secure.end_ns - operation.end_ns;
     running_.push({operation.end_ns, secure.end_ns});
+    before_ = operation;
     return secure;
   }
 
@@ -97,6 +99,7 @@ class DeviceReplay {
 
   const Preset* preset_;
   Copying copying_;
+  std::optional<RecordedOperation> before_;
   int64_t host_delay_ = 0;
   std::map<uint32_t, int64_t> stream_delays_;
   std::priority_queue<End, std::vector<End>, std::greater<>> running_;
@@ -106,21 +109,33 @@ class DeviceReplay {
 
 }  // namespace
 
-Workload Replay(const Workload& off, const Preset& preset, Copying copying) {
-  Workload on{.file = off.file};
-  for (const Timeline& operations : off.devices) {
-    Timeline& secure = on.devices.emplace_back();
-    secure.reserve(operations.size());
-    DeviceReplay replay(preset, copying);
-    for (uint32_t i = 0; i < operations.size(); ++i) {
-      secure.push_back(replay.Next(i > 0 ? &operations[i - 1] : nullptr, operations[i]));
-      secure.back().original = i;
+SecureRun Replay(const Workload& off, const Preset& preset) {
+  SecureRun on{.has_migrations = off.has_migrations()};
+  for (const Operations& operations : off.devices) {
+    DeviceReplay replay(preset, Copying::kHoldsHost);
+    // Streams are delayed by different times, which changes the order of starts.
+    timeline::Sorter<TimedWork, &TimedWork::start_ns> sorter;
+    for (const Operation& operation : operations) sorter.Add(replay.Next(operation));
+    DeviceSplit split;
+    for (const TimedWork& secure : sorter.Finish()) {
+      on.totals.Add(secure.work, secure.start_ns, secure.end_ns);
+      split.Add(secure);
     }
-    std::ranges::sort(secure, {}, [](const Operation& operation) {
-      return std::tie(operation.start_ns, operation.original);
-    });
+    on.devices.push_back(split.Finish());
   }
   return on;
+}
+
+Totals ReplayTotals(std::span<const Operations> devices, const Preset& preset, Copying copying) {
+  Totals totals;
+  for (const Operations& operations : devices) {
+    DeviceReplay replay(preset, copying);
+    for (const Operation& operation : operations) {
+      const TimedWork secure = replay.Next(operation);
+      totals.Add(secure.work, secure.start_ns, secure.end_ns);
+    }
+  }
+  return totals;
 }
 
 }  // namespace penrose::tee

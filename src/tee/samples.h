@@ -1,6 +1,8 @@
 #pragma once
 
-#include "tee/comparison.h"
+#include <deque>
+
+#include "tee/pair.h"
 
 namespace penrose::tee {
 
@@ -27,7 +29,23 @@ struct Sample {
 };
 using Samples = std::vector<Sample>;
 
-// They point into `pairs`.
-Samples SamplesOf(std::span<const Pair> pairs);
+// A fit holds all operations in memory, so it takes no trace with more than these.
+constexpr int64_t kMostFittedOperations = 20'000'000;
+
+// The samples of some pairs, and the operations that they point to.
+class PairSamples {
+ public:
+  explicit PairSamples(std::span<const Pair> pairs);
+  PairSamples(const PairSamples&) = delete;
+  PairSamples& operator=(const PairSamples&) = delete;
+
+  const Samples& samples() const { return samples_; }
+
+ private:
+  void AddDevice(const Pair& pair, size_t number, size_t device);
+
+  std::deque<Operation> operations_;
+  Samples samples_;
+};
 
 }  // namespace penrose::tee

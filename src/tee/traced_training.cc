@@ -17,8 +17,9 @@ bool IsBucket(const Operation& operation) {
 
 struct Rank {
   const Workload* workload = nullptr;
-  const Timeline* operations = nullptr;
-  Timeline buckets;
+  const Operations* operations = nullptr;
+  Totals totals;
+  std::vector<Operation> buckets;
 
   double MeanBucketNs() const {
     double sum = 0;
@@ -31,10 +32,13 @@ std::vector<Rank> RanksWithBuckets(std::span<const Workload> workloads) {
   std::vector<Rank> ranks;
   int64_t collectives = 0;
   for (const Workload& workload : workloads) {
-    collectives += workload.CountOf(Work::kCollective);
-    for (const Timeline& operations : workload.devices) {
+    collectives += workload.counts.of(Work::kCollective);
+    for (const Operations& operations : workload.devices) {
       Rank rank{&workload, &operations};
-      std::ranges::copy_if(operations, std::back_inserter(rank.buckets), IsBucket);
+      for (const Operation& operation : operations) {
+        rank.totals.Add(operation.work, operation.start_ns, operation.end_ns);
+        if (IsBucket(operation)) rank.buckets.push_back(operation);
+      }
       if (!rank.buckets.empty()) ranks.push_back(std::move(rank));
     }
   }
@@ -63,7 +67,7 @@ void RequireOneJob(const std::vector<Rank>& ranks) {
 }
 
 // The number of buckets in an iteration.
-size_t BucketsPerIteration(const Timeline& buckets, int64_t steps) {
+size_t BucketsPerIteration(const std::vector<Operation>& buckets, int64_t steps) {
   const auto repeats_after = [&](size_t period) {
     return std::ranges::equal(std::span(buckets).subspan(period),
                               std::span(buckets).first(buckets.size() - period), {},
@@ -83,7 +87,7 @@ size_t BucketsPerIteration(const Timeline& buckets, int64_t steps) {
 }
 
 // A recording may start within an iteration. The longest pause is the forward pass.
-size_t FirstOfIteration(const Timeline& buckets, size_t period) {
+size_t FirstOfIteration(const std::vector<Operation>& buckets, size_t period) {
   if (buckets.size() < 2 * period) return 0;
   std::vector<std::pair<double, double>> pauses(period);
   for (size_t i = 1; i < buckets.size(); ++i) {
@@ -94,14 +98,16 @@ size_t FirstOfIteration(const Timeline& buckets, size_t period) {
   return std::ranges::max_element(pauses, {}, mean) - pauses.begin();
 }
 
-// The last bucket may have had to queue behind the others.
-int64_t EndOfBackward(const Timeline& operations, std::span<const Operation> buckets) {
+// The last bucket may have had to queue behind the others. `operation` only moves forward, so
+// iterations must come in order.
+int64_t EndOfBackward(Operations::Cursor& operation, std::span<const Operation> buckets) {
   const Operation& last = buckets.back();
   if (!last.issue.is_queued) return last.start_ns;
-  int64_t end_ns = buckets.front().start_ns;
-  auto operation = std::ranges::lower_bound(operations, end_ns, {}, &Operation::start_ns);
-  for (; operation != operations.end() && operation->start_ns < last.start_ns; ++operation) {
-    if (operation->work == Work::kKernel) end_ns = std::max(end_ns, operation->end_ns);
+  const int64_t first_ns = buckets.front().start_ns;
+  int64_t end_ns = first_ns;
+  for (; !operation.at_end() && operation->start_ns < last.start_ns; ++operation) {
+    if (operation->work == Work::kKernel && operation->start_ns >= first_ns)
+      end_ns = std::max(end_ns, operation->end_ns);
   }
   return std::min(end_ns, last.start_ns);
 }
@@ -128,7 +134,7 @@ StepCost LinkOf(const std::vector<Rank>& ranks) {
   return {latency_ns, std::max(time_ns - (steps * latency_ns), 1.0) / bytes};
 }
 
-std::vector<OtherCollective> OthersOf(const Timeline& operations, double iterations) {
+std::vector<OtherCollective> OthersOf(const Operations& operations, double iterations) {
   std::map<std::pair<Pattern, int64_t>, double> counts;
   for (const Operation& operation : operations) {
     if (operation.work == Work::kCollective && !IsBucket(operation))
@@ -139,10 +145,10 @@ std::vector<OtherCollective> OthersOf(const Timeline& operations, double iterati
   return others;
 }
 
-double ComputeFactor(const Workload& device, Preset preset) {
+double ComputeFactor(const Operations& operations, int64_t span_ns, Preset preset) {
   preset.ring = {};
-  return static_cast<double>(Replay(device, preset).Sum().span_ns + 1) /
-         static_cast<double>(device.Sum().span_ns + 1);
+  return static_cast<double>(ReplayTotals({&operations, 1}, preset).span_ns + 1) /
+         static_cast<double>(span_ns + 1);
 }
 
 }  // namespace
@@ -152,14 +158,13 @@ Training TracedTraining(std::span<const Workload> ranks, const Preset& preset) {
   RequireOneJob(all);
   // The rank that waits least is the one that the others wait for.
   const Rank& slowest = *std::ranges::min_element(all, {}, &Rank::MeanBucketNs);
-  const Timeline& buckets = slowest.buckets;
-  const Workload device{.devices = {*slowest.operations}};
+  const std::vector<Operation>& buckets = slowest.buckets;
   const size_t period = BucketsPerIteration(buckets, slowest.workload->steps);
   const size_t first = FirstOfIteration(buckets, period);
   const size_t iterations = (buckets.size() - first) / period;
   const size_t whole = (buckets.size() - 1) / period;
   const double iteration_ns =
-      whole == 0 ? static_cast<double>(device.Sum().span_ns)
+      whole == 0 ? static_cast<double>(slowest.totals.span_ns)
                  : static_cast<double>(buckets[whole * period].start_ns - buckets[0].start_ns) /
                        static_cast<double>(whole);
 
@@ -170,9 +175,10 @@ Training TracedTraining(std::span<const Workload> ranks, const Preset& preset) {
                     .compute_source = "from the trace",
                     .link = LinkOf(all)};
   const double weight = 1 / static_cast<double>(iterations);
+  Operations::Cursor cursor = slowest.operations->begin();
   for (size_t iteration = 0; iteration < iterations; ++iteration) {
     const auto own = std::span(buckets).subspan(first + (iteration * period), period);
-    const int64_t end_ns = EndOfBackward(*slowest.operations, own);
+    const int64_t end_ns = EndOfBackward(cursor, own);
     training.compute_ns -= weight * static_cast<double>(own.back().end_ns - end_ns);
     for (size_t i = 0; i < period; ++i) {
       training.gradients[i].elements = own[i].bytes;
@@ -183,11 +189,12 @@ Training TracedTraining(std::span<const Workload> ranks, const Preset& preset) {
   training.compute_ns = std::max(training.compute_ns, 1.0);
   for (Gradient& gradient : training.gradients)
     gradient.lead = std::min(gradient.lead / training.compute_ns, 1.0);
-  training.recorded = {.gpus = buckets.front().ranks,
-                       .iteration_ns = iteration_ns,
-                       .compute_factor = ComputeFactor(device, preset),
-                       .others = OthersOf(*slowest.operations, static_cast<double>(buckets.size()) /
-                                                                   static_cast<double>(period))};
+  training.recorded = {
+      .gpus = buckets.front().ranks,
+      .iteration_ns = iteration_ns,
+      .compute_factor = ComputeFactor(*slowest.operations, slowest.totals.span_ns, preset),
+      .others = OthersOf(*slowest.operations,
+                         static_cast<double>(buckets.size()) / static_cast<double>(period))};
   return training;
 }
 

@@ -18,7 +18,9 @@ constexpr int64_t kUnit = int64_t{1} << 30;
 
 SpooledReport DraftForSlot(const protocol::Task& task, protocol::Period period, int64_t slot) {
   profile::GramCounts grams;
-  grams.AddRun(std::array{static_cast<uint64_t>(slot % 2)});
+  profile::GramCounts::Sequence sequence(grams);
+  sequence.Add(slot % 2);
+  sequence.Finish();
   profile::Profile slots(task.layout().slots());
   slots.at(slot) = kUnit;
   return {std::to_string(slot), period, {{{}, grams.ToFingerprint(0), slots}}};

@@ -61,7 +61,7 @@ void DeviceSum::Merge(const DeviceSum& other) {
 std::vector<DeviceSum> DeviceSums(const Analysis& analysis) {
   std::vector<DeviceSum> sums;
   for (const Model::Device& device : analysis.model.devices) sums.push_back({device.totals});
-  for (const auto& [device, time] : analysis.timeline.devices) {
+  for (const auto& [device, time] : analysis.sweep.devices) {
     DeviceSum& sum = sums.at(device);
     std::ranges::copy(time.busy, sum.busy.begin());
     for (const auto& [label, idle_ns] : time.idle)

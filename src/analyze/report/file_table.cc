@@ -43,7 +43,8 @@ std::vector<std::string> WarningsOf(const Analysis& analysis) {
       warnings.push_back(fmt::format("{}: {}", gathered.files[source].path.string(), warning));
   }
   if (analysis.model.has_too_many_steps)
-    warnings.push_back(fmt::format("there are over {} steps, too many to time", Model::kMostSteps));
+    warnings.push_back(
+        fmt::format("there are over {} steps, too many to time", timeline::kMostSteps));
   if (gathered.totals.labels.contains(std::string(kOtherRanges)))
     warnings.push_back(
         fmt::format("host ranges have too many names, so some count as {}", kOtherRanges));

@@ -35,7 +35,7 @@ std::string_view NameOf(Verdict verdict) {
 
 LaunchSummary LaunchSummaryOf(const Analysis& analysis, const TotalTime& time) {
   Wide waiting_ns = time.idle_ns;
-  for (const auto& [device, own] : analysis.timeline.devices) waiting_ns -= own.queued_idle_ns;
+  for (const auto& [device, own] : analysis.sweep.devices) waiting_ns -= own.queued_idle_ns;
   waiting_ns = std::max<Wide>(waiting_ns, 0);
   const double share = Ratio(waiting_ns, time.span_ns);
   const Verdict otherwise =
@@ -43,10 +43,10 @@ LaunchSummary LaunchSummaryOf(const Analysis& analysis, const TotalTime& time) {
   return {.verdict = share >= kCpuBoundShare ? Verdict::kCpuBound : otherwise,
           .waiting_for_host_ns = Narrow(waiting_ns),
           .waiting_for_host_share = Rounded(share),
-          .matched_kernels = analysis.timeline.queue_times.count(),
+          .matched_kernels = analysis.sweep.queue_times.count(),
           .calls = DurationsOf(analysis.gathered->totals.launch_calls),
-          .queuing = DurationsOf(analysis.timeline.queue_times),
-          .launch_and_queuing = DurationsOf(analysis.timeline.launch_delays)};
+          .queuing = DurationsOf(analysis.sweep.queue_times),
+          .launch_and_queuing = DurationsOf(analysis.sweep.launch_delays)};
 }
 
 Table<LaunchSummary> LaunchSummaryTable() {
@@ -65,7 +65,7 @@ Table<LaunchSummary> LaunchSummaryTable() {
 std::vector<IdleRow> IdleRows(const Analysis& analysis) {
   std::map<uint32_t, Wide> by_label;
   Wide all_ns = 0;
-  for (const auto& [device, time] : analysis.timeline.devices) {
+  for (const auto& [device, time] : analysis.sweep.devices) {
     for (const auto& [label, idle_ns] : time.idle) {
       if (label == analysis.model.untraced) continue;
       by_label[label] += idle_ns;
@@ -111,7 +111,7 @@ std::optional<StepSummary> StepSummaryOf(const Analysis& analysis) {
   summary.is_inferred = model.step_evidence < StepEvidence::kNamedStep;
   summary.processes = std::ssize(by_process);
   summary.slowest_process_mean_ns = std::llround(slowest_ns);
-  summary.kernels = analysis.timeline.kernels_in_steps;
+  summary.kernels = analysis.sweep.kernels_in_steps;
   return summary;
 }
 
@@ -140,7 +140,7 @@ std::vector<StepRow> StepRows(const Analysis& analysis) {
                     .start_ns = step.start_ns,
                     .duration_ns = step.end_ns - step.start_ns});
   }
-  for (const auto& [step, all_idle] : analysis.timeline.step_idle) {
+  for (const auto& [step, all_idle] : analysis.sweep.step_idle) {
     TimeByLabel idle = all_idle;
     idle.erase(model.untraced);
     if (idle.empty()) continue;

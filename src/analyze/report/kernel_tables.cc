@@ -11,11 +11,13 @@ struct KernelSum {
     launches += group.totals->events;
     timed_launches += group.totals->durations.count();
     time_ns += group.totals->durations.sum();
+    weighted_ns += group.weighted_ns;
   }
 
   int64_t launches = 0;
   int64_t timed_launches = 0;
   Wide time_ns = 0;
+  Wide weighted_ns = 0;
 };
 
 KernelSum SumOfAllKernels(const Model& model) {
@@ -29,10 +31,13 @@ KernelSum SumOfAllKernels(const Model& model) {
 KernelTime KernelTimeOf(const KernelSum& sum, const KernelSum& all) {
   return {.kernels = sum.launches,
           .kernel_ns = TimeIf(sum.launches == 0 || sum.timed_launches > 0, sum.time_ns),
-          .share = ShareOf(sum.time_ns, all.time_ns)};
+          .share = ShareOf(sum.weighted_ns, all.weighted_ns),
+          .weighted_ns = sum.weighted_ns};
 }
 
-auto TimeThenLaunches(const KernelTime& time) { return std::pair(time.kernel_ns, time.kernels); }
+auto TimeThenLaunches(const KernelTime& time) {
+  return std::tuple(time.weighted_ns, time.kernel_ns, time.kernels);
+}
 
 Table<KernelTime> KernelTimeColumns(std::string count_title) {
   return Table<KernelTime>()
@@ -166,7 +171,7 @@ std::vector<uint32_t> KernelGroupsByTime(const Model& model) {
     if (model.groups[i].is_kernel()) indices.push_back(i);
   }
   return SortedDescending(std::move(indices), [&](uint32_t i) {
-    return std::pair(model.groups[i].totals->durations.sum(), model.groups[i].totals->events);
+    return std::pair(model.groups[i].weighted_ns, model.groups[i].totals->events);
   });
 }
 

@@ -12,8 +12,9 @@ constexpr size_t kMostShapes = 20'000;
 struct KernelTime {
   int64_t kernels = 0;
   OptionalTime kernel_ns;
-  // Of all kernel time.
+  // Of all kernel time, where tracing windows count for the time that they stand for.
   OptionalNumber share;
+  Wide weighted_ns = 0;
 };
 KernelTime TotalKernelTime(const Model& model);
 

@@ -44,7 +44,7 @@ Report MakeReport(const Analysis& analysis) {
   report.step_time = StepSummaryOf(analysis);
   report.steps = StepRows(analysis);
   report.transfers = TransferRows(analysis);
-  report.overlap = OverlapSummaryOf(analysis.timeline);
+  report.overlap = OverlapSummaryOf(analysis.sweep);
   report.classes = ClassRows(model);
   report.by_kernel = KernelRows(model);
   report.shapes = ShapeRows(model);

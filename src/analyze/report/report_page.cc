@@ -62,7 +62,7 @@ std::vector<LaunchRow> LaunchRows(const Analysis& analysis) {
   };
   std::set<LaunchSample> samples;
   for (const LaunchSamples* kept :
-       {&analysis.timeline.random_launches, &analysis.timeline.slowest_launches}) {
+       {&analysis.sweep.random_launches, &analysis.sweep.slowest_launches}) {
     for (LaunchSample sample : kept->Kept()) {
       // A launch that is in both then counts once.
       sample.order = 0;
@@ -123,7 +123,7 @@ Json PageTables(const Report& report) {
 
 std::string ReportToPage(const Report& report, const Analysis& analysis) {
   Json tracks = Json::array();
-  for (const auto& [device, time] : analysis.timeline.devices)
+  for (const auto& [device, time] : analysis.sweep.devices)
     tracks.push_back(TrackOf(analysis, device, time));
   // One for each row of the table of shapes.
   Json histograms = Json::array();

@@ -34,15 +34,15 @@ struct TransferSum {
   Wide beyond_median_ns = 0;
 };
 
-TransferRow TransferRowOf(size_t direction, const TransferSum& sum, const Timeline& timeline) {
+TransferRow TransferRowOf(size_t direction, const TransferSum& sum, const SweepResult& sweep) {
   Wide copying_ns = 0;
   Wide exposed_ns = 0;
-  for (const auto& [device, time] : timeline.devices) {
+  for (const auto& [device, time] : sweep.devices) {
     copying_ns += time.copying_ns.at(direction);
     exposed_ns += time.exposed_ns.at(direction);
   }
   const Moments& bytes = sum.totals.bytes;
-  const TransferEffects& effects = timeline.effects.at(direction);
+  const TransferEffects& effects = sweep.effects.at(direction);
   TransferRow row{.direction = std::string(kDirectionNames.at(direction)),
                   .count = sum.totals.events,
                   .without_size = sum.totals.events - bytes.count,
@@ -57,7 +57,7 @@ TransferRow TransferRowOf(size_t direction, const TransferSum& sum, const Timeli
                   .r_latency_wait = Rounded(effects.latency_and_wait.r()),
                   .r_size_slowdown = Rounded(effects.size_and_slowdown.r()),
                   .r_latency_slowdown = Rounded(effects.latency_and_slowdown.r()),
-                  .slowdown = SlowdownOf(effects.slowdown, timeline.slowdown_otherwise)};
+                  .slowdown = SlowdownOf(effects.slowdown, sweep.slowdown_otherwise)};
   if (bytes.count > 0 && bytes.sum <= INT64_MAX) {
     row.bytes = static_cast<int64_t>(bytes.sum);
     row.bytes_per_s = ShareOf(bytes.sum * 1'000'000'000, sum.with_size_ns);
@@ -70,11 +70,11 @@ TransferRow TransferRowOf(size_t direction, const TransferSum& sum, const Timeli
 std::vector<TransferRow> TransferRows(const Analysis& analysis) {
   std::map<size_t, TransferSum> by_direction;
   for (const Model::Group& group : analysis.model.groups) {
-    if (group.is_copy()) by_direction[group.activity - kFirstCopy].Add(group);
+    if (group.is_copy()) by_direction[group.direction()].Add(group);
   }
   std::vector<TransferRow> rows;
   for (const auto& [direction, sum] : by_direction)
-    rows.push_back(TransferRowOf(direction, sum, analysis.timeline));
+    rows.push_back(TransferRowOf(direction, sum, analysis.sweep));
   return SortedDescending(std::move(rows), &TransferRow::copy_ns);
 }
 
@@ -118,9 +118,9 @@ Table<TransferRow> WaitingKernelTable() {
       .OnPage(shown);
 }
 
-OverlapSummary OverlapSummaryOf(const Timeline& timeline) {
-  const Moments& beside = timeline.slowdown_beside_transfer;
-  return {.kernels = beside.count, .slowdown = SlowdownOf(beside, timeline.slowdown_otherwise)};
+OverlapSummary OverlapSummaryOf(const SweepResult& sweep) {
+  const Moments& beside = sweep.slowdown_beside_transfer;
+  return {.kernels = beside.count, .slowdown = SlowdownOf(beside, sweep.slowdown_otherwise)};
 }
 
 Table<OverlapSummary> OverlapSummaryTable() {

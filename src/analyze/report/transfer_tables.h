@@ -52,7 +52,7 @@ struct OverlapSummary {
   int64_t kernels = 0;
   Slowdown slowdown;
 };
-OverlapSummary OverlapSummaryOf(const Timeline& timeline);
+OverlapSummary OverlapSummaryOf(const SweepResult& sweep);
 Table<OverlapSummary> OverlapSummaryTable();
 
 }  // namespace penrose::analyze

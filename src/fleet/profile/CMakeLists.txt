@@ -1,3 +1,3 @@
 penrose_room(profile
-  USES base crypto kernels model
+  USES base crypto kernels model timeline
   TESTS_USE importers)

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "common/base/mix.h"
 #include "common/crypto/hash.h"
@@ -9,7 +10,6 @@
 namespace penrose::profile {
 namespace {
 
-constexpr size_t kGramLength = 3;
 constexpr uint64_t kSplitMixStep = 0x9E3779B97F4A7C15;
 
 Fingerprint Constant(uint16_t value) {
@@ -51,13 +51,20 @@ uint64_t KernelToken(std::string_view identity) {
   return ByteReader(digest, "the digest").Take<uint64_t>();
 }
 
-void GramCounts::AddRun(std::span<const uint64_t> tokens, double times) {
-  const size_t grams =
-      tokens.size() < kGramLength ? tokens.size() : tokens.size() - kGramLength + 1;
-  for (size_t start = 0; start < grams; ++start) {
-    uint64_t gram = 0;
-    for (size_t i = 0; i < kGramLength; ++i) gram = Mix(gram ^ tokens[(start + i) % tokens.size()]);
-    counts_[gram] += times;
+void GramCounts::Sequence::Count(uint64_t first, uint64_t second, uint64_t third) {
+  counts_->counts_[Mix(Mix(Mix(first) ^ second) ^ third)] += times_;
+}
+
+void GramCounts::Sequence::Add(uint64_t token) {
+  if (++tokens_ >= 3) Count(before_last_, last_, token);
+  before_last_ = std::exchange(last_, token);
+}
+
+void GramCounts::Sequence::Finish() {
+  if (tokens_ == 1) Count(last_, last_, last_);
+  if (tokens_ == 2) {
+    Count(before_last_, last_, before_last_);
+    Count(last_, before_last_, last_);
   }
 }
 

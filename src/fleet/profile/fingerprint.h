@@ -48,9 +48,27 @@ uint64_t KernelToken(std::string_view identity);
 // How often each 3-gram ran. Counts add up, so tracing windows combine into the whole program.
 class GramCounts {
  public:
-  // The tokens of one stream's kernels in one window, in order. A run of fewer than three is
-  // taken as a loop, so that it has the 3-grams of a longer run of the same loop.
-  void AddRun(std::span<const uint64_t> tokens, double times = 1);
+  // Takes the tokens of one stream's kernels in one window, in order.
+  class Sequence {
+   public:
+    // Each 3-gram counts `times` times. `counts` must outlast it.
+    explicit Sequence(GramCounts& counts, double times = 1) : counts_(&counts), times_(times) {}
+
+    void Add(uint64_t token);
+    // Fewer than three tokens are taken as a loop, so that they have the 3-grams of a longer run of
+    // the same loop.
+    void Finish();
+
+   private:
+    void Count(uint64_t first, uint64_t second, uint64_t third);
+
+    GramCounts* counts_;
+    double times_;
+    size_t tokens_ = 0;
+    uint64_t last_ = 0;
+    uint64_t before_last_ = 0;
+  };
+
   size_t size() const { return counts_.size(); }
 
   // A 3-gram weighs count^(3/4). Autotuning trials and start-up then fade beside the steady

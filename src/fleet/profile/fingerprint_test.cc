@@ -23,7 +23,11 @@ Tokens Loop(uint64_t first, size_t kernels, size_t launches) {
 
 Fingerprint Of(const std::vector<Tokens>& runs, uint64_t seed = 0) {
   GramCounts counts;
-  for (const Tokens& run : runs) counts.AddRun(run);
+  for (const Tokens& run : runs) {
+    GramCounts::Sequence sequence(counts);
+    for (const uint64_t token : run) sequence.Add(token);
+    sequence.Finish();
+  }
   return counts.ToFingerprint(seed);
 }
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "trace/timeline/window_weights.h"
+
 namespace penrose::profile {
 namespace {
 
@@ -43,12 +45,6 @@ void TallyValues(const trace::Kernel& kernel, double weight, Tally& tally) {
   TallyCounters(kernel.counters, weight, tally);
 }
 
-template <typename Event>
-void SortByStart(std::vector<Event>& events) {
-  if (!std::ranges::is_sorted(events, {}, &Event::start_ns))
-    std::ranges::stable_sort(events, {}, &Event::start_ns);
-}
-
 }  // namespace
 
 void SetActivity(const Layout& layout, double share, Profile& profile) {
@@ -63,63 +59,72 @@ const Observer::KernelType& Observer::TypeOf(std::string_view name) {
   if (id == types_.size()) {
     const trace::KernelName parsed = trace::ParseKernelName(name);
     types_.push_back(
-        {KernelToken(parsed.identity), trace::Classify(parsed), trace::FindPrecision(parsed)});
+        {KernelToken(parsed.identity), {trace::Classify(parsed), trace::FindPrecision(parsed)}});
     name_bytes_ += name.size() + kBytesPerCachedName;
   }
   return types_[id];
 }
 
-Observer::Stretch& Observer::StretchOf(int64_t process) {
-  const auto found = stretches_.find(process);
-  if (found != stretches_.end()) return found->second;
-  return stretches_.emplace(process, Stretch{Tally(*layout_)}).first->second;
+uint32_t Observer::StreamOf(const trace::Location& location) {
+  const auto [entry, is_new] = stream_numbers_.try_emplace(location, stream_numbers_.size());
+  if (is_new) device_of_stream_.emplace_back(location.rank, location.device);
+  return entry->second;
+}
+
+Observer::Pending& Observer::PendingOf(int64_t process) {
+  const auto found = pending_.find(process);
+  if (found != pending_.end()) return found->second;
+  if (pending_.empty()) spill_store_ = std::make_shared<timeline::SpillStore>();
+  return pending_.emplace(process, Pending{Tally(*layout_), WorkSorter(spill_store_)})
+      .first->second;
 }
 
 void Observer::OnKernel(const trace::Kernel& kernel) {
   const KernelType& type = TypeOf(kernel.name);
-  const int64_t start = kernel.start_ns.value_or(0);
-  const DeviceId device(kernel.location.rank, kernel.location.device);
-  Stretch& stretch = StretchOf(kernel.location.process);
-  ++launches_[device];
-  stretch.streams[kernel.location].push_back({start, type.token});
-  if (kernel.duration_ns.value_or(0) == 0) TallyValues(kernel, 1, tally_by_launches_);
+  Pending& pending = PendingOf(kernel.location.process);
+  const int64_t start_ns = kernel.start_ns.value_or(0);
+  const int64_t duration_ns = kernel.duration_ns.value_or(0);
+  ++launches_[{kernel.location.rank, kernel.location.device}];
+  pending.work.Add(
+      {.start_ns = start_ns,
+       .end_ns = start_ns + duration_ns,
+       .token = type.token,
+       .stream = StreamOf(kernel.location),
+       .kind = type.kind,
+       .type = kernel.start_ns && kernel.duration_ns ? Work::kKernel : Work::kUntimedKernel});
+  if (duration_ns == 0) TallyValues(kernel, 1, tally_by_launches_);
   if (!kernel.duration_ns) return;
 
-  const int64_t duration = *kernel.duration_ns;
-  stretch.tally.Add(Measure::kDurationByLaunches, duration, 1);
-  stretch.tally.Add(Measure::kDurationByTime, duration, static_cast<double>(duration));
-  TallyValues(kernel, static_cast<double>(duration), stretch.tally);
-  const Interval interval{.start_ns = start,
-                          .end_ns = start + duration,
-                          .kernel_class = type.kernel_class,
-                          .precision = type.precision};
-  if (kernel.start_ns) {
-    stretch.timelines[device].push_back(interval);
-  } else {
-    TallyAlone(interval, stretch.tally);
-  }
+  pending.tally.Add(Measure::kDurationByLaunches, duration_ns, 1);
+  pending.tally.Add(Measure::kDurationByTime, duration_ns, static_cast<double>(duration_ns));
+  TallyValues(kernel, static_cast<double>(duration_ns), pending.tally);
+  if (!kernel.start_ns) TallyAlone(type.kind, duration_ns, pending.tally);
 }
 
 void Observer::OnCopy(const trace::Copy& copy) {
-  Stretch& stretch = StretchOf(copy.location.process);
-  stretch.timelines[{copy.location.rank, copy.location.device}].push_back(
-      {.start_ns = copy.start_ns, .end_ns = copy.start_ns + copy.duration_ns, .is_copy = true});
+  Pending& pending = PendingOf(copy.location.process);
+  pending.work.Add({.start_ns = copy.start_ns,
+                    .end_ns = copy.start_ns + copy.duration_ns,
+                    .stream = StreamOf(copy.location),
+                    .type = Work::kCopy});
   if (copy.bytes && copy.kind != trace::CopyKind::kMemset) {
-    stretch.tally.Add(Measure::kCopySize, *copy.bytes, 1, static_cast<int64_t>(copy.kind));
+    pending.tally.Add(Measure::kCopySize, *copy.bytes, 1, static_cast<int64_t>(copy.kind));
   }
 }
 
 void Observer::OnDevice(int64_t device, std::string_view name) { device_names_.Add(device, name); }
 
 void Observer::OnWindow(const trace::Window& window) {
-  Stretch& stretch = StretchOf(window.process);
+  Pending& pending = PendingOf(window.process);
   std::set<DeviceId>& devices = devices_used_[window.process];
-  for (const auto& [device, timeline] : stretch.timelines) devices.insert(device);
-  const auto stands_for = static_cast<double>(window.stands_for_ns);
+  devices.merge(Count(pending.work.Finish(), std::move(pending.tally), timeline::WeightOf(window)));
+  pending_.erase(window.process);
   // A process that has shown no work yet, such as a launcher, is no GPU's idle time.
-  sampled_ns_ += stands_for * static_cast<double>(devices.size());
-  Settle(stretch, stands_for / static_cast<double>(window.duration_ns));
-  stretches_.erase(window.process);
+  sampled_ns_ += static_cast<double>(window.stands_for_ns) * static_cast<double>(devices.size());
+  if (pending_.empty()) {
+    stream_numbers_.clear();
+    device_of_stream_.clear();
+  }
   if (name_bytes_ > kMaxCachedNameBytes) {
     names_.Clear();
     types_.clear();
@@ -144,45 +149,53 @@ void Observer::OnReading(const trace::Reading& reading) {
   }
 }
 
-void Observer::Settle(Stretch& stretch, double weight) {
-  for (auto& [device, timeline] : stretch.timelines) {
-    SortByStart(timeline);
-    const WallTime wall_time = TallyTimeline(timeline, stretch.tally);
-    wall_time_.kernels += weight * wall_time.kernels;
-    wall_time_.copies += weight * wall_time.copies;
-    wall_time_.idle += weight * wall_time.idle;
+std::set<Observer::DeviceId> Observer::Count(const SortedWork& work, Tally tally, double weight) {
+  std::map<DeviceId, WallTimeTally> devices;
+  std::vector<GramCounts::Sequence> streams(device_of_stream_.size(),
+                                            GramCounts::Sequence(grams_, weight));
+  for (const Work& one : work) {
+    if (one.type != Work::kCopy) streams[one.stream].Add(one.token);
+    if (one.type == Work::kUntimedKernel) continue;
+    WallTimeTally& device =
+        devices.try_emplace(device_of_stream_[one.stream], one.start_ns, tally).first->second;
+    if (one.type == Work::kCopy) {
+      device.AddCopy(one.start_ns, one.end_ns);
+    } else {
+      device.AddKernel(one.kind, one.start_ns, one.end_ns);
+    }
   }
-  for (auto& [location, launches] : stretch.streams) {
-    SortByStart(launches);
-    std::vector<uint64_t> tokens(launches.size());
-    std::ranges::transform(launches, tokens.begin(), &Launch::token);
-    grams_.AddRun(tokens, weight);
+  for (GramCounts::Sequence& stream : streams) stream.Finish();
+  std::set<DeviceId> used;
+  for (auto& [id, device] : devices) {
+    const timeline::TimeSplit split = device.Finish();
+    kernels_ns_ += weight * static_cast<double>(split.kernels_ns());
+    copies_ns_ += weight * static_cast<double>(split.copies_ns());
+    idle_ns_ += weight * static_cast<double>(split.idle_ns);
+    used.insert(id);
   }
-  tally_.Add(stretch.tally, weight);
+  tally_.Add(tally, weight);
+  return used;
 }
 
 // Processes that share a device outside any window share its timeline.
-void Observer::SettleAll() {
-  Stretch all{Tally(*layout_)};
-  for (auto& [process, stretch] : stretches_) {
-    all.tally.Add(stretch.tally, 1);
-    all.streams.merge(stretch.streams);
-    all.timelines.merge(stretch.timelines);
-    for (const auto& [device, timeline] : stretch.timelines)
-      std::ranges::copy(timeline, std::back_inserter(all.timelines[device]));
+void Observer::CountAllPending() {
+  Tally tally(*layout_);
+  SortedWork work;
+  for (auto& [process, pending] : pending_) {
+    tally.Add(pending.tally, 1);
+    work.Merge(pending.work.Finish());
   }
-  stretches_.clear();
-  Settle(all, 1);
+  pending_.clear();
+  Count(work, std::move(tally), 1);
 }
 
 // A window holds what was launched in it, so it misses the idle time at its edges and in pauses
 // longer than itself. The device's utilisation has that with little variance; without it, the
 // windows' work is set against the time that they stand for.
 double Observer::EstimateIdle() const {
-  if (sampled_ns_ == 0) return wall_time_.idle;
-  const double total =
-      utilized_ns_ > 0 ? wall_time_.kernels * read_ns_ / utilized_ns_ : sampled_ns_;
-  return std::max(wall_time_.idle, total - wall_time_.kernels - wall_time_.copies);
+  if (sampled_ns_ == 0) return idle_ns_;
+  const double total = utilized_ns_ > 0 ? kernels_ns_ * read_ns_ / utilized_ns_ : sampled_ns_;
+  return std::max(idle_ns_, total - kernels_ns_ - copies_ns_);
 }
 
 GpuModel Observer::BusiestModel() const {
@@ -193,12 +206,12 @@ GpuModel Observer::BusiestModel() const {
 }
 
 const GramCounts& Observer::CountGrams() {
-  SettleAll();
+  CountAllPending();
   return grams_;
 }
 
 Observation Observer::Finish(uint64_t fingerprint_seed) {
-  SettleAll();
+  CountAllPending();
   Tally tally = tally_;
   TallyIdle(EstimateIdle(), tally);
   tally.Add(Measure::kActivity, launches_.empty() ? 1 : 0, 1);

@@ -5,10 +5,11 @@
 
 #include "fleet/profile/fingerprint.h"
 #include "fleet/profile/gpu_model.h"
-#include "fleet/profile/timeline.h"
+#include "fleet/profile/wall_time.h"
 #include "trace/model/device_names.h"
 #include "trace/model/event.h"
 #include "trace/model/name_table.h"
+#include "trace/timeline/sorter.h"
 
 namespace penrose::profile {
 
@@ -23,7 +24,7 @@ struct Observation {
 void SetActivity(const Layout& layout, double share, Profile& profile);
 
 // The one place where events become a report's content, whatever their source. Events may come in
-// any order, so it keeps 40 bytes for each until its window ends, or until Finish().
+// any order, so each waits in a Sorter until its window ends, or until Finish().
 //
 // The events are taken as a sample of a GPU that was held for the whole period; without a kernel
 // it was idle. Events of several devices are pooled, and the busiest names the model. A window's
@@ -50,24 +51,34 @@ class Observer final : public trace::EventSink {
   using DeviceId = std::pair<int64_t, int64_t>;
   struct KernelType {
     uint64_t token;
-    trace::KernelClass kernel_class;
-    trace::Precision precision;
+    KernelKind kind;
   };
-  struct Launch {
-    int64_t start_ns;
-    uint64_t token;
+  struct Work {
+    // A kernel without a start or a duration has a place in its stream, but none in time.
+    enum Type : uint8_t { kKernel, kUntimedKernel, kCopy };
+
+    int64_t start_ns = 0;
+    int64_t end_ns = 0;
+    uint64_t token = 0;
+    // A number from StreamOf().
+    uint32_t stream = 0;
+    KernelKind kind;
+    Type type = kCopy;
   };
-  // Events whose weight is not known yet.
-  struct Stretch {
+  using WorkSorter = timeline::Sorter<Work, &Work::start_ns>;
+  using SortedWork = timeline::Sorted<Work, &Work::start_ns>;
+  // A process's events since its last window, whose weight is not known yet.
+  struct Pending {
     Tally tally;
-    std::map<DeviceId, std::vector<Interval>> timelines;
-    std::map<trace::Location, std::vector<Launch>> streams;
+    WorkSorter work;
   };
 
   const KernelType& TypeOf(std::string_view name);
-  Stretch& StretchOf(int64_t process);
-  void Settle(Stretch& stretch, double weight);
-  void SettleAll();
+  uint32_t StreamOf(const trace::Location& location);
+  Pending& PendingOf(int64_t process);
+  // Adds the work and its tally with that weight. Returns the devices that it ran on.
+  std::set<DeviceId> Count(const SortedWork& work, Tally tally, double weight);
+  void CountAllPending();
   double EstimateIdle() const;
   GpuModel BusiestModel() const;
 
@@ -76,7 +87,10 @@ class Observer final : public trace::EventSink {
   // Stands in where shares are of kernel time and the source gives no durations.
   Tally tally_by_launches_;
   GramCounts grams_;
-  WallTime wall_time_;
+  // Weighted wall time: with a kernel running, with only copies, and with neither.
+  double kernels_ns_ = 0;
+  double copies_ns_ = 0;
+  double idle_ns_ = 0;
   // The device time that windows stand for.
   double sampled_ns_ = 0;
   // The time that readings of utilisation cover, and the part of it with a kernel running.
@@ -86,8 +100,11 @@ class Observer final : public trace::EventSink {
   trace::NameTable names_;
   size_t name_bytes_ = 0;
   std::vector<KernelType> types_;
+  std::map<trace::Location, uint32_t> stream_numbers_;
+  std::vector<DeviceId> device_of_stream_;
+  std::shared_ptr<timeline::SpillStore> spill_store_;
   // By process.
-  std::map<int64_t, Stretch> stretches_;
+  std::map<int64_t, Pending> pending_;
   std::map<int64_t, std::set<DeviceId>> devices_used_;
   std::map<DeviceId, int64_t> launches_;
   trace::DeviceNames device_names_;

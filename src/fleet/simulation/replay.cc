@@ -4,6 +4,7 @@
 
 #include "capture/live/budget.h"
 #include "fleet/simulation/split_mix.h"
+#include "trace/timeline/time_account.h"
 
 namespace penrose::simulation {
 namespace {
@@ -114,16 +115,15 @@ profile::Observation Replay::ObserveOneIteration(const protocol::TaskParameters&
 }
 
 double Replay::Utilization() const {
-  int64_t busy_ns = 0;
-  int64_t until_ns = 0;
+  timeline::TimeAccount account(0);
   for (const Program::Event& event : program_->events) {
     if (!event.kernel) continue;
     const int64_t start_ns = Scale(event.start_ns);
     const int64_t end_ns =
         start_ns + Scale(event.duration_ns, changes_[*event.kernel].duration_scale);
-    busy_ns += std::max<int64_t>(end_ns - std::max(start_ns, until_ns), 0);
-    until_ns = std::max(until_ns, end_ns);
+    account.Add(timeline::kCompute, start_ns, end_ns);
   }
+  const int64_t busy_ns = account.Finish().kernels_ns();
   return std::round(100 * static_cast<double>(busy_ns) / static_cast<double>(length_ns_));
 }
 

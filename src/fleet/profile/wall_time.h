@@ -1,0 +1,43 @@
+#pragma once
+
+#include "fleet/profile/tally.h"
+#include "trace/kernels/kernel_class.h"
+#include "trace/kernels/precision.h"
+#include "trace/timeline/compute_shares.h"
+#include "trace/timeline/time_account.h"
+
+// The histograms of wall time by class, and of the gaps between kernels.
+namespace penrose::profile {
+
+// What tells kernels apart in those histograms.
+struct KernelKind {
+  trace::KernelClass kernel_class = trace::KernelClass::kOther;
+  trace::Precision precision = trace::Precision::kUnknown;
+};
+
+// Tallies one device's time, from its first start to its last end. Work comes in the order of its
+// starts.
+class WallTimeTally {
+ public:
+  // `tally` must outlast it.
+  WallTimeTally(int64_t start_ns, Tally& tally);
+
+  void AddKernel(KernelKind kind, int64_t start_ns, int64_t end_ns);
+  void AddCopy(int64_t start_ns, int64_t end_ns) {
+    account_.Add(timeline::kCopy, start_ns, end_ns);
+  }
+  // The idle time is returned but not tallied, since windows show only a part of it.
+  timeline::TimeSplit Finish();
+
+ private:
+  Tally* tally_;
+  timeline::TimeAccount account_;
+  timeline::ComputeShares shares_;
+};
+
+void TallyIdle(double nanoseconds, Tally& tally);
+
+// Tallies a kernel whose start is unknown as if it had run alone.
+void TallyAlone(KernelKind kind, int64_t duration_ns, Tally& tally);
+
+}  // namespace penrose::profile

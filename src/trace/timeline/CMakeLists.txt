@@ -1,0 +1,3 @@
+penrose_room(timeline
+  USES base model
+  PRIVATE Boost::headers)

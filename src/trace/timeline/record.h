@@ -1,0 +1,35 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+
+namespace penrose::timeline {
+
+constexpr int64_t kNoCorrelation = INT64_MIN;
+
+// An event on a timeline, with numbers in place of its names. Whoever makes records assigns those.
+struct Record {
+  // A kernel or a copy on a device; a call that may have launched one; any other span of the host.
+  enum Kind : uint8_t { kWork, kLaunch, kRange };
+  static constexpr size_t kKinds = 3;
+
+  int64_t duration_ns() const { return end_ns - start_ns; }
+  auto operator<=>(const Record&) const = default;
+
+  int64_t start_ns;
+  int64_t end_ns;
+  int64_t correlation;
+  // A device's stream, or a thread of the host.
+  uint32_t lane;
+  // What kind of work it is, or the label of a range.
+  uint32_t subject;
+};
+
+// Replaces `kept` if `record` ends later. Ties have a total order, so the result does not depend on
+// which was seen first.
+inline void KeepLastToEnd(Record& kept, const Record& record) {
+  if (kept.end_ns != record.end_ns ? kept.end_ns < record.end_ns : kept < record) kept = record;
+}
+
+}  // namespace penrose::timeline

@@ -1,0 +1,48 @@
+#include "trace/timeline/scratch_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+namespace penrose::timeline {
+
+Path DefaultScratchFolder() {
+  const char* chosen = std::getenv("TMPDIR");
+  return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+}
+
+ScratchFile::ScratchFile(const Path& folder) : folder_(folder) {
+  std::string name = folder / ".penrose-XXXXXX";
+  file_ = Descriptor(mkostemp(name.data(), O_CLOEXEC));
+  if (!file_.is_open()) Throw("create");
+  unlink(name.c_str());
+}
+
+int64_t ScratchFile::Append(std::span<const std::byte> bytes) {
+  const int64_t offset = size_;
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(file_.get(), bytes.data(), bytes.size()));
+    if (written < 0) Throw("write");
+    bytes = bytes.subspan(written);
+    size_ += written;
+  }
+  return offset;
+}
+
+void ScratchFile::Read(int64_t offset, std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t size = TEMP_FAILURE_RETRY(pread(file_.get(), bytes.data(), bytes.size(), offset));
+    if (size <= 0) Throw("read");
+    bytes = bytes.subspan(size);
+    offset += size;
+  }
+}
+
+void ScratchFile::Throw(std::string_view verb) const {
+  const int cause = errno;
+  throw std::system_error(
+      cause, std::generic_category(),
+      fmt::format("cannot {} a scratch file in {} ($TMPDIR or --scratch names another folder)",
+                  verb, folder_.string()));
+}
+
+}  // namespace penrose::timeline

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "common/base/descriptor.h"
+#include "common/base/files.h"
+
+namespace penrose::timeline {
+
+// $TMPDIR, or /tmp.
+Path DefaultScratchFolder();
+
+// A file without a name, so that nothing is left however the process ends. Its failures are
+// std::system_error and not Error, since they are no fault of a trace.
+class ScratchFile {
+ public:
+  explicit ScratchFile(const Path& folder);
+
+  // Returns where it went.
+  int64_t Append(std::span<const std::byte> bytes);
+  // Thread-safe.
+  void Read(int64_t offset, std::span<std::byte> bytes) const;
+
+ private:
+  [[noreturn]] void Throw(std::string_view verb) const;
+
+  Path folder_;
+  Descriptor file_;
+  int64_t size_ = 0;
+};
+
+}  // namespace penrose::timeline

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "trace/timeline/scratch_file.h"
+
+namespace penrose::timeline {
+
+constexpr size_t kDefaultUnspilledBytes = size_t{16} << 20;
+
+// Bytes that a SpillStore took, in memory or on disk. They may outlast the store.
+class StoredBytes {
+ public:
+  size_t size() const { return size_; }
+  // Fills `bytes` from `offset` on. Thread-safe.
+  void Read(size_t offset, std::span<std::byte> bytes) const;
+
+ private:
+  friend class SpillStore;
+
+  size_t size_ = 0;
+  std::vector<std::byte> in_memory_;
+  std::shared_ptr<const ScratchFile> file_;
+  int64_t file_offset_ = 0;
+};
+
+// Keeps what it is given in memory until a budget is spent, and in scratch files after that. A
+// small trace therefore never touches the disk. Thread-safe.
+class SpillStore {
+ public:
+  explicit SpillStore(Path folder = DefaultScratchFolder(),
+                      size_t unspilled_bytes = kDefaultUnspilledBytes)
+      : folder_(std::move(folder)), unspilled_bytes_(unspilled_bytes) {}
+
+  StoredBytes Store(std::span<const std::byte> bytes);
+
+ private:
+  Path folder_;
+  size_t unspilled_bytes_;
+  std::mutex mutex_;
+  size_t stored_bytes_ = 0;
+  // Threads that wrote to one file would wait for each other, so each takes one from here.
+  std::vector<std::shared_ptr<ScratchFile>> free_files_;
+};
+
+}  // namespace penrose::timeline
