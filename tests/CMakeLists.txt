@@ -7,9 +7,10 @@ add_library(joined_test_main OBJECT EXCLUDE_FROM_ALL support/main.cc)
 target_link_libraries(joined_test_main PRIVATE GTest::gmock)
 
 # The system tests run the real program, and check it with independent implementations from npm.
-foreach(name agent analyze api cli dashboard demo fleet gpu_check guides interop layers noise
-             package privacy probe run serving simulate socks tee tokens)
-  add_test(NAME system.${name} COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/system/${name}.test.mjs)
+file(GLOB scripts CONFIGURE_DEPENDS system/*.test.mjs)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME system.${name} COMMAND node ${script})
   set_tests_properties(system.${name} PROPERTIES LABELS system ENVIRONMENT PENROSE=$<TARGET_FILE:penrose>)
 endforeach()
 

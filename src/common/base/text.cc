@@ -35,16 +35,16 @@ bool IsControl(std::string_view character) {
   return lead < 0x20 || lead == 0x7F || (lead == 0xC2 && static_cast<uint8_t>(character[1]) < 0xA0);
 }
 
-std::string Mend(std::string_view text, bool keep_controls) {
-  std::string mended;
-  mended.reserve(text.size());
+std::string ReplaceInvalid(std::string_view text, bool keep_controls) {
+  std::string valid;
+  valid.reserve(text.size());
   while (!text.empty()) {
     const std::string_view character = text.substr(0, CharacterLength(text));
     const bool keep = !character.empty() && (keep_controls || !IsControl(character));
-    mended += keep ? character : kReplacement;
+    valid += keep ? character : kReplacement;
     text.remove_prefix(character.empty() ? 1 : character.size());
   }
-  return mended;
+  return valid;
 }
 
 }  // namespace
@@ -82,9 +82,9 @@ std::optional<int64_t> ParseSeconds(std::string_view text) {
   return *count * (unit == kNowhere ? 1 : kSeconds.at(unit));
 }
 
-std::string ToValidUtf8(std::string_view text) { return Mend(text, true); }
+std::string ToValidUtf8(std::string_view text) { return ReplaceInvalid(text, true); }
 
-std::string Printable(std::string_view text) { return Mend(text, false); }
+std::string Printable(std::string_view text) { return ReplaceInvalid(text, false); }
 
 void RequireName(std::string_view owner, std::string_view name) {
   constexpr size_t kMaxBytes = 200;

@@ -80,25 +80,27 @@ class ChromeReader {
   }
 
   void OnDoubtfulEvent(std::string_view text) {
-    if (!OnEvents(text) && !OnEvents(MendJsonValue(text)))
+    if (!OnEvents(text) && !OnEvents(RepairJsonValue(text)))
       intake_->Skip("the event's JSON is damaged");
   }
 
   void OnMember(std::string_view key, std::string_view text) {
     // Kineto lists the machine's GPUs under one of two keys.
     if (key == "deviceProperties" || key == "computeProperties") {
-      side_parser_.VisitDevices(MendJsonValue(text), [&](auto id, std::string_view name) {
+      side_parser_.VisitDevices(RepairJsonValue(text), [&](auto id, std::string_view name) {
         intake_->AddDevice(ParseWhole(id).value_or(0), name);
       });
     } else if (key == "penroseRecording" &&
                ParseInteger(Trim(text)).value_or(0) > kRecordingVersion) {
       Fail("it is a recording of version {}, from a later Penrose", Trim(text));
     } else if (key == "distributedInfo") {
-      side_parser_.VisitMembers(MendJsonValue(text), "", [&](auto member, std::string_view value) {
-        const std::optional<int64_t> number = ParseSize(value);
-        if (number && member == "rank") intake_->AddRank(*number);
-        if (number && member == "world_size") intake_->AddWorldSize(*number);
-      });
+      side_parser_.VisitMembers(RepairJsonValue(text), "",
+                                [&](auto member, std::string_view value) {
+                                  const std::optional<int64_t> number = ParseSize(value);
+                                  if (number && member == "rank") intake_->AddRank(*number);
+                                  if (number && member == "world_size")
+                                    intake_->AddWorldSize(*number);
+                                });
     }
   }
 

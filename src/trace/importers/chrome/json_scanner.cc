@@ -32,7 +32,7 @@ size_t EscapeLength(std::string_view text) {
   return is_surrogate(text, "cdefCDEF") ? 0 : 6;
 }
 
-void AppendMendedString(std::string_view content, std::string& out) {
+void AppendRepairedString(std::string_view content, std::string& out) {
   const std::string valid = ToValidUtf8(content);
   out += '"';
   for (std::string_view rest = valid; !rest.empty();) {
@@ -50,7 +50,7 @@ void AppendMendedString(std::string_view content, std::string& out) {
   out += '"';
 }
 
-void AppendMendedWord(std::string_view token, std::string& out) {
+void AppendRepairedWord(std::string_view token, std::string& out) {
   std::string word(Trim(token));
   std::ranges::replace(word, ',', '.');
   out += word == "true" || word == "false" || ParseDecimal(word, -30) ? word : "null";
@@ -58,8 +58,8 @@ void AppendMendedWord(std::string_view token, std::string& out) {
 
 class Scanner {
  public:
-  Scanner(std::string_view text, bool is_all, std::string* mended)
-      : text_(text), is_all_(is_all), mended_(mended) {}
+  Scanner(std::string_view text, bool is_all, std::string* repaired)
+      : text_(text), is_all_(is_all), repaired_(repaired) {}
 
   JsonExtent Run() {
     bool ok = Item();
@@ -80,7 +80,7 @@ class Scanner {
   }
 
   void Emit(char c) {
-    if (mended_ != nullptr) *mended_ += c;
+    if (repaired_ != nullptr) *repaired_ += c;
   }
 
   // Inside a container: its end, or its next element.
@@ -130,7 +130,7 @@ class Scanner {
       if ((c == ',' && !is_decimal_comma) || c == '}' || c == ']' || c == '\n') break;
     }
     looked_past_end_ = looked_past_end_ || at_ == text_.size();
-    if (mended_ != nullptr) AppendMendedWord(text_.substr(start, at_ - start), *mended_);
+    if (repaired_ != nullptr) AppendRepairedWord(text_.substr(start, at_ - start), *repaired_);
     return true;
   }
 
@@ -171,14 +171,14 @@ class Scanner {
       looked_past_end_ = true;
       return false;
     }
-    if (mended_ != nullptr) AppendMendedString(text_.substr(start, quote - start), *mended_);
+    if (repaired_ != nullptr) AppendRepairedString(text_.substr(start, quote - start), *repaired_);
     at_ = quote + 1;
     return true;
   }
 
   std::string_view text_;
   bool is_all_;
-  std::string* mended_;
+  std::string* repaired_;
   size_t at_ = 0;
   size_t depth_ = 0;
   std::bitset<kMaxJsonDepth> is_object_;
@@ -193,10 +193,10 @@ JsonExtent ScanJsonValue(std::string_view text, bool is_all) {
   return Scanner(text, is_all, nullptr).Run();
 }
 
-std::string MendJsonValue(std::string_view value) {
-  std::string mended;
-  Scanner(value, true, &mended).Run();
-  return mended;
+std::string RepairJsonValue(std::string_view value) {
+  std::string repaired;
+  Scanner(value, true, &repaired).Run();
+  return repaired;
 }
 
 }  // namespace penrose::trace

@@ -25,6 +25,6 @@ struct JsonExtent {
 JsonExtent ScanJsonValue(std::string_view text, bool is_all);
 
 // Rewrites a value that ScanJsonValue() found complete as valid JSON. Bare words become null.
-std::string MendJsonValue(std::string_view value);
+std::string RepairJsonValue(std::string_view value);
 
 }  // namespace penrose::trace

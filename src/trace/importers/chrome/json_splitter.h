@@ -11,7 +11,7 @@ struct TraceEventHandlers {
   // Gets what should be many events, with commas between them. If it declines them, they come
   // again one at a time.
   std::function<bool(std::string_view events)> on_events;
-  // These two get one complete value, which may still need MendJsonValue().
+  // These two get one complete value, which may still need RepairJsonValue().
   std::function<void(std::string_view event)> on_event;
   // For the document's members other than traceEvents.
   std::function<void(std::string_view key, std::string_view value)> on_member;

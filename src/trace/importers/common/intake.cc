@@ -70,9 +70,9 @@ bool Intake::Pass(const Kernel& kernel, void (EventSink::*handler)(const Kernel&
     (sink_->*handler)(kernel);
   } else {
     const std::string name = ToValidUtf8(kernel.name);
-    Kernel mended = kernel;
-    mended.name = name;
-    (sink_->*handler)(mended);
+    Kernel repaired = kernel;
+    repaired.name = name;
+    (sink_->*handler)(repaired);
   }
   return true;
 }
@@ -86,8 +86,8 @@ void Intake::Add(const Copy& copy) {
 }
 
 bool Intake::Add(HostSpan span) {
-  std::string mended;
-  if (!IsAscii(span.name)) span.name = mended = ToValidUtf8(span.name);
+  std::string repaired;
+  if (!IsAscii(span.name)) span.name = repaired = ToValidUtf8(span.name);
   if (!Admit(span.start_ns, span.duration_ns)) return false;
   sink_->OnHostSpan(span);
   return true;
