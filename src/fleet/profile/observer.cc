@@ -13,6 +13,8 @@ using trace::Counter;
 // ever.
 constexpr size_t kMaxCachedNameBytes = size_t{2} << 20;
 constexpr size_t kBytesPerCachedName = 128;
+// A megabyte for each process, of which a merged trace can have many.
+constexpr size_t kWorkSortedAtOnce = 1 << 15;
 
 std::optional<int64_t> Whole(const std::optional<double>& value, double most = 100) {
   if (!value || !(*value >= 0)) return std::nullopt;
@@ -75,7 +77,8 @@ Observer::Pending& Observer::PendingOf(int64_t process) {
   const auto found = pending_.find(process);
   if (found != pending_.end()) return found->second;
   if (pending_.empty()) spill_store_ = std::make_shared<timeline::SpillStore>();
-  return pending_.emplace(process, Pending{Tally(*layout_), WorkSorter(spill_store_)})
+  return pending_
+      .emplace(process, Pending{Tally(*layout_), WorkSorter(spill_store_, kWorkSortedAtOnce)})
       .first->second;
 }
 

@@ -107,7 +107,7 @@ Table<Setting> SettingTable(double worst = 1) {
           [](const Setting& row) { return Rounded(row.secure.total_ns()); }, kNanoseconds)
       .Add("slowdown", "Slowdown", &Setting::slowdown)
       .ShownAs([](const Setting& row) { return RatioText(row.slowdown); })
-      .Add("bar", " ",
+      .Add("bar", "",
            [worst](const Setting& row) {
              return std::string(std::max(std::lround(kPlotColumns * row.slowdown / worst), 1L),
                                 '#');
@@ -116,11 +116,15 @@ Table<Setting> SettingTable(double worst = 1) {
       .Add("scatter_reduce_steps", "", half_of_steps)
       .Add("all_gather_steps", "", half_of_steps)
       .Add("compute_ns", "", time(&Iteration::compute_ns))
-      .Add("link_ns", "", time(&Iteration::link_ns))
-      .Add("seal_ns", "", time(&Iteration::seal_ns))
-      .Add("open_ns", "", time(&Iteration::open_ns))
-      .Add("hidden_ns", "", time(&Iteration::hidden_ns))
-      .Add("other_collectives_ns", "", time(&Iteration::others_ns));
+      .Add("link_ns", "Link", time(&Iteration::link_ns), kNanoseconds)
+      .Add("seal_ns", "Sealing", time(&Iteration::seal_ns), kNanoseconds)
+      .Add("open_ns", "Opening", time(&Iteration::open_ns), kNanoseconds)
+      .Add("hidden_ns", "Hidden", time(&Iteration::hidden_ns), kNanoseconds)
+      .Add("other_collectives_ns", "", time(&Iteration::others_ns))
+      .InText({"gpus", "bucket_cap_mb", "buckets", "steps", "ordinary_ns", "secure_ns", "slowdown",
+               "bar"})
+      .OnPage({"gpus", "bucket_cap_mb", "buckets", "steps", "slowdown", "ordinary_ns", "secure_ns",
+               "link_ns", "seal_ns", "open_ns", "hidden_ns"});
 }
 
 Table<Recommendation> RecommendationTable() {
@@ -178,10 +182,12 @@ std::string ToText(const BucketSearch& search) {
 }
 
 std::string ToPage(const BucketSearch& search) {
+  Json data = ToJson(search);
+  data["settings"] = SettingTable().ToPageData(search.settings);
   return present::Render({.title = "Penrose: data-parallel training in confidential mode",
                           .style = present::PageStyle(),
                           .body = DdpBody(),
-                          .data = ToJson(search),
+                          .data = std::move(data),
                           .scripts = {present::ChartLibrary(), DdpScript()}});
 }
 

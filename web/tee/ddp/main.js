@@ -2,6 +2,7 @@
 import { Chart, PALETTE, useTheme } from "../../common/chart.js";
 import { add, byId, pageData } from "../../common/dom.js";
 import { counted, rounded } from "../../common/format.js";
+import { addTable } from "../../common/table.js";
 
 /** @typedef {Record<string, any>} Setting */
 
@@ -37,27 +38,8 @@ function plotSlowdown(sweep) {
   new Chart(canvas, { type: "line", data: { labels, datasets }, options: { animation: false, maintainAspectRatio: false, scales } });
 }
 
-/** @param {Setting[]} sweep */
-function listSettings(sweep) {
-  /** @type {[string, (setting: Setting) => string][]} */
-  const columns = [
-    ["GPUs", (setting) => String(setting.gpus)],
-    ["bucket_cap_mb", (setting) => capText(setting.bucket_cap_mb)],
-    ["Buckets", (setting) => String(setting.buckets)],
-    ["Ring steps", (setting) => String(setting.scatter_reduce_steps + setting.all_gather_steps)],
-    ["Slowdown", (setting) => `${rounded(setting.slowdown)}×`],
-  ];
-  const times = { Ordinary: "ordinary_ns", Confidential: "secure_ns", Link: "link_ns", Sealing: "seal_ns", Opening: "open_ns", Hidden: "hidden_ns" };
-  for (const [heading, key] of Object.entries(times)) columns.push([heading, (setting) => inMilliseconds(setting[key])]);
-  for (const [heading] of columns) add(byId("headings"), "th", heading, "number");
-  for (const setting of sweep) {
-    const row = add(byId("settings"), "tr");
-    for (const [, cell] of columns) add(row, "td", cell(setting), "number");
-  }
-}
-
 /** @param {Setting} report */
-function showSweep({ model, note, preset, recommendations, sweep }) {
+function showSweep({ model, note, preset, recommendations, settings, sweep }) {
   byId("model").textContent = `${model.name}: ${rounded(model.gradient_bytes / 1e6)} MB of gradients in ` +
     `${counted(model.bucket_bytes.length, "bucket")}, over a link of ${rounded(model.link_gb_per_s)} GB/s. ` +
     `Compute takes ${inMilliseconds(model.compute_ns)} (${model.compute_source}).`;
@@ -70,7 +52,7 @@ function showSweep({ model, note, preset, recommendations, sweep }) {
   }
   useTheme();
   plotSlowdown(sweep);
-  listSettings(sweep);
+  addTable(byId("settings"), settings);
 }
 
 showSweep(pageData());
