@@ -1,8 +1,8 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <map>
 #include <set>
-#include <unordered_set>
 
 #include "tee/host_calls.h"
 #include "trace/timeline/time_account.h"
@@ -86,8 +86,8 @@ class IssueDescriber {
   // As inferred, even where the launch says better.
   int64_t last_ready_ns_ = 0;
   // Hashes of the latest launches, and of as many before those.
-  std::unordered_set<uint64_t> recent_launches_;
-  std::unordered_set<uint64_t> older_launches_;
+  boost::unordered_flat_set<uint64_t> recent_launches_;
+  boost::unordered_flat_set<uint64_t> older_launches_;
 };
 
 }  // namespace penrose::tee

@@ -1,7 +1,6 @@
 #include "tee/replay.h"
 
 #include <cmath>
-#include <map>
 #include <queue>
 
 #include "tee/issuing.h"
@@ -50,6 +49,7 @@ class DeviceReplay {
     const Issue& issue = operation.issue;
     TimedWork secure{operation.start_ns, operation.end_ns, operation.bytes, operation.gap_ns,
                      operation.work};
+    if (operation.stream >= stream_delays_.size()) stream_delays_.resize(operation.stream + 1);
     if (before_) {
       Retire(operation.start_ns);
       if (issue.waited_ns > 0) {
@@ -101,7 +101,8 @@ class DeviceReplay {
   Copying copying_;
   std::optional<RecordedOperation> before_;
   int64_t host_delay_ = 0;
-  std::map<uint32_t, int64_t> stream_delays_;
+  // By stream.
+  std::vector<int64_t> stream_delays_;
   std::priority_queue<End, std::vector<End>, std::greater<>> running_;
   // The latest ends of all that the ordinary run has finished.
   End finished_;
