@@ -51,7 +51,12 @@ struct Analyze {
     if (std::ranges::count(traces, "-") > 1)
       Fail<UsageError>("standard input can be read only once");
     if (csv_file.empty() && table != kDefaultTable) Fail<UsageError>("--table needs --csv");
-    if (!csv_file.empty() && csv_file == html_file)
+    const auto resolved = [](const Path& path) {
+      std::error_code error;
+      const Path canonical = weakly_canonical(absolute(path), error);
+      return error ? path : canonical;
+    };
+    if (!csv_file.empty() && !html_file.empty() && resolved(csv_file) == resolved(html_file))
       Fail<UsageError>("--csv and --html name the same file");
   }
 

@@ -88,8 +88,9 @@ struct Export {
     const std::string chosen = ChosenFormat();
     CheckUsage(chosen);
     const collector::Options options = collector::Options::Load(dir);
-    RequireReplaceable("--out", out, ExportOutput(chosen));
+    // This may create the database, which --out must not name either.
     collector::Store store(options.database, options.task.id());
+    RequireReplaceable("--out", out, ExportOutput(chosen));
     const auto archive = collector::Archive::Of(options.task, store);
     const dashboard::Query query = ToQuery(archive);
     const collector::Results pooled = PoolResults(archive, query.Periods(archive));

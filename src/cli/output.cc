@@ -40,7 +40,7 @@ void RequireReplaceable(std::string_view option, const Path& path, const OutputK
     Fail("cannot write {}: its folder does not exist", path.string());
   // This follows symbolic links, and going by content covers hard links too.
   if (!is_regular_file(path, ignored) || is_empty(path, ignored)) return;
-  if (equivalent(path, "/dev/stdout", ignored) || equivalent(path, "/dev/stderr", ignored)) return;
+  if (IsStandardStream(path)) return;
   if (kind.beginnings.empty())
     Fail<UsageError>("{} would overwrite {}; give the {} a new name", option, path.string(),
                      kind.name);

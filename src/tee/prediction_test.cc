@@ -71,6 +71,12 @@ TEST(TeePredict, ProcessesMayNumberTheirCallsAlike) {
   EXPECT_EQ(with_second_ids_from(0), with_second_ids_from(1000));
 }
 
+TEST(TeePredict, WarnsOfCallsThatLaunchedNothing) {
+  EXPECT_THAT(MadeTrace().Kernel(9, 1).Call(0, 5).Read().warnings, testing::IsEmpty());
+  EXPECT_THAT(MadeTrace().Kernel(9, 1).InProcess(2, 1).Call(0, 5).Read().warnings,
+              testing::ElementsAre(testing::HasSubstr("none of its calls has the process")));
+}
+
 TEST(TeePredict, CopiesAreStagedAndThenBoundByTheCipher) {
   MadeTrace trace;
   trace.Kernel(0, 10).Copy(10, 30, "HtoD", "Pinned -> Device", 1'100'000).Kernel(10, 10);

@@ -141,6 +141,12 @@ class WorkloadBuilder final : public trace::EventSink {
       if (!survey.launching_threads().empty()) workload_.has_host_calls = true;
       by_number.push_back(Complete(second_pass, matcher, survey));
     }
+    if (!workload_.has_host_calls && !host_.spool().runs().empty() &&
+        workload_.counts.with_correlation > 0) {
+      workload_.warnings.emplace_back(
+          "none of its calls has the process and the correlation id of a kernel or a copy, so they "
+          "are not used");
+    }
     for (const auto& [key, number] : devices_)
       workload_.devices.push_back(std::move(by_number[number]));
     return std::move(workload_);

@@ -52,6 +52,16 @@ test("a forgotten name costs no trace, and is refused before the traces are read
   }
 });
 
+test("nor is a database that the command has just made, its other output, or what standard output holds", async () => {
+  const fresh = await Fleet.create();
+  assertFails(await fresh.run("export", "--format", "json", "--out", fresh.file("collector/collector.db")), /would overwrite/, 2);
+  const file = newFile("same");
+  assertFails(await run(["analyze", trace, "--html", file, "--csv", `${path.dirname(file)}/./same`]), /the same file/, 2);
+  fs.writeFileSync(file, "kept\n");
+  await outputOf("sh", ["-c", '"$0" analyze "$1" --html /dev/stdout >> "$2"', program, trace, file]);
+  assert.match(fs.readFileSync(file, "utf8"), /^kept\n<!doctype/i);
+});
+
 test("an empty file, an earlier report of the kind and standard output may be written", async () => {
   for (const command of REPORTS) {
     const file = newFile("report");

@@ -181,10 +181,16 @@ std::string LargestKernel(const Report& report) {
   if (report.kernel_ns == 0) return "";
   const KernelRow& kernel = report.by_kernel[0];
   const ClassRow& kernel_class = report.classes[0];
+  const auto is_weighted = [](const ClassRow& row) {
+    return row.weighted_ns > row.kernel_ns.value_or(0);
+  };
   return fmt::format(
-      "The largest kernel is {}, with {} of kernel time; the largest class is {}, with {}.",
+      "The largest kernel is {}, with {} of kernel time; the largest class is {}, with {}.{}",
       ShortName(kernel.name), ShareText(kernel.share), kernel_class.kernel_class,
-      ShareText(kernel_class.share));
+      ShareText(kernel_class.share),
+      std::ranges::any_of(report.classes, is_weighted)
+          ? " In shares, each tracing window counts for the time that it stands for."
+          : "");
 }
 
 std::string OverlapEffect(const Report& report) {

@@ -69,11 +69,18 @@ std::string ReadFile(const Path& path) {
   return content;
 }
 
+bool IsStandardStream(const Path& path) {
+  std::error_code ignored;
+  return is_symlink(path, ignored) &&
+         (equivalent(path, "/dev/stdout", ignored) || equivalent(path, "/dev/stderr", ignored));
+}
+
 void WriteFile(const Path& path, std::string_view content) {
   std::error_code ignored;
   const auto status = std::filesystem::symlink_status(path, ignored);
   if (exists(status) && !is_regular_file(status)) {
-    OpenFile(path, O_WRONLY | O_CREAT | O_TRUNC, 0666, path).Write(content);
+    OpenFile(path, O_WRONLY | O_CREAT | (IsStandardStream(path) ? O_APPEND : O_TRUNC), 0666, path)
+        .Write(content);
     return;
   }
   const Path draft = fmt::format("{}.{:x}.tmp", path.string(), SystemRandom().Draw64());

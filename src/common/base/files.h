@@ -17,6 +17,10 @@ std::string ReadFile(const Path& path);
 // such as /dev/stdout, is written in place.
 void WriteFile(const Path& path, std::string_view content);
 
+// Whether it is a name such as /dev/stdout. WriteFile() appends to those, since the shell may have
+// redirected them to the end of a file.
+bool IsStandardStream(const Path& path);
+
 // Creates a file that only its owner can read (mode 0600). Never overwrites.
 void WriteSecretFile(const Path& path, std::string_view content);
 

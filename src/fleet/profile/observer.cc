@@ -13,8 +13,8 @@ using trace::Counter;
 // ever.
 constexpr size_t kMaxCachedNameBytes = size_t{2} << 20;
 constexpr size_t kBytesPerCachedName = 128;
-// A megabyte for each process, of which a merged trace can have many.
-constexpr size_t kWorkSortedAtOnce = 1 << 15;
+// In all processes' sorters together, since a merged trace can have many: 8 MB.
+constexpr size_t kMostBufferedWork = 1 << 18;
 
 std::optional<int64_t> Whole(const std::optional<double>& value, double most = 100) {
   if (!value || !(*value >= 0)) return std::nullopt;
@@ -76,10 +76,15 @@ uint32_t Observer::StreamOf(const trace::Location& location) {
 Observer::Pending& Observer::PendingOf(int64_t process) {
   const auto found = pending_.find(process);
   if (found != pending_.end()) return found->second;
-  if (pending_.empty()) spill_store_ = std::make_shared<timeline::SpillStore>();
-  return pending_
-      .emplace(process, Pending{Tally(*layout_), WorkSorter(spill_store_, kWorkSortedAtOnce)})
+  return pending_.emplace(process, Pending{Tally(*layout_), WorkSorter(spill_store_)})
       .first->second;
+}
+
+void Observer::Keep(const Work& work, Pending& pending) {
+  pending.work.Add(work);
+  if (++kept_since_flush_ < kMostBufferedWork) return;
+  for (auto& [process, any] : pending_) any.work.Flush();
+  kept_since_flush_ = 0;
 }
 
 void Observer::OnKernel(const trace::Kernel& kernel) {
@@ -88,13 +93,13 @@ void Observer::OnKernel(const trace::Kernel& kernel) {
   const int64_t start_ns = kernel.start_ns.value_or(0);
   const int64_t duration_ns = kernel.duration_ns.value_or(0);
   ++launches_[{kernel.location.rank, kernel.location.device}];
-  pending.work.Add(
-      {.start_ns = start_ns,
-       .end_ns = start_ns + duration_ns,
-       .token = type.token,
-       .stream = StreamOf(kernel.location),
-       .kind = type.kind,
-       .type = kernel.start_ns && kernel.duration_ns ? Work::kKernel : Work::kUntimedKernel});
+  Keep({.start_ns = start_ns,
+        .end_ns = start_ns + duration_ns,
+        .token = type.token,
+        .stream = StreamOf(kernel.location),
+        .kind = type.kind,
+        .type = kernel.start_ns && kernel.duration_ns ? Work::kKernel : Work::kUntimedKernel},
+       pending);
   if (duration_ns == 0) TallyValues(kernel, 1, tally_by_launches_);
   if (!kernel.duration_ns) return;
 
@@ -106,10 +111,11 @@ void Observer::OnKernel(const trace::Kernel& kernel) {
 
 void Observer::OnCopy(const trace::Copy& copy) {
   Pending& pending = PendingOf(copy.location.process);
-  pending.work.Add({.start_ns = copy.start_ns,
-                    .end_ns = copy.start_ns + copy.duration_ns,
-                    .stream = StreamOf(copy.location),
-                    .type = Work::kCopy});
+  Keep({.start_ns = copy.start_ns,
+        .end_ns = copy.start_ns + copy.duration_ns,
+        .stream = StreamOf(copy.location),
+        .type = Work::kCopy},
+       pending);
   if (copy.bytes && copy.kind != trace::CopyKind::kMemset) {
     pending.tally.Add(Measure::kCopySize, *copy.bytes, 1, static_cast<int64_t>(copy.kind));
   }

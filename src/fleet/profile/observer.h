@@ -31,8 +31,14 @@ void SetActivity(const Layout& layout, double share, Profile& profile);
 // events count as many times as the window fits into the time that it stands for.
 class Observer final : public trace::EventSink {
  public:
-  explicit Observer(const Layout& layout)
-      : layout_(&layout), tally_(layout), tally_by_launches_(layout) {}
+  // By default all stays in memory. So live tracing, whose windows are short, neither writes a
+  // program's events to disk nor can fail for lack of it. A file's reader passes a budget.
+  explicit Observer(const Layout& layout, size_t unspilled_bytes = SIZE_MAX)
+      : layout_(&layout),
+        tally_(layout),
+        tally_by_launches_(layout),
+        spill_store_(std::make_shared<timeline::SpillStore>(timeline::DefaultScratchFolder(),
+                                                            unspilled_bytes)) {}
 
   void OnKernel(const trace::Kernel& kernel) override;
   void OnCopy(const trace::Copy& copy) override;
@@ -76,6 +82,7 @@ class Observer final : public trace::EventSink {
   const KernelType& TypeOf(std::string_view name);
   uint32_t StreamOf(const trace::Location& location);
   Pending& PendingOf(int64_t process);
+  void Keep(const Work& work, Pending& pending);
   // Adds the work and its tally with that weight. Returns the devices that it ran on.
   std::set<DeviceId> Count(const SortedWork& work, Tally tally, double weight);
   void CountAllPending();
@@ -103,6 +110,7 @@ class Observer final : public trace::EventSink {
   std::map<trace::Location, uint32_t> stream_numbers_;
   std::vector<DeviceId> device_of_stream_;
   std::shared_ptr<timeline::SpillStore> spill_store_;
+  size_t kept_since_flush_ = 0;
   // By process.
   std::map<int64_t, Pending> pending_;
   std::map<int64_t, std::set<DeviceId>> devices_used_;

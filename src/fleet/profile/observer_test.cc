@@ -188,5 +188,20 @@ TEST(Observer, TheBusiestDeviceNamesTheModel) {
   EXPECT_EQ(observer.Finish(0).gpu.name(), "H200");
 }
 
+TEST(Observer, SpillingToDiskChangesNothing) {
+  const auto observe = [](size_t unspilled_bytes) {
+    Observer observer(Full(), unspilled_bytes);
+    for (int64_t i = 0; i < 3000; ++i) {
+      Kernel kernel = At(i % 3 == 0 ? "sgemm" : "softmax", i * 7919 % 3000 * 100, 50 + (i % 200));
+      kernel.location.process = i % 5;
+      observer.OnKernel(kernel);
+      if (i % 1000 == 999) observer.OnWindow({0, 0, 1000, 1000 * i});
+    }
+    return observer.Finish(0);
+  };
+  EXPECT_EQ(observe(0).profile, observe(SIZE_MAX).profile);
+  EXPECT_EQ(observe(0).fingerprint, observe(SIZE_MAX).fingerprint);
+}
+
 }  // namespace
 }  // namespace penrose::profile

@@ -39,10 +39,10 @@ void ScratchFile::Read(int64_t offset, std::span<std::byte> bytes) const {
 
 void ScratchFile::Throw(std::string_view verb) const {
   const int cause = errno;
-  throw std::system_error(
-      cause, std::generic_category(),
-      fmt::format("cannot {} a scratch file in {} ($TMPDIR or --scratch names another folder)",
-                  verb, folder_.string()));
+  const bool is_default = folder_ == DefaultScratchFolder();
+  throw std::system_error(cause, std::generic_category(),
+                          fmt::format("cannot {} a scratch file in {}{}", verb, folder_.string(),
+                                      is_default ? " ($TMPDIR names another folder)" : ""));
 }
 
 }  // namespace penrose::timeline

@@ -124,10 +124,15 @@ class Sorter {
     if (items_.size() == run_items_) StoreRun();
   }
 
-  // Leaves the sorter empty.
-  Sorted<Item, Key> Finish() {
+  // Hands what it holds to the store. For a user that has many sorters at once.
+  void Flush() {
     if (!items_.empty()) StoreRun();
     items_.shrink_to_fit();
+  }
+
+  // Leaves the sorter empty.
+  Sorted<Item, Key> Finish() {
+    Flush();
     return Sorted<Item, Key>(std::exchange(runs_, {}));
   }
 

@@ -50,8 +50,12 @@ TEST(Sorter, MergedItemsComeAfterTheirEquals) {
 
 TEST(Sorter, NeedsItsFolderOnlyPastTheBudget) {
   ItemSorter sorter(std::make_shared<SpillStore>("/no/such/folder", 2 * sizeof(Item)), 1);
-  sorter.Add({});
-  sorter.Add({});
+  // Each round gives its memory back.
+  for (int round = 0; round < 3; ++round) {
+    sorter.Finish();
+    sorter.Add({});
+    sorter.Add({});
+  }
   EXPECT_THAT([&] { sorter.Add({}); }, testing::ThrowsMessage<std::system_error>(
                                            testing::HasSubstr("scratch file in /no/such/folder")));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -21,13 +22,13 @@ class StoredBytes {
   friend class SpillStore;
 
   size_t size_ = 0;
-  std::vector<std::byte> in_memory_;
+  std::shared_ptr<const std::vector<std::byte>> in_memory_;
   std::shared_ptr<const ScratchFile> file_;
   int64_t file_offset_ = 0;
 };
 
-// Keeps what it is given in memory until a budget is spent, and in scratch files after that. A
-// small trace therefore never touches the disk. Thread-safe.
+// Keeps what it is given in memory while that fits in a budget, and else in scratch files. A small
+// trace therefore never touches the disk. Thread-safe.
 class SpillStore {
  public:
   explicit SpillStore(Path folder = DefaultScratchFolder(),
@@ -39,8 +40,9 @@ class SpillStore {
  private:
   Path folder_;
   size_t unspilled_bytes_;
+  // Bytes give their share of the budget back when they are destroyed.
+  std::shared_ptr<std::atomic<size_t>> bytes_in_memory_ = std::make_shared<std::atomic<size_t>>();
   std::mutex mutex_;
-  size_t stored_bytes_ = 0;
   // Threads that wrote to one file would wait for each other, so each takes one from here.
   std::vector<std::shared_ptr<ScratchFile>> free_files_;
 };

@@ -6,7 +6,7 @@
 namespace penrose::agent {
 
 Recording ReadRecording(const Path& path, const protocol::TaskParameters& task) {
-  profile::Observer observer(*task.layout);
+  profile::Observer observer(*task.layout, timeline::kDefaultUnspilledBytes);
   trace::ReadOutcome outcome = trace::ReadTrace(path, observer);
   return {path, observer.Finish(task.fingerprint_seed), std::move(outcome)};
 }
