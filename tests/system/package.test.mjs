@@ -133,7 +133,7 @@ test("the agent's program has its commands, and no server, PostgreSQL, Prometheu
   const contents = async (file) => await outputOf("nm", ["-C", file]) + await outputOf("readelf", ["-d", file]);
   const [small, full] = [await contents(agent), await contents(program)];
   for (const part of ["net::Server::", "boost::beast", "penrose::aggregator::", "penrose::collector::", "penrose::issuer::",
-    "penrose::relay::", "penrose::dashboard::", "PQstatus", "libpq", "prometheus", "penrose-mpi|penrose::analysis::"]) {
+    "penrose::relay::", "penrose::dashboard::", "PQstatus", "libpq", "prometheus", "penrose-mpi|penrose::analyze::Analyze\\("]) {
     assert.ok(new RegExp(part).test(full), `the full program lacks ${part}, so the search is wrong`);
     assert.ok(!new RegExp(part).test(small), `the agent's program has ${part}`);
   }

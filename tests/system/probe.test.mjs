@@ -45,7 +45,8 @@ const HAZARDS = {
   "timestamps in other units": { env: { STANDIN_HAZARD: "other_units" }, expect: dormant(/timestamps/) },
   "a few zero timestamps": { env: { STANDIN_HAZARD: "some_zero_times" }, expect: (p) => traced(p) && lost(/timestamp/)(p) },
   "null names": { env: { STANDIN_HAZARD: "null_names" }, expect: (p) => traced(p) && lost(/no name/)(p) },
-  "more threads than buffers": { args: ["threads=24"], expect: lost(/no buffer/) },
+  // Far more, since on a busy machine only some of them run within one window.
+  "more threads than buffers": { args: ["threads=64"], expect: lost(/no buffer/) },
   "no buffer left before 12.9": {
     work: loopOf(Array(100).fill("tiny"), 0.4), args: ["loops=25000"], heavy: true,
     env: { STANDIN_VERSION: 24, STANDIN_HAZARD: "hoards_buffers" }, expect: (p) => p.kernels > 0,

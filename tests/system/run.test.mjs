@@ -62,21 +62,22 @@ describe("with the stand-ins", { ...needsStandins, concurrency: 2 }, () => {
     ...[..."HDOPS"].map((type, i) => ({ type, name: "copy", start: 5000 + 100 * i, duration: 50, amount: 4096 })),
   ];
 
+  // All these records fit in the probe's buffers, so none is lost even if its thread gets no time.
   for (const version of [24, 130001]) {
     test(`--full records every launch exactly, with CUPTI ${version}`, async () => {
       const machine = new Machine([H100, H100, { ...H100, name: "L4" }]);
       const file = machine.file("r.json");
       const result = parsed(await machine.penrose(
-        ["run", "--json", "--full", "--seconds", "600", "--output", file, "--", host, machine.replay(MIXED), "loops=5000"],
+        ["run", "--json", "--full", "--seconds", "600", "--output", file, "--", host, machine.replay(MIXED), "loops=2000"],
         { STANDIN_VERSION: version, STANDIN_FIRST_GPU: 2 }));
       assert.deepEqual(result.processes.map((p) => [p.dormant, p.lost, p.windows]), [[null, {}, 1]]);
       for (const totals of [result, parsed(await run(["inspect", file, "--json"]))]) {
-        assert.deepEqual([totals.kernels, totals.distinct_names, totals.kernel_ns, totals.copies], [10000, 2, 5000 * 3003, 20000]);
+        assert.deepEqual([totals.kernels, totals.distinct_names, totals.kernel_ns, totals.copies], [4000, 2, 2000 * 3003, 8000]);
         assert.deepEqual(totals.devices, [{ id: 2, name: "L4" }]);
       }
       const events = JSON.parse(fs.readFileSync(file)).traceEvents;
       const named = (name) => events.filter((event) => event.name === name);
-      for (const name of ["step", "Memcpy HtoD", "Memcpy DtoH", "Memcpy DtoD", "Memcpy", "Memset"]) assert.equal(named(name).length, 5000, name);
+      for (const name of ["step", "Memcpy HtoD", "Memcpy DtoH", "Memcpy DtoD", "Memcpy", "Memset"]) assert.equal(named(name).length, 2000, name);
       assert.equal(named("step")[0].dur, 9);
       assert.deepEqual(["Memcpy HtoD", "Memcpy DtoH", "Memset"].map((name) => named(name)[0].args.memcpy_details),
         ["(Pinned -> Device)", "(Device -> Managed)", undefined]);
