@@ -3,6 +3,21 @@
 #include <algorithm>
 
 namespace penrose::timeline {
+namespace {
+
+// A copy that takes its size off `total` when it is destroyed.
+struct CountedBytes {
+  CountedBytes(std::span<const std::byte> source, std::shared_ptr<std::atomic<size_t>> counter)
+      : bytes(source.begin(), source.end()), total(std::move(counter)) {}
+  CountedBytes(const CountedBytes&) = delete;
+  CountedBytes& operator=(const CountedBytes&) = delete;
+  ~CountedBytes() { *total -= bytes.size(); }
+
+  std::vector<std::byte> bytes;
+  std::shared_ptr<std::atomic<size_t>> total;
+};
+
+}  // namespace
 
 void StoredBytes::Read(size_t offset, std::span<std::byte> bytes) const {
   if (file_ != nullptr) {
@@ -19,11 +34,8 @@ StoredBytes SpillStore::Store(std::span<const std::byte> bytes) {
   if (*bytes_in_memory_ + bytes.size() <= unspilled_bytes_) {
     *bytes_in_memory_ += bytes.size();
     lock.unlock();
-    stored.in_memory_.reset(new std::vector(bytes.begin(), bytes.end()),
-                            [in_memory = bytes_in_memory_](const std::vector<std::byte>* kept) {
-                              *in_memory -= kept->size();
-                              delete kept;
-                            });
+    const auto kept = std::make_shared<CountedBytes>(bytes, bytes_in_memory_);
+    stored.in_memory_ = {kept, &kept->bytes};
     return stored;
   }
   if (free_files_.empty()) free_files_.push_back(std::make_shared<ScratchFile>(folder_));
