@@ -24,7 +24,7 @@ struct Demo {
     command.Arguments("TRACE", traces, false,
                       std::string(kTracesHelp) + "; without any, synthetic workloads");
     task.Declare(command,
-                 "The size of the fleet; GPU i replays trace i mod n (default 500 for each; 50 "
+                 "The size of the fleet; GPU i replays trace i mod n (default 420 for each; 50 "
                  "without noise)");
     command.Flag("--discover", discover,
                  "Start with an empty catalog, run two periods and show the second");
@@ -45,11 +45,8 @@ struct Demo {
   simulation::DemoPlan ToPlan() const {
     simulation::WorkloadReader read;
     if (!traces.empty()) read = std::bind_front(&Demo::ReadWorkloads, this);
-    simulation::DemoPlan plan = simulation::PlanDemo({.task = task.ApplyTo(UsualParameters()),
-                                                      .may_pick_layout = task.layout.empty(),
-                                                      .gpus = task.gpus,
-                                                      .discover = discover},
-                                                     read);
+    simulation::DemoPlan plan = simulation::PlanDemo(
+        {.task = task.ApplyTo(UsualParameters()), .gpus = task.gpus, .discover = discover}, read);
     if (plan.gpus < std::ssize(plan.workloads)) {
       Warn(fmt::format("only the first {} of {} workloads have a GPU to run on", plan.gpus,
                        plan.workloads.size()));

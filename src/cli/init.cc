@@ -1,3 +1,4 @@
+#include "capture/live/budget.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/task_options.h"
@@ -58,18 +59,31 @@ struct Init {
   std::string relay = deployment::Plan().relay.ToString();
   std::string aggregator = deployment::Plan().aggregator.ToString();
   std::string collector = deployment::Plan().collector.ToString();
+  // For the forecast.
+  std::optional<int64_t> applications;
+  std::string load = fmt::format("{}", privacy::FleetModel().load);
+  std::string zipf = fmt::format("{}", privacy::FleetModel().zipf);
+  std::string budget = fmt::format("{}", live::Budget().overhead);
+  std::string residue = fmt::format("{}", live::Budget().residue);
+  bool upgrade = false;
   bool renew = false;
   bool json = false;
 
   void Declare(Command command) {
     command.Argument("DIR", dir, "A new or empty folder");
-    task.Declare(command,
-                 "The size of the fleet, to choose a layout, a period and a quota that suit it");
+    task.Declare(command, "The size of the fleet, for the forecast and the first quota");
     command.Option("--period", "TIME", period,
                    "How often each GPU reports: 30s, 5m, 1h, ... (default 1d)");
     command.Option(
         "--succeeds", "OLD", succeeds,
         "A task, or its folder, to replace with new keys; its parameters are the defaults");
+    command.Flag("--upgrade", upgrade, "With --succeeds: take the standard layout, not OLD's");
+    command.Option("--apps", applications, 1, 40'000,
+                   "For the forecast: the number of applications (default: one for 50 GPUs)");
+    command.Option("--zipf", "F", zipf, "For the forecast: 0 if they are equally popular");
+    command.Option("--load", "F", load, "For the forecast: the share of time with a job");
+    command.Option("--budget", "F", budget, "For the forecast: the agents' budget for tracing");
+    command.Option("--residue", "F", residue, "For the forecast: the agents' residue");
     command.Option("--issuer", "HOST:PORT", issuer,
                    "Where agents and the aggregator reach the issuer");
     command.Option("--relay", "HOST:PORT", relay, "Where agents reach the relay");
@@ -85,10 +99,12 @@ struct Init {
     protocol::TaskParameters base = UsualParameters();
     base.fingerprint_seed = random.Draw64();
     if (!succeeds.empty()) base = deployment::LoadTaskAt(succeeds).parameters();
+    if (upgrade && (succeeds.empty() || !task.layout.empty()))
+      Fail<UsageError>("--upgrade needs --succeeds, and takes no --layout");
+    if (upgrade) base.layout = &profile::Layout::Standard();
     protocol::TaskParameters parameters = task.ApplyTo(base);
     if (!period.empty()) parameters.period_seconds = TimeWithin("--period", period, 1);
     if (!task.gpus || !succeeds.empty()) return parameters;
-    if (task.layout.empty()) parameters.layout = &privacy::LayoutForFleet(parameters, *task.gpus);
     if (!period.empty() || !task.epsilon.empty() || !task.delta.empty()) return parameters;
     return privacy::WithShortestPeriod(parameters, *task.gpus);
   }
@@ -99,7 +115,7 @@ struct Init {
                           PublicAddress("--collector", collector),
                           PublicAddress("--issuer", issuer)};
     plan.first_quota = succeeds.empty() ? task.gpus.value_or(plan.first_quota) : 0;
-    const int64_t needed = privacy::Calibrate(plan.task).threshold;
+    const int64_t needed = privacy::Calibrate(plan.task).threshold();
     if (task.gpus && *task.gpus < needed) {
       Warn(
           fmt::format("a fleet of {} cannot fill a cohort of {}, so little or nothing will be "
@@ -108,6 +124,17 @@ struct Init {
                       Count(*task.gpus, "GPU"), needed));
     }
     return plan;
+  }
+
+  privacy::FleetModel ToFleetModel(const protocol::TaskParameters& parameters) const {
+    const live::Budget tracing{.overhead = NumberWithin("--budget", budget, 1e-9, 1),
+                               .residue = NumberWithin("--residue", residue, 0, 1)};
+    const int64_t gpus = task.gpus.value_or(privacy::FleetModel().gpus);
+    return {.gpus = gpus,
+            .load = NumberWithin("--load", load, 1e-6, 1),
+            .traced_share = live::PlanSampling(tracing, parameters.period_seconds).share,
+            .applications = applications.value_or(std::clamp<int64_t>(gpus / 50, 20, 2000)),
+            .zipf = NumberWithin("--zipf", zipf, 0, 10)};
   }
 
   void Renew() const {
@@ -125,8 +152,9 @@ struct Init {
     }
     SystemRandom random;
     const deployment::Plan plan = ToPlan(random);
+    const std::optional<privacy::Forecast> forecast =
+        privacy::ForecastOf(plan.task, ToFleetModel(plan.task));
     const protocol::Task created = deployment::Create(dir, plan, SystemClock(), random);
-    const std::optional<privacy::Forecast> forecast = privacy::ForecastOf(plan.task, task.gpus);
     if (json) {
       Write(ToText({{"dir", dir},
                     {"task", Json::parse(created.ToText())},

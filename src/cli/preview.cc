@@ -21,20 +21,39 @@ struct Preview {
     command.JsonFlag(json);
   }
 
+  // Reads the trace once, for all of the previews.
+  void Observe(std::span<agent::Preview> previews) const {
+    std::vector<protocol::TaskParameters> tasks;
+    for (const agent::Preview& preview : previews) tasks.push_back(preview.parameters);
+    const std::vector<agent::Recording> recordings = agent::ReadRecording(file, tasks);
+    WarnOfAll(agent::WarningsAbout(file, recordings[0].outcome));
+    agent::RequireKernels(recordings);
+    for (size_t i = 0; i < previews.size(); ++i) {
+      previews[i].observation = recordings[i].observation;
+      if (is_private) previews[i].observation.fingerprint = {};
+    }
+  }
+
   void Run() const {
-    agent::Preview preview{.parameters = UsualParameters()};
+    std::vector<agent::Preview> previews = {{.parameters = UsualParameters()}};
     if (!dir.empty()) {
       const protocol::Task task = agent::Options::Load(dir).task;
-      preview.parameters = task.parameters();
-      preview.task = task.id();
-      preview.period = task.OpenPeriod(SystemClock().Now());
+      previews[0] = {.parameters = task.parameters(),
+                     .task = task.id(),
+                     .period = task.OpenPeriod(SystemClock().Now())};
+    } else if (json) {
+      // Programs rely on the full layout's values at the top level.
+      previews.push_back(previews[0]);
+      previews[0].parameters.layout = &profile::Layout::Full();
     }
-    const agent::Recording recording = agent::ReadRecording(file, preview.parameters);
-    WarnOfAll(agent::WarningsAbout(file, recording.outcome));
-    agent::RequireKernels(std::span(&recording, 1));
-    preview.observation = recording.observation;
-    if (is_private) preview.observation.fingerprint = {};
-    Write(json ? ToText(PreviewToJson(preview)) : PreviewToText(preview));
+    Observe(previews);
+    if (!json) {
+      Write(PreviewToText(previews[0]));
+      return;
+    }
+    Json document = PreviewToJson(previews[0]);
+    if (previews.size() > 1) document["standard"] = PreviewToJson(previews[1]);
+    Write(ToText(document));
   }
 };
 

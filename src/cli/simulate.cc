@@ -5,7 +5,6 @@
 #include "cli/task_options.h"
 #include "cli/traces.h"
 #include "common/base/text.h"
-#include "fleet/privacy/sizing.h"
 #include "fleet/simulation/result_json.h"
 #include "fleet/simulation/result_text.h"
 #include "fleet/simulation/simulator.h"
@@ -67,6 +66,10 @@ struct Simulate {
          "The exponent of popularity: 0 is uniform, 1 is Zipf's law"},
         {"--likeness", &scenario.likeness, 0, 1,
          "The share of its original's kernels that a variation keeps"},
+        {"--affinity", &scenario.affinity, 0, 1,
+         "The chance that a GPU's next job is of the same application"},
+        {"--job-spread", &scenario.job_spread, 1, 100,
+         "An application's jobs are longer or shorter than the mean by up to this factor"},
         {"--churn", &scenario.churn, 0, 1, "The share of GPUs replaced in a day"},
         {"--loss", &scenario.loss, 0, 1, "The share of requests, and of answers, that are lost"}};
   }
@@ -108,8 +111,6 @@ struct Simulate {
     scenario.task = task.ApplyTo(UsualParameters());
     scenario.task.fingerprint_seed = scenario.seed;
     scenario.task.period_seconds = TimeWithin("--period", period, 60);
-    if (task.layout.empty())
-      scenario.task.layout = &privacy::LayoutForFleet(scenario.task, scenario.gpus);
     scenario.periods =
         periods.value_or(((protocol::kDaySeconds - 1) / scenario.task.period_seconds) + 1);
     if (scenario.gpus * scenario.periods > kMostReports ||

@@ -42,7 +42,7 @@ void TaskOptions::Declare(Command command, const std::string& gpus_help) {
   command.Option("--admission", "tokens|open", admission,
                  "Whether a report needs the issuer's token (default tokens)");
   command.Option("--layout", fmt::format("{}", fmt::join(profile::Layout::Names(), "|")), layout,
-                 "The histograms to collect (default: by the noise and the fleet's size)");
+                 "The histograms to collect (default standard)");
   command.Flag("--single-organisation", single_organisation,
                "A plain fleet profiler: --min-cohort 1 --epsilon off --admission open");
 }

@@ -20,7 +20,7 @@ Json ParseDocument(std::string_view text, std::string_view format, int version) 
     Fail("this is not a {} file, or it is damaged", format);
   }
   const int64_t found = IntegerMember(json, "version");
-  if (found != version) {
+  if (found < 1 || found > version) {
     Fail("this is version {} of the {} format; this program reads version {}", found, format,
          version);
   }

@@ -14,7 +14,7 @@ using Json = nlohmann::ordered_json;
 std::string ToText(const Json& json, int indent = 2);
 
 // Stored files start with {"format": ..., "version": ...}, so that a file of the wrong kind or
-// from a later release is named as such.
+// from a later release is named as such. Parsing takes any version up to `version`.
 Json NewDocument(std::string_view format, int version);
 Json ParseDocument(std::string_view text, std::string_view format, int version);
 

@@ -5,6 +5,7 @@
 
 #include "fleet/dashboard/pool_table.h"
 #include "fleet/dashboard/results_json.h"
+#include "fleet/privacy/calibration.h"
 #include "fleet/profile/layout_json.h"
 #include "fleet/roles/collector/bound.h"
 #include "present/page.h"
@@ -62,8 +63,9 @@ Json PoolingOf(const collector::Results& results, const std::set<std::string>& d
   const present::Table<collector::Pool> figures = PoolTable(layout);
   Json rows = Json::array();
   // A null name stands for all applications, and a null model for all models.
-  const auto add_row = [&](const collector::Pool& pool, const Json& name, const Json& gpu,
+  const auto add_row = [&](const collector::Pool& unbiased, const Json& name, const Json& gpu,
                            Detail row_detail) {
+    const collector::Pool pool = WithValidShares(unbiased, layout);
     rows.emplace_back(figures.ToJson(pool))
         .update({{"name", name},
                  {"gpu", gpu},
@@ -108,7 +110,7 @@ Json PageData(const collector::Archive& archive, const Query& query,
                {"synthetic", results.synthetic},
                {"note", results.note},
                {"rules",
-                {{"threshold", privacy::Calibrate(archive.task.parameters()).threshold},
+                {{"threshold", privacy::Calibrate(archive.task.parameters()).threshold()},
                  {"waiting", collector::kWaitingShare},
                  {"busy", collector::kBusyShare},
                  {"short_ns", profile::kShortKernelNs}}},

@@ -26,6 +26,7 @@ Json HistogramsToJson(const collector::Pool& pool, const profile::Layout& layout
 Json TaskToJson(const protocol::Task& task) {
   const std::optional<protocol::Guarantee>& guarantee = task.parameters().guarantee;
   return {{"id", ToHex(task.id())},
+          {"version", task.parameters().version()},
           {"layout", task.layout().name()},
           {"period_seconds", task.parameters().period_seconds},
           {"min_cohort", task.parameters().min_cohort},
@@ -58,9 +59,17 @@ Json QuarantinedToJson(const std::vector<collector::Quarantined>& sums) {
 Json ResultsToJson(const collector::Results& results) {
   const protocol::Task& task = results.task;
   const profile::Layout& layout = task.layout();
-  const auto pools = PoolTable(layout).Add(
-      "histograms", "",
-      [&layout](const collector::Pool& pool) { return HistogramsToJson(pool, layout); });
+  const auto shown_classes = [&layout](const collector::Pool& pool) {
+    Json shares = Json::object();
+    for (const collector::Estimate& estimate : WithValidShares(pool, layout).time_by_class)
+      shares[estimate.name] = estimate.share;
+    return shares;
+  };
+  const auto pools = PoolTable(layout)
+                         .Add("time_by_class_shown", "", shown_classes)
+                         .Add("histograms", "", [&layout](const collector::Pool& pool) {
+                           return HistogramsToJson(pool, layout);
+                         });
   return {{"task", TaskToJson(task)},
           {"synthetic", results.synthetic},
           {"note", results.note},

@@ -25,7 +25,7 @@ class Gauges {
       const std::string name = fmt::format("{}_{}", subject, figure);
       more.insert(labels.begin(), labels.end());
       Set(name, help, value, more);
-      Set(name + "_error", "The 95% half-width of the noise in penrose_" + name + ".", error, more);
+      Set(name + "_error", "The 95% half-width of penrose_" + name + ".", error, more);
     };
     set("gpus", "The reports of an average period that released any.",
         pool.PerPeriod(static_cast<double>(pool.reports)), pool.PerPeriod(pool.reports_error));

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "fleet/dashboard/pool_table.h"
+#include "fleet/privacy/calibration.h"
 
 namespace penrose::dashboard {
 
@@ -11,6 +12,7 @@ std::string ResultsToText(const collector::Results& results) {
   if (!results.applications.empty()) {
     std::vector<collector::Pool> rows = results.applications;
     rows.emplace_back(results.fleet).name = "(whole fleet)";
+    for (collector::Pool& row : rows) row = WithValidShares(std::move(row), layout);
     text = PoolTable(layout).ToText(rows) + "\n";
     if (const auto confidential = ConfidentialShare(results.fleet, layout)) {
       text += fmt::format("In confidential mode: {} of the GPUs that measured it.\n",
@@ -53,7 +55,7 @@ std::vector<std::string> DescribeGaps(const collector::Archive& archive,
         fmt::format("there are no results yet: they come when a period with {} {} has closed and "
                     "`penrose collector` has fetched it",
                     parameters.guarantee ? "about" : "at least",
-                    Count(privacy::Calibrate(parameters).threshold, "report")));
+                    Count(privacy::Calibrate(parameters).threshold(), "report")));
   } else if (results.applications.empty()) {
     warnings.push_back(fmt::format("no result matches; the collector has periods from {} to {}",
                                    FormatUtc(archive.task.StartOf(archive.periods.front())),

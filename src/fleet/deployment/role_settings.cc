@@ -50,6 +50,7 @@ constexpr std::string_view kOwnerSettings = R"(
 # max_daily_delta = 1e-6
 # min_cohort = 20
 # allow_open_admission = false
+# allow_carrying = true  # A few reports a month may wait, encrypted, for more of their application.
 )";
 
 constexpr std::string_view kWeakerTaskSettings =
@@ -75,7 +76,7 @@ database = "aggregator.db"
 collector_token_sha256 = "{}"
 
 # release_days = 30    # How long an encrypted release is kept.
-# discovery_days = 90  # How long a discovered fingerprint is kept after its last report.
+# discovery_days = 90  # How long a discovered fingerprint is kept after its last release.
 )";
 
 constexpr std::string_view kCollectorSettings = R"(aggregator_token = "aggregator.token"

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "fleet/protocol/task.h"
+#include "fleet/protocol/release.h"
 
 // From a task's epsilon and delta to its noise, and back. docs/auditor/noise.md has the argument.
 namespace penrose::privacy {
 
 // What releases disclose of one GPU: `delta`-approximate `rho`-zCDP (Bun and Steinke, 2016). Both
-// add up over periods.
+// add up over releases.
 struct Loss {
   double rho = 0;
   double delta = 0;
@@ -16,31 +16,52 @@ struct Loss {
   protocol::Guarantee ToGuarantee(double extra_delta) const;
 };
 
-// All but the threshold and the mass are zero for a task without noise.
-struct Noise {
-  // Of each slot, in the slots' units.
-  int64_t slot_sigma = 0;
-  // Of a cohort's number of reports.
-  int64_t count_sigma = 0;
-  // By how much that noised number must pass k.
-  int64_t margin = 0;
-  // k and the margin together.
+// A cohort is released if it has k reports, and their number with this noise reaches the threshold.
+struct CountTest {
+  int64_t sigma = 0;
   int64_t threshold = 0;
-  // Of one period.
+};
+
+// In a task without noise every sigma is zero, and every threshold is k.
+struct Noise {
+  // Of an application, or of the idle or the untraced GPUs, on one GPU model.
+  CountTest on_one_model;
+  // Of an application on all models, by level. Without a ladder, it is as the first.
+  std::array<CountTest, protocol::kLadder.size()> on_all_models;
+  // Of `other` on one model; and of `other`, `idle` or `untraced` on all.
+  CountTest other_on_one_model;
+  CountTest pool;
+  // The noised count from which an application's fleet parts are worth a sum of their own.
+  int64_t detail_threshold = 0;
+
+  // Of a slot whose histogram has a budget of 1, in the slots' units. Application parts get the
+  // second below the last level: those sums are many, and must fit into a month's budget.
+  int64_t slot_sigma = 0;
+  int64_t early_slot_sigma = 0;
+  // Of one report.
   Loss loss;
-  // The layout's: the slots' units in one report.
-  int64_t mass = 1;
 
   bool is_on() const { return slot_sigma > 0; }
-  double SigmaInReports() const;
-  // The 95% half-width of a small share in a sum of so many reports.
-  double ErrorAt(double reports) const;
+  // The number of reports in one period at which an application appears half of the time.
+  int64_t threshold() const { return on_all_models[0].threshold; }
+  // The test that gave a released sum its count.
+  const CountTest& TestOf(const protocol::Cohort& cohort, protocol::Level level) const;
+  // Of each slot of a histogram: in the fleet part, and in the application part.
+  int64_t SigmaOf(const profile::Histogram& histogram) const;
+  int64_t SigmaOf(const profile::Histogram& histogram, protocol::Level level) const;
 };
 
 // The half-width of a normal distribution's central 95%, in standard deviations.
 constexpr double kZ95 = 1.959964;
 
 Noise Calibrate(const protocol::TaskParameters& task);
+
+// The noise, counted in reports, on each slot of an application's "time" in one period's sum.
+double ClassSigmaOf(const protocol::TaskParameters& task);
+
+// The most that so many reports of one GPU, within so many consecutive periods, can cost under any
+// catalog. Zero for a task without noise.
+Loss LossOf(const protocol::TaskParameters& task, int64_t reports, int64_t periods);
 
 // What holds for all of one GPU's reports over so long. Empty for a task without noise.
 std::optional<protocol::Guarantee> GuaranteeOver(const protocol::TaskParameters& task,

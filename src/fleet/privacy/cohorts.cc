@@ -1,6 +1,5 @@
 #include "fleet/privacy/cohorts.h"
 
-#include "fleet/privacy/threshold.h"
 #include "fleet/profile/clustering.h"
 
 namespace penrose::privacy {
@@ -34,24 +33,33 @@ std::optional<ApplicationId> CatalogMatcher::Match(const Fingerprint& fingerprin
   return std::nullopt;
 }
 
-protocol::Cohort CatalogMatcher::Assign(const Fingerprint& fingerprint, profile::GpuModel gpu,
-                                        int64_t reports, UnmatchedCounts& unmatched) const {
-  const std::optional<ApplicationId> application = Match(fingerprint);
-  if (!application) unmatched[fingerprint] += reports;
-  return CohortOf(application.value_or(protocol::kOtherApplication), gpu);
+Subcohort CatalogMatcher::Assign(const Fingerprint& fingerprint, profile::GpuModel gpu,
+                                 protocol::Level reach, int64_t reports,
+                                 UnmatchedCounts& unmatched) const {
+  const std::optional<ApplicationId> match = Match(fingerprint);
+  for (size_t level = 0; !match && level <= reach; ++level)
+    unmatched.at(level)[fingerprint] += reports;
+  const ApplicationId application = match.value_or(protocol::kOtherApplication);
+  return {{application, gpu}, protocol::IsReserved(application) ? protocol::Level{0} : reach};
 }
 
 std::vector<CatalogEntry> DiscoverApplications(const UnmatchedCounts& unmatched,
+                                               const CatalogMatcher& known,
                                                const protocol::TaskParameters& task,
                                                Random& random) {
-  ReleasePlanner threshold(task, random);
-  std::vector<profile::Sighting> sightings;
-  sightings.reserve(unmatched.size());
-  for (const auto& [fingerprint, reports] : unmatched) sightings.push_back({fingerprint, reports});
+  const Noise noise = Calibrate(task);
+  DiscreteGaussian gaussian(random);
   std::vector<CatalogEntry> discovered;
-  for (const profile::Cluster& cluster : profile::ClusterFingerprints(sightings)) {
-    if (threshold.Test(cluster.reports)) {
-      discovered.push_back({random.DrawArray<sizeof(ApplicationId)>(), cluster.centre});
+  for (size_t level = 0; level < unmatched.size(); ++level) {
+    const CatalogMatcher just_found({}, discovered);
+    std::vector<profile::Sighting> sightings;
+    for (const auto& [fingerprint, reports] : unmatched.at(level)) {
+      if (level == 0 || !(known.Match(fingerprint) || just_found.Match(fingerprint)))
+        sightings.push_back({fingerprint, reports});
+    }
+    for (const profile::Cluster& cluster : profile::ClusterFingerprints(sightings)) {
+      if (ApplyTest(noise.on_all_models.at(level), task.min_cohort, cluster.reports, gaussian))
+        discovered.push_back({random.DrawArray<sizeof(ApplicationId)>(), cluster.centre});
     }
   }
   return discovered;

@@ -3,13 +3,15 @@
 #include <map>
 
 #include "common/base/random.h"
+#include "fleet/privacy/release_plan.h"
 #include "fleet/profile/fingerprint_index.h"
-#include "fleet/protocol/release.h"
 
 namespace penrose::privacy {
 
-// The number of reports with each fingerprint that matched nothing in one period.
-using UnmatchedCounts = std::map<profile::Fingerprint, int64_t>;
+// By level: the number of reports with each fingerprint that matched nothing, of those in one
+// bucket that may be carried so far.
+using UnmatchedCounts =
+    std::array<std::map<profile::Fingerprint, int64_t>, protocol::kLadder.size()>;
 
 // The catalog as it stood at one moment. A report's application depends on it and on the report's
 // own fingerprint, and never on another report.
@@ -22,10 +24,10 @@ class CatalogMatcher {
   // Empty if the fingerprint is of an application that nobody knows yet. The null fingerprint
   // belongs to `other`, and so is never discovered.
   std::optional<protocol::ApplicationId> Match(const profile::Fingerprint& fingerprint) const;
-  // The cohort of so many like reports. If they match nothing, they are also counted in
+  // The subcohort of so many like reports. If they match nothing, they are also counted in
   // `unmatched`.
-  protocol::Cohort Assign(const profile::Fingerprint& fingerprint, profile::GpuModel gpu,
-                          int64_t reports, UnmatchedCounts& unmatched) const;
+  Subcohort Assign(const profile::Fingerprint& fingerprint, profile::GpuModel gpu,
+                   protocol::Level reach, int64_t reports, UnmatchedCounts& unmatched) const;
 
  private:
   struct Section {
@@ -38,10 +40,12 @@ class CatalogMatcher {
   std::array<Section, 2> sections_;
 };
 
-// An entry under a random id for each cluster that passes a cohort's test, the largest first.
-// Without its noise, whoever sent k - 1 reports of an application would learn for certain whether
-// anyone else ran it.
+// An entry under a random id for each cluster that passes the test of an application at its level,
+// the largest first within each level. `unmatched` has the buckets that end now; what `known` has
+// come to match since is passed over. Without the test's noise, whoever sent k - 1 reports of an
+// application would learn for certain whether anyone else ran it.
 std::vector<protocol::CatalogEntry> DiscoverApplications(const UnmatchedCounts& unmatched,
+                                                         const CatalogMatcher& known,
                                                          const protocol::TaskParameters& task,
                                                          Random& random);
 

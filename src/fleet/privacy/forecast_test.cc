@@ -5,14 +5,22 @@
 namespace penrose::privacy {
 namespace {
 
-TEST(Forecast, CoversOnlyCohortsThatWouldBeReleased) {
-  EXPECT_FALSE(ForecastOf({}, 1000).has_value());
-  const Forecast forecast =
-      ForecastOf({.guarantee = protocol::Guarantee()}, 1000).value_or(Forecast());
-  ASSERT_EQ(forecast.errors.size(), 2);
-  EXPECT_EQ(forecast.errors[1].reports, 100);
-  EXPECT_NEAR(forecast.errors[1].error, 10 * forecast.errors[0].error, 1e-12);
-  EXPECT_THAT(ForecastToText(forecast), testing::HasSubstr("  1 day: epsilon 4, delta 1e-06\n"));
+TEST(Forecast, CountsOnlyTheReportsOfTracedJobs) {
+  EXPECT_FALSE(ForecastOf({}, {}).has_value());
+  const auto forecast_of = [](double traced_share) {
+    return ForecastOf({.guarantee = protocol::Guarantee()},
+                      {.gpus = 2000, .traced_share = traced_share, .applications = 40})
+        .value_or(Forecast());
+  };
+  const Forecast few = forecast_of(1 / 11.0);
+  ASSERT_EQ(few.errors.size(), 1);
+  EXPECT_NEAR(static_cast<double>(few.errors[0].reports), 123, 3);
+  EXPECT_GT(few.outlook.at(0).fleet_error.value_or(1), 0.2);
+  EXPECT_THAT(ForecastToText(few), testing::AllOf(testing::HasSubstr("trace every job"),
+                                                  testing::HasSubstr("  1 day: epsilon 4, delta 1e-06\n")));
+  const Forecast all = forecast_of(1);
+  EXPECT_GT(all.outlook.at(2).known_share, 0.8);
+  EXPECT_THAT(all.advice, testing::IsEmpty());
 }
 
 }  // namespace

@@ -9,14 +9,8 @@ constexpr double kReadableError = 0.02;
 
 }  // namespace
 
-const profile::Layout& LayoutFor(protocol::TaskParameters task, double reports) {
-  task.layout = &profile::Layout::Full();
-  return Calibrate(task).ErrorAt(reports) <= kReadableError ? *task.layout
-                                                            : profile::Layout::Compact();
-}
-
 protocol::TaskParameters WithShortestPeriod(const protocol::TaskParameters& daily, int64_t gpus) {
-  if (!daily.guarantee) return daily;
+  if (!daily.guarantee || daily.has_ladder()) return daily;
   for (const int64_t periods : {24, 4}) {
     const double delta = daily.guarantee->delta / static_cast<double>(periods);
     const Loss share{Calibrate(daily).loss.rho / static_cast<double>(periods)};
@@ -30,7 +24,7 @@ protocol::TaskParameters WithShortestPeriod(const protocol::TaskParameters& dail
                daily.guarantee->epsilon)
       task.guarantee->epsilon = (std::round(100 * task.guarantee->epsilon) - 1) / 100;
     if (task.guarantee->epsilon >= protocol::kLeastEpsilon && delta >= protocol::kLeastDelta &&
-        Calibrate(task).ErrorAt(static_cast<double>(gpus) / 100) <= kReadableError)
+        kZ95 * ClassSigmaOf(task) / (static_cast<double>(gpus) / 100) <= kReadableError)
       return task;
   }
   return daily;

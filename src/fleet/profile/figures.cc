@@ -48,6 +48,13 @@ std::vector<Figure> ClassesOf(const Histogram& histogram) {
 }
 
 std::vector<Figure> PrecisionsOf(const Histogram& histogram) {
+  if (histogram.measure == Measure::kTimeByPrecision) {
+    std::vector<Figure> figures;
+    // The last bin has the stalls.
+    for (size_t bin = 0; bin + 1 < histogram.size(); ++bin)
+      figures.push_back({histogram.axis.labels[bin], {{bin, 1}}});
+    return figures;
+  }
   return GroupTimeBins(histogram, [](const std::string& label) {
     return Contains(label, "/") ? label.substr(label.find('/') + 1) : "";
   });

@@ -21,7 +21,7 @@ struct Figure {
 };
 
 // Kernels shorter than this take about as long as the host needs to launch one. It is an edge of
-// the durations in both layouts.
+// the durations in every layout.
 constexpr int64_t kShortKernelNs = 16'000;
 
 // One report's slots as shares of their histograms. Fails if they are not in the layout.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "common/base/error.h"
 #include "common/base/text.h"
@@ -27,8 +26,8 @@ size_t Axis::BinOf(int64_t value) const {
   return std::clamp<int64_t>(bin, 0, static_cast<int64_t>(size()) - 1);
 }
 
-Layout::Layout(std::string name, uint16_t version, int64_t mass, std::vector<Histogram> histograms)
-    : name_(std::move(name)), version_(version), mass_(mass), histograms_(std::move(histograms)) {
+Layout::Layout(int64_t mass, std::vector<Histogram> histograms, std::string name)
+    : name_(std::move(name)), mass_(mass), histograms_(std::move(histograms)) {
   if (mass < 1 || mass > kMaxMass)
     Fail("the {} layout has the mass {}; it must be from 1 to {}", name_, mass, kMaxMass);
   int position = 0;
@@ -41,6 +40,16 @@ Layout::Layout(std::string name, uint16_t version, int64_t mass, std::vector<His
     histogram.offset = slots_;
     histogram.mass = mass;
     slots_ += histogram.size();
+  }
+}
+
+Layout::Layout(std::string name, uint16_t version, int64_t mass, std::vector<Histogram> histograms,
+               std::vector<Histogram> application_histograms)
+    : Layout(mass, std::move(histograms), std::move(name)) {
+  version_ = version;
+  if (!application_histograms.empty()) {
+    application_part_ =
+        std::make_shared<Layout>(Layout(mass, std::move(application_histograms), name_));
   }
   for (const char* required : {"activity", "time", "kernel_duration", "confidential_mode"})
     Named(required);
@@ -69,9 +78,10 @@ const Layout& Layout::Find(std::string_view name, int64_t version) {
   FailOnUnknownLayout(name, version);
 }
 
-// In each histogram, a whole mass can leave one slot and enter another.
-double Layout::SquaredSensitivity() const {
-  return 2 * static_cast<double>(histograms_.size()) * std::pow(static_cast<double>(mass_), 2);
+double Layout::Budget() const {
+  double total = 0;
+  for (const Histogram& histogram : histograms_) total += histogram.budget;
+  return total;
 }
 
 const Histogram& Layout::Named(std::string_view name) const {

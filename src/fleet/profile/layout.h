@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ enum class Measure : uint8_t {
   kActivity,
   kTimeByClass,
   kTimeByClassAndPrecision,
+  kTimeByPrecision,
   kDurationByLaunches,
   kDurationByTime,
   kGap,
@@ -37,6 +39,9 @@ enum class Measure : uint8_t {
   kPower,
   kNvlink,
   kConfidentialMode,
+  kConcentration,
+  kJobSize,
+  kEarlierJobSize,
 };
 
 // Which reports fill a histogram. The others send zeros.
@@ -78,6 +83,9 @@ struct Histogram {
   Axis rows;
   // When reports are pooled, GPUs count in proportion to their active time unless this is set.
   bool counts_gpus_equally = false;
+  // Its part of the privacy budget, against that of the layout's other histograms. Four times as
+  // much halves its noise.
+  double budget = 1;
 
   // The layout sets these two: the position of the first slot in a profile, and Layout::mass().
   size_t offset = 0;
@@ -91,6 +99,10 @@ struct Histogram {
   std::span<const Value> In(const std::vector<Value>& slots) const {
     return std::span(slots).subspan(offset, size());
   }
+  template <typename Value>
+  std::span<Value> In(std::vector<Value>& slots) const {
+    return std::span(slots).subspan(offset, size());
+  }
   // Converts a slot's units: to a share for one report, and to a number of reports for a sum.
   template <typename Value>
   double ToReports(Value units) const {
@@ -99,6 +111,9 @@ struct Histogram {
 };
 
 // Immutable. A released layout never changes: tasks name it, and stored sums are in its order.
+//
+// Its histograms are the fleet part of a report. In the layouts of version 1 tasks that is all. A
+// later layout also has an application part, which report_parts.h derives from the fleet part.
 class Layout {
  public:
   // No layout has a larger mass. The limit on a period's reports rests on this.
@@ -106,7 +121,8 @@ class Layout {
 
   // Fails if two histograms share a name or a measure, if an axis has no bins, or if "activity",
   // "time", "kernel_duration" or "confidential_mode" is missing: every summary shows those.
-  Layout(std::string name, uint16_t version, int64_t mass, std::vector<Histogram> histograms);
+  Layout(std::string name, uint16_t version, int64_t mass, std::vector<Histogram> histograms,
+         std::vector<Histogram> application_histograms = {});
 
   // Those that a task can name.
   static std::span<const Layout> All();
@@ -114,7 +130,8 @@ class Layout {
   // These fail on a layout that this program does not know. The first gives the latest version.
   static const Layout& Find(std::string_view name);
   static const Layout& Find(std::string_view name, int64_t version);
-  // The default, and the one for fleets so small that noise would swamp the default.
+  // The default, and the two of version 1 tasks.
+  static const Layout& Standard();
   static const Layout& Full();
   static const Layout& Compact();
 
@@ -122,12 +139,14 @@ class Layout {
   uint16_t version() const { return version_; }
   const std::vector<Histogram>& histograms() const { return histograms_; }
   size_t slots() const { return slots_; }
+  // Null if its reports have no such part.
+  const Layout* application_part() const { return application_part_.get(); }
 
   // What the bins of each histogram of one report add up to, unless it was not measured: then all
   // are zero. Every GPU thus weighs the same, and a sum's total says how many GPUs measured it.
   int64_t mass() const { return mass_; }
-  // The square of the L2 distance by which replacing one report can move a sum.
-  double SquaredSensitivity() const;
+  // The sum of its histograms' budgets.
+  double Budget() const;
 
   // Fails on a name that it lacks.
   const Histogram& Named(std::string_view name) const;
@@ -138,13 +157,16 @@ class Layout {
   }
 
  private:
+  Layout(int64_t mass, std::vector<Histogram> histograms, std::string name);
+
   std::string name_;
-  uint16_t version_;
+  uint16_t version_ = 1;
   int64_t mass_;
   std::vector<Histogram> histograms_;
   size_t slots_ = 0;
   // For each measure, its place in `histograms_`, or -1.
   std::vector<int> positions_ = std::vector<int>(UINT8_MAX + 1, -1);
+  std::shared_ptr<const Layout> application_part_;
 };
 
 // The bins of "time" are the classes that compute, in the full layout each as "class/precision",

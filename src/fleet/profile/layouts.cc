@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "fleet/profile/activity.h"
+#include "fleet/profile/job_sample.h"
 #include "fleet/profile/layout.h"
 #include "trace/kernels/kernel_class.h"
 #include "trace/kernels/precision.h"
@@ -66,7 +68,7 @@ Histogram CountingGpusEqually(Histogram histogram) {
   return histogram;
 }
 
-Histogram Activity() {
+Histogram ActiveOrNot() {
   return CountingGpusEqually({kActivity, kEveryReport, "activity", "Held by an application",
                               "the period", Categories({"active", "inactive"})});
 }
@@ -97,7 +99,7 @@ Histogram ConfidentialMode() {
 std::vector<Histogram> FullHistograms() {
   const Axis duration = Nanoseconds(500, 2, 27);
   return {
-      Activity(),
+      ActiveOrNot(),
       {kTimeByClassAndPrecision, kEveryTrace, "time", "Time by class and precision", "wall time",
        TimeAxis(true)},
       Duration(duration),
@@ -147,25 +149,76 @@ std::vector<Histogram> FullHistograms() {
   };
 }
 
+Histogram TimeByClass() {
+  return {kTimeByClass, kEveryTrace, "time", "Time by class", "wall time", TimeAxis(false)};
+}
+
 std::vector<Histogram> CompactHistograms() {
-  return {Activity(),
-          {kTimeByClass, kEveryTrace, "time", "Time by class", "wall time", TimeAxis(false)},
-          Duration(Nanoseconds(1000, 4, 12)),
-          Dram(5),
-          Tensor(5),
-          Utilization(5),
-          ConfidentialMode()};
+  return {ActiveOrNot(),  TimeByClass(),     Duration(Nanoseconds(1000, 4, 12)), Dram(5), Tensor(5),
+          Utilization(5), ConfidentialMode()};
+}
+
+// In the standard layout, budgets are about percentages of a report's privacy loss. The tests of
+// its cohorts take the rest.
+Histogram WithBudget(double budget, Histogram histogram) {
+  histogram.budget = budget;
+  return histogram;
+}
+
+Histogram TimeByPrecision() {
+  Axis axis = Categories({trace::kPrecisionNames.begin(), trace::kPrecisionNames.end()});
+  axis.labels.emplace_back("stalled");
+  return {kTimeByPrecision, kEveryTrace, "precision", "Time by precision", "wall time", axis};
+}
+
+Axis JobSizeAxis() {
+  Axis axis;
+  for (const double size : kJobSizes) axis.labels.push_back(fmt::format("{:.0f}", size));
+  return axis;
+}
+
+std::vector<Histogram> StandardHistograms() {
+  Histogram activity = ActiveOrNot();
+  activity.axis = Categories({kActivityNames.begin(), kActivityNames.end()});
+  std::vector histograms = {WithBudget(2, activity), WithBudget(11, TimeByClass()),
+                            TimeByPrecision()};
+  for (const Histogram& detail : FullHistograms()) {
+    if (detail.name == "activity" || detail.name == "time") continue;
+    const bool decides_bound = detail.measure == kDurationByLaunches || detail.measure == kDram ||
+                               detail.measure == kTensor;
+    histograms.push_back(WithBudget(decides_bound ? 1 : 0.3, detail));
+  }
+  histograms.insert(histograms.end(),
+                    {WithBudget(0.5, {kConcentration, kEveryTrace, "concentration",
+                                      "For error bars: two instants in one class", "wall time",
+                                      Categories({"same", "different"})}),
+                     WithBudget(0.6, {kJobSize, kEveryTrace, "job_size",
+                                      "For error bars: GPU-periods sampled together", "wall time",
+                                      JobSizeAxis()}),
+                     WithBudget(0.2, {kEarlierJobSize, kEveryTrace, "earlier_job_size",
+                                      "For error bars: the same, in earlier periods", "wall time",
+                                      JobSizeAxis()})});
+  return histograms;
+}
+
+std::vector<Histogram> StandardApplicationHistograms() {
+  return {WithBudget(51, TimeByClass()),
+          WithBudget(3, {kActivity, kEveryTrace, "activity", "Held by traced jobs", "the period",
+                         Categories({"traced"})})};
 }
 
 }  // namespace
 
 std::span<const Layout> Layout::All() {
   static const std::array layouts = {
+      Layout("standard", 1, 65536, StandardHistograms(), StandardApplicationHistograms()),
       Layout("full", 1, 65536, FullHistograms()),
       Layout("compact", 1, 65536, CompactHistograms()),
   };
   return layouts;
 }
+
+const Layout& Layout::Standard() { return Find("standard", 1); }
 
 const Layout& Layout::Full() { return Find("full", 1); }
 

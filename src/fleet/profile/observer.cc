@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "fleet/profile/activity.h"
+#include "fleet/profile/job_sample.h"
 #include "trace/timeline/window_weights.h"
 
 namespace penrose::profile {
@@ -48,13 +50,6 @@ void TallyValues(const trace::Kernel& kernel, double weight, Tally& tally) {
 }
 
 }  // namespace
-
-void SetActivity(const Layout& layout, double share, Profile& profile) {
-  const size_t offset = layout.Named("activity").offset;
-  profile.at(offset) =
-      std::llround(std::clamp(share, 0.0, 1.0) * static_cast<double>(layout.mass()));
-  profile.at(offset + 1) = layout.mass() - profile[offset];
-}
 
 const Observer::KernelType& Observer::TypeOf(std::string_view name) {
   const size_t id = names_.Intern(name);
@@ -223,9 +218,12 @@ Observation Observer::Finish(uint64_t fingerprint_seed) {
   CountAllPending();
   Tally tally = tally_;
   TallyIdle(EstimateIdle(), tally);
-  tally.Add(Measure::kActivity, launches_.empty() ? 1 : 0, 1);
+  tally.Add(Measure::kActivity,
+            static_cast<int64_t>(launches_.empty() ? Activity::kInactive : Activity::kTraced), 1);
   tally.FillEmptyFrom(tally_by_launches_);
-  return {BusiestModel(), grams_.ToFingerprint(fingerprint_seed), tally.Finish()};
+  Profile profile = tally.Finish();
+  SetJobSample(*layout_, {}, profile);
+  return {BusiestModel(), grams_.ToFingerprint(fingerprint_seed), std::move(profile)};
 }
 
 }  // namespace penrose::profile

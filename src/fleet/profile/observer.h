@@ -20,9 +20,6 @@ struct Observation {
   Profile profile;
 };
 
-// Says that the GPU was held for `share` of the period, instead of all or none of it.
-void SetActivity(const Layout& layout, double share, Profile& profile);
-
 // The one place where events become a report's content, whatever their source. Events may come in
 // any order, so each waits in a Sorter until its window ends, or until Finish().
 //

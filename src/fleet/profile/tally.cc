@@ -10,6 +10,8 @@ double Total(std::span<const double> weights) {
   return std::accumulate(weights.begin(), weights.end(), 0.0);
 }
 
+}  // namespace
+
 void Apportion(std::span<const double> weights, int64_t mass, std::span<int64_t> units) {
   const double total = Total(weights);
   if (total <= 0) return;
@@ -24,8 +26,6 @@ void Apportion(std::span<const double> weights, int64_t mass, std::span<int64_t>
   std::ranges::sort(shortfalls);
   for (int64_t i = 0; i < left; ++i) ++units[shortfalls.at(i).second];
 }
-
-}  // namespace
 
 Tally::Tally(const Layout& layout) : layout_(&layout), weights_(layout.slots()) {}
 
@@ -52,8 +52,7 @@ void Tally::FillEmptyFrom(const Tally& fallback) {
 Profile Tally::Finish() const {
   Profile profile(layout_->slots());
   for (const Histogram& histogram : layout_->histograms()) {
-    Apportion(histogram.In(weights_), histogram.mass,
-              std::span(profile).subspan(histogram.offset, histogram.size()));
+    Apportion(histogram.In(weights_), histogram.mass, histogram.In(profile));
   }
   return profile;
 }

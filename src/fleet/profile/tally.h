@@ -4,6 +4,10 @@
 
 namespace penrose::profile {
 
+// Divides `mass` in proportion to the weights, by largest remainders: no bin is off by a whole
+// unit, and an empty bin stays empty. Does nothing if all are.
+void Apportion(std::span<const double> weights, int64_t mass, std::span<int64_t> units);
+
 // Collects weights for a layout's histograms.
 class Tally {
  public:
@@ -17,8 +21,7 @@ class Tally {
   // Gives each histogram that is empty here the weights that it has in `fallback`.
   void FillEmptyFrom(const Tally& fallback);
 
-  // Scales each histogram to its mass by largest remainders: no bin is off by a whole unit, and
-  // an empty bin stays empty.
+  // Scales each histogram to its mass.
   Profile Finish() const;
 
  private:

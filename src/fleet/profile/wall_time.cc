@@ -22,6 +22,8 @@ void AddTime(int64_t bin, double nanoseconds, Tally& tally) {
   tally.Add(Measure::kTimeByClass,
             bin < kComputeBins ? bin / kPrecisions : kComputeClasses + bin - kComputeBins,
             nanoseconds);
+  tally.Add(Measure::kTimeByPrecision, bin < kComputeBins ? bin % kPrecisions : kPrecisions,
+            nanoseconds);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 namespace penrose::protocol {
 
-// Within one period, the reports that are summed together.
+// Within one period or bucket, the reports that are summed together.
 struct Cohort {
   ApplicationId application{};
   profile::GpuModel gpu;
@@ -17,14 +17,19 @@ struct ReleasedSum {
   Cohort cohort;
   // Signed, like the slots, to leave room for noise.
   int64_t reports = 0;
-  // From schemes::Sum::Release().
+  // The fleet parts and the application parts, from schemes::Sum::Release(). One may be empty.
   Bytes profile;
+  Bytes application_part;
+  // Above 0, it holds what was carried in the bucket of this level that ends with the period.
+  Level level = 0;
+  // The noised number of the application's reports that it stands for, carried or not.
+  int64_t stands_for = 0;
 };
 
 // All that the collector gets of one period.
 struct Release {
   Period period = 0;
-  // In the order of their cohorts, which says nothing of arrival.
+  // In the order of their levels and cohorts, which says nothing of arrival.
   std::vector<ReleasedSum> sums;
 
   static Release Decode(const Task& task, ByteView message);

@@ -8,8 +8,8 @@ namespace penrose::protocol {
 
 using ReportId = std::array<uint8_t, 16>;
 
-// What one GPU sends for one period. The aggregator can read all of it but `profile`. All reports
-// of a task have one size.
+// What one GPU sends for one period. The aggregator can read all of it but the two sealed parts.
+// All reports of a task have one size.
 struct Report {
   // A schemes::SchemeType::id.
   uint8_t scheme = 0;
@@ -21,8 +21,12 @@ struct Report {
   profile::Fingerprint fingerprint;
   // Proves admission. Empty for a task whose admission is open.
   Bytes token;
-  // From schemes::Scheme::Seal().
+  // The fleet part, from schemes::Scheme::Seal().
   Bytes profile;
+  // Only for a task with a ladder: the application part, and the last level to which it may be
+  // carried.
+  Bytes application_part;
+  Level reach = 0;
 
   // Checks the form only; whether it suits a task is for the aggregator to say.
   static Report Decode(ByteView message);

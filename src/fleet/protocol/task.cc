@@ -10,7 +10,7 @@ namespace penrose::protocol {
 namespace {
 
 constexpr std::string_view kTaskFormat = "penrose-task";
-constexpr uint8_t kTaskVersion = 1;
+constexpr uint8_t kTaskVersion = 2;
 
 // What the id's encoding has for a task without noise.
 constexpr Guarantee kNoGuarantee = {0, 0};
@@ -25,7 +25,7 @@ TaskId ComputeId(const TaskParameters& parameters, const schemes::PublicKeyParts
   const Guarantee guarantee = parameters.guarantee.value_or(kNoGuarantee);
   ByteWriter content;
   content.PutSized(AsBytes(kTaskFormat))
-      .Put(kTaskVersion)
+      .Put(parameters.version())
       .PutSized(AsBytes(parameters.layout->name()))
       .Put(parameters.layout->version())
       .Put(static_cast<uint64_t>(parameters.period_seconds))
@@ -88,6 +88,9 @@ Task::Task(const TaskParameters& parameters, const schemes::PublicKeyParts& key,
            const crypto::VerifyingKey& operator_key)
     : parameters_(parameters),
       scheme_(parameters.scheme->create(*parameters.layout, key)),
+      application_scheme_(parameters.has_ladder()
+                              ? parameters.scheme->create(*layout().application_part(), key)
+                              : nullptr),
       operator_key_(operator_key),
       id_(ComputeId(parameters_, scheme_->public_key(), operator_key_)) {}
 
@@ -111,7 +114,8 @@ Task Task::Parse(std::string_view text) {
              .needs_tokens = TextMember(json, "admission") == "tokens",
              .scheme = &scheme},
             key, ToArray<32>(HexMember(json, "operator_key"), "the operator's key"));
-  if (HexMember(json, "id") != ToBytes(task.id())) {
+  if (HexMember(json, "id") != ToBytes(task.id()) ||
+      IntegerMember(json, "version") != task.parameters().version()) {
     Fail(
         "the task does not match its id, so it was edited or damaged; a changed task is a new "
         "one, made with `penrose init`");
@@ -120,7 +124,7 @@ Task Task::Parse(std::string_view text) {
 }
 
 std::string Task::ToText() const {
-  Json json = NewDocument(kTaskFormat, kTaskVersion);
+  Json json = NewDocument(kTaskFormat, parameters_.version());
   json["id"] = ToHex(id_);
   json["layout"] = {{"name", layout().name()}, {"version", layout().version()}};
   json["period_seconds"] = parameters_.period_seconds;

@@ -7,14 +7,12 @@
 #include "common/crypto/hash.h"
 #include "common/crypto/signature.h"
 #include "fleet/profile/layout.h"
+#include "fleet/protocol/ladder.h"
 #include "fleet/schemes/scheme.h"
 
 namespace penrose::protocol {
 
 using TaskId = crypto::Digest;
-
-// Period p covers the Unix times [p * period_seconds, (p + 1) * period_seconds).
-using Period = int64_t;
 
 // Kept free at both ends of every slot's range, so that adding noise cannot overflow it.
 constexpr int64_t kNoiseHeadroom = int64_t{1} << 32;
@@ -40,7 +38,7 @@ struct Guarantee {
 
 // What the operator chooses.
 struct TaskParameters {
-  const profile::Layout* layout = &profile::Layout::Full();
+  const profile::Layout* layout = &profile::Layout::Standard();
   int64_t period_seconds = kDaySeconds;
   // k: no smaller cohort is released.
   int64_t min_cohort = 20;
@@ -54,6 +52,11 @@ struct TaskParameters {
   const schemes::SchemeType* scheme = &schemes::DefaultScheme();
 
   bool operator==(const TaskParameters&) const = default;
+
+  // Whether reports have an application part, which can be carried up the ladder. That makes it a
+  // task of version 2, with reports and releases of that version.
+  bool has_ladder() const { return layout->application_part() != nullptr; }
+  uint8_t version() const { return has_ladder() ? 2 : 1; }
 
   // Fails, naming the first parameter that is out of range.
   void Validate() const;
@@ -73,7 +76,9 @@ class Task {
   const TaskId& id() const { return id_; }
   const TaskParameters& parameters() const { return parameters_; }
   const profile::Layout& layout() const { return *parameters_.layout; }
+  // For the fleet part of a report; and, only if the task has a ladder, for its application part.
   const schemes::Scheme& scheme() const { return *scheme_; }
+  const schemes::Scheme& application_scheme() const { return *application_scheme_; }
   const crypto::VerifyingKey& operator_key() const { return operator_key_; }
 
   UnixSeconds StartOf(Period period) const { return period * parameters_.period_seconds; }
@@ -87,6 +92,7 @@ class Task {
  private:
   TaskParameters parameters_;
   std::shared_ptr<const schemes::Scheme> scheme_;
+  std::shared_ptr<const schemes::Scheme> application_scheme_;
   crypto::VerifyingKey operator_key_;
   TaskId id_;
 };

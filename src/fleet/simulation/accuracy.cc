@@ -7,8 +7,9 @@ namespace penrose::simulation {
 Accuracy::Accuracy(const Scenario& scenario, const Applications& applications)
     : scenario_(&scenario),
       applications_(&applications),
-      empty_(scenario.task, privacy::Calibrate(scenario.task)),
-      fleet_(empty_) {}
+      ns_by_application_(applications.size()),
+      pooler_(scenario.task, scenario.first_scored_period(),
+              scenario.first_scored_period() + scenario.periods - 1) {}
 
 void Accuracy::Prepare(const std::vector<ProgramKey>& keys) {
   std::vector<std::pair<const ProgramKey, profile::Observation>*> missing;
@@ -21,11 +22,25 @@ void Accuracy::Prepare(const std::vector<ProgramKey>& keys) {
   });
 }
 
-void Accuracy::AddRelease(std::span<const collector::CohortResult> results) {
+void Accuracy::AddTime(const ProgramKey& key, double gpu_ns) {
+  gpu_ns_[key] += gpu_ns;
+  ns_by_application_[key.application] += gpu_ns;
+  total_ns_ += gpu_ns;
+}
+
+// The ids of one application are pooled, as they would be once it had a name.
+void Accuracy::AddRelease(std::span<const collector::CohortResult> results,
+                          const Attribution& attribution) {
   for (const collector::CohortResult& result : results) {
-    fleet_.Add(result);
-    cohorts_.try_emplace(result.cohort, empty_).first->second.Add(result);
+    const protocol::ApplicationId& id = result.cohort.application;
+    const std::optional<size_t> application = attribution.ApplicationOf(id);
+    const std::string name = application ? std::to_string(*application) : protocol::DefaultName(id);
+    pooler_.Add(name, result);
+    if (application) released_[name] = *application;
   }
+  double known_ns = 0;
+  for (const auto& [name, application] : released_) known_ns += ns_by_application_[application];
+  known_by_period_.push_back(ShareOf(known_ns, total_ns_).value_or(0));
 }
 
 std::vector<double> Accuracy::TrueShares(const ProgramKey& first, const ProgramKey& last) const {
@@ -50,43 +65,78 @@ EstimateErrors Accuracy::Compare(const collector::Pool& pool,
   std::map<std::string, double> true_classes;
   for (const profile::Figure& figure : ClassesOf(time))
     true_classes[figure.name] = figure.Of(time.In(truth));
-  double class_error = 0;
-  for (const auto& [name, share, error] : pool.time_by_class) {
+  for (const auto& [name, share, error] : pool.time_by_class)
     errors.classes.push_back({name, true_classes[name], share, error});
-    class_error = std::max(class_error, std::abs(share - true_classes[name]));
-  }
+  const collector::Pool shown = WithValidShares(pool, *scenario_->task.layout);
+  double class_error = 0;
+  for (const collector::Estimate& estimate : shown.time_by_class)
+    class_error = std::max(class_error, std::abs(estimate.share - true_classes[estimate.name]));
   double duration_error = 0;
   for (size_t bin = 0; bin < durations.size(); ++bin)
     duration_error = std::max(duration_error,
-                              std::abs(durations.In(pool.shares)[bin] - durations.In(truth)[bin]));
-  if (errors.reports > 0) {
-    errors.class_error = class_error;
-    errors.duration_error = duration_error;
-  }
+                              std::abs(durations.In(shown.shares)[bin] - durations.In(truth)[bin]));
+  if (errors.reports > 0) errors.class_error = class_error;
+  if (pool.MeasuredBy(durations) > 0) errors.duration_error = duration_error;
   return errors;
 }
 
-AccuracyResult Accuracy::Result(const Attribution& attribution) {
+void Accuracy::ScoreApplications(const collector::Pools& pools, AccuracyResult& result) const {
+  for (const double ns : ns_by_application_)
+    result.applications.push_back({.true_share = ShareOf(ns, total_ns_).value_or(0)});
+  double weighted_errors = 0;
+  double weights = 0;
+  double bars_holding = 0;
+  double bars = 0;
+  for (const collector::Pool& pool : pools.by_name) {
+    const auto found = released_.find(pool.name);
+    if (found == released_.end()) continue;
+    const EstimateErrors errors = Compare(pool, TrueShares({found->second}, {found->second + 1}));
+    ApplicationAccuracy& application = result.applications[found->second];
+    application = {application.true_share, true, pool.gpu_hours_share, pool.gpu_hours_share_error,
+                   errors.class_error.value_or(1)};
+    weighted_errors += application.true_share * errors.class_error.value_or(1);
+    weights += application.true_share;
+    for (const auto& [name, truth, share, error] : errors.classes) {
+      bars_holding += std::abs(share - truth) <= error ? 1 : 0;
+      ++bars;
+    }
+  }
+  result.application_error = ShareOf(weighted_errors, weights);
+  result.application_bars_hold = ShareOf(bars_holding, bars);
+}
+
+void Accuracy::ScoreCohorts(const collector::Pools& pools, AccuracyResult& result) const {
+  const std::vector<profile::GpuModel>& models = scenario_->models;
+  std::vector<double> class_errors;
+  for (const collector::Pool& pool : pools.applications) {
+    const auto found = released_.find(pool.name);
+    if (found == released_.end()) continue;
+    const size_t application = found->second;
+    const size_t model =
+        std::ranges::find(models, pool.gpu, &profile::GpuModel::name) - models.begin();
+    const EstimateErrors errors = Compare(
+        pool, model < models.size() ? TrueShares({application, model}, {application, model + 1})
+                                    : TrueShares({application}, {application + 1}));
+    if (!errors.class_error) continue;
+    class_errors.push_back(*errors.class_error);
+    result.cohorts.push_back({application, pool.gpu, errors});
+  }
+  std::ranges::sort(result.cohorts, {}, [](const CohortErrors& cohort) {
+    return std::tie(cohort.application, cohort.gpu);
+  });
+  std::ranges::sort(class_errors);
+  if (!class_errors.empty()) result.median_class_error = class_errors[class_errors.size() / 2];
+}
+
+AccuracyResult Accuracy::Result() {
   std::vector<ProgramKey> keys;
   for (const auto& [key, ns] : gpu_ns_) keys.push_back(key);
   Prepare(keys);
-
-  AccuracyResult result{
-      .fleet = Compare(fleet_.Finish("", ""), TrueShares({}, {applications_->size()}))};
-  std::vector<double> class_errors;
-  for (const auto& [cohort, pool] : cohorts_) {
-    const std::optional<size_t> application = attribution.ApplicationOf(cohort.application);
-    if (!application) continue;
-    const size_t model =
-        std::ranges::find(scenario_->models, cohort.gpu) - scenario_->models.begin();
-    const EstimateErrors errors =
-        Compare(pool.Finish("", ""), TrueShares({*application, model}, {*application, model + 1}));
-    if (!errors.class_error) continue;
-    class_errors.push_back(*errors.class_error);
-    result.cohorts.push_back({*application, std::string(cohort.gpu.name()), errors});
-  }
-  std::ranges::sort(class_errors);
-  if (!class_errors.empty()) result.median_class_error = class_errors[class_errors.size() / 2];
+  const collector::Pools pools = pooler_.Finish();
+  AccuracyResult result{.known_by_period = known_by_period_,
+                        .fleet = Compare(pools.fleet, TrueShares({}, {applications_->size()}))};
+  ScoreApplications(pools, result);
+  ScoreCohorts(pools, result);
   return result;
 }
 

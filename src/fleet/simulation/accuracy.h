@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fleet/roles/collector/pool.h"
+#include "fleet/roles/collector/pooler.h"
 #include "fleet/simulation/attribution.h"
 
 namespace penrose::simulation {
@@ -16,23 +16,29 @@ class Accuracy {
   void Prepare(const std::vector<ProgramKey>& keys);
   const profile::Observation& TruthOf(const ProgramKey& key) const { return truths_.at(key); }
 
-  void AddTime(const ProgramKey& key, double gpu_ns) { gpu_ns_[key] += gpu_ns; }
-  void AddRelease(std::span<const collector::CohortResult> results);
+  void AddTime(const ProgramKey& key, double gpu_ns);
+  // Call it once for each period, after its time was added.
+  void AddRelease(std::span<const collector::CohortResult> results, const Attribution& attribution);
 
-  AccuracyResult Result(const Attribution& attribution);
+  AccuracyResult Result();
 
  private:
   // The true profile of the programs from `first` to before `last`.
   std::vector<double> TrueShares(const ProgramKey& first, const ProgramKey& last) const;
   EstimateErrors Compare(const collector::Pool& pool, const std::vector<double>& truth) const;
+  void ScoreApplications(const collector::Pools& pools, AccuracyResult& result) const;
+  void ScoreCohorts(const collector::Pools& pools, AccuracyResult& result) const;
 
   const Scenario* scenario_;
   const Applications* applications_;
   std::map<ProgramKey, profile::Observation> truths_;
   std::map<ProgramKey, double> gpu_ns_;
-  const collector::PoolBuilder empty_;
-  collector::PoolBuilder fleet_;
-  std::map<protocol::Cohort, collector::PoolBuilder> cohorts_;
+  std::vector<double> ns_by_application_;
+  double total_ns_ = 0;
+  collector::Pooler pooler_;
+  // The released applications, by the names of their pools.
+  std::map<std::string, size_t> released_;
+  std::vector<double> known_by_period_;
 };
 
 }  // namespace penrose::simulation

@@ -59,6 +59,12 @@ Applications::Applications(std::vector<Program> programs, const Scenario& scenar
   }
 }
 
+// It follows the original, and so the classes: only then can a wrong weighting of jobs show.
+double Applications::JobLengthOf(size_t application) const {
+  SplitMix64 random{scenario_->seed, application % originals_.size(), 0, 0, 0};
+  return std::pow(scenario_->job_spread, (2 * random.Uniform()) - 1);
+}
+
 ProgramKey Applications::KeyOf(size_t application, size_t model, uint64_t job) const {
   return {application, model, Mix(job) % OriginalOf(application).recordings.size()};
 }

@@ -33,6 +33,9 @@ class Applications {
     return OriginalOf(application).recordings.front().name;
   }
 
+  // A factor on the length of its jobs.
+  double JobLengthOf(size_t application) const;
+
   // Picks one of the application's recordings for the job.
   ProgramKey KeyOf(size_t application, size_t model, uint64_t job) const;
   // A job adds the random differences between runs, in speed and in autotuning.

@@ -2,21 +2,21 @@
 
 #include <set>
 
-#include "fleet/privacy/threshold.h"
-
 namespace penrose::simulation {
 
-void Attribution::Add(const protocol::Cohort& cohort, const ProgramKey& key, int64_t reports,
+void Attribution::Add(const privacy::Subcohort& subcohort, const ProgramKey& key, int64_t reports,
                       double gpu_ns) {
   const Source source(key.application, key.model);
-  cohorts_[cohort][source] += {reports, gpu_ns};
+  const protocol::Cohort& cohort = subcohort.cohort;
+  cohorts_[subcohort][source] += {reports, gpu_ns};
   if (cohort.application != protocol::kUntracedApplication)
     matches_[source][cohort.application] += {reports, gpu_ns};
 }
 
 void Attribution::AssignDiscoveredIds() {
   std::map<protocol::ApplicationId, std::map<size_t, int64_t>> votes;
-  for (const auto& [cohort, sources] : cohorts_) {
+  for (const auto& [subcohort, sources] : cohorts_) {
+    const protocol::Cohort& cohort = subcohort.cohort;
     if (protocol::IsReserved(cohort.application) ||
         applications_by_id_.contains(cohort.application))
       continue;
@@ -33,25 +33,30 @@ std::optional<size_t> Attribution::ApplicationOf(const protocol::ApplicationId& 
   return found != applications_by_id_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-void Attribution::Release(std::span<const collector::CohortResult> results) {
+void Attribution::Release(const Router& router) {
   AssignDiscoveredIds();
-  std::set<protocol::Cohort> released;
-  for (const collector::CohortResult& result : results) released.insert(result.cohort);
-  for (const auto& [cohort, sources] : cohorts_) {
-    const std::optional<size_t> application =
-        released.contains(cohort) ? ApplicationOf(cohort.application) : std::nullopt;
-    TimeOutcome outcome = cohort.application == protocol::kUntracedApplication
+  auto pending = std::exchange(carried_, {});
+  for (const auto& [subcohort, sources] : std::exchange(cohorts_, {})) {
+    TimeOutcome outcome = subcohort.cohort.application == protocol::kUntracedApplication
                               ? TimeOutcome::kUntraced
                               : TimeOutcome::kOther;
-    if (!released.contains(cohort) && !released.contains(privacy::PoolOf(cohort)))
-      outcome = TimeOutcome::kWithheld;
+    if (router.RouteOf(subcohort).fleet == nullptr) outcome = TimeOutcome::kWithheld;
     for (const auto& [source, amount] : sources) {
-      if (application)
-        outcome = application == source.first ? TimeOutcome::kNamed : TimeOutcome::kMisnamed;
       ns_by_outcome_[outcome] += amount.gpu_ns;
+      pending[subcohort][{source.first, outcome}] += amount.gpu_ns;
     }
   }
-  cohorts_.clear();
+  for (const auto& [subcohort, times] : pending) {
+    const Route route = router.RouteOf(subcohort);
+    for (const auto& [key, gpu_ns] : times) {
+      if (route.carried) carried_[*route.carried][key] += gpu_ns;
+      if (route.application == nullptr) continue;
+      const auto& [application, so_far] = key;
+      const bool is_right = ApplicationOf(subcohort.cohort.application) == application;
+      ns_by_outcome_[so_far] = std::max(ns_by_outcome_[so_far] - gpu_ns, 0.0);
+      ns_by_outcome_[is_right ? TimeOutcome::kNamed : TimeOutcome::kMisnamed] += gpu_ns;
+    }
+  }
 }
 
 AttributionResult Attribution::Result(const Applications& applications) const {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "fleet/roles/collector/store.h"
 #include "fleet/simulation/applications.h"
 #include "fleet/simulation/result.h"
+#include "fleet/simulation/route.h"
 
 namespace penrose::simulation {
 
@@ -14,10 +14,13 @@ class Attribution {
   void Name(const protocol::ApplicationId& id, size_t application) {
     applications_by_id_[id] = application;
   }
-  // Adds equal reports to the open period. `gpu_ns` is the active time of them all.
-  void Add(const protocol::Cohort& cohort, const ProgramKey& key, int64_t reports, double gpu_ns);
+  // Adds equal reports to the open period. `gpu_ns` is the time that they all stand for.
+  void Add(const privacy::Subcohort& subcohort, const ProgramKey& key, int64_t reports,
+           double gpu_ns);
+  // Time that traced reports give as not traced.
+  void AddUntraced(double gpu_ns) { ns_by_outcome_[TimeOutcome::kUntraced] += gpu_ns; }
   // Ends the open period.
-  void Release(std::span<const collector::CohortResult> results);
+  void Release(const Router& router);
 
   // A discovered id belongs to the application that sent most of its reports in its first period.
   std::optional<size_t> ApplicationOf(const protocol::ApplicationId& id) const;
@@ -42,8 +45,10 @@ class Attribution {
   void AssignDiscoveredIds();
 
   std::map<protocol::ApplicationId, size_t> applications_by_id_;
-  // The open period's reports.
-  std::map<protocol::Cohort, std::map<Source, Amount>> cohorts_;
+  // The open period's reports; and the time of those that are carried, by application, with the
+  // outcome that it is counted under until they are released.
+  std::map<privacy::Subcohort, std::map<Source, Amount>> cohorts_;
+  std::map<privacy::Subcohort, std::map<std::pair<size_t, TimeOutcome>, double>> carried_;
   // All reports with a fingerprint, by the id that they matched.
   std::map<Source, std::map<protocol::ApplicationId, Amount>> matches_;
   std::map<TimeOutcome, double> ns_by_outcome_;

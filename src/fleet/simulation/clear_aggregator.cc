@@ -1,87 +1,142 @@
 #include "fleet/simulation/clear_aggregator.h"
 
-#include "fleet/privacy/threshold.h"
+#include "fleet/simulation/route.h"
 
 namespace penrose::simulation {
 namespace {
 
 using collector::CohortResult;
-using protocol::Cohort;
 
 // In standard deviations.
 constexpr int64_t kNoiseBound = 8;
 
 void AddInto(profile::Profile& total, const profile::Profile& term, int64_t times = 1) {
-  total.resize(term.size());
+  total.resize(std::max(total.size(), term.size()));
   for (size_t slot = 0; slot < term.size(); ++slot) total[slot] += times * term[slot];
+}
+
+bool AreNear(const profile::Layout& layout, const profile::Profile& found,
+             const profile::Profile& truth,
+             const std::function<int64_t(const profile::Histogram&)>& sigma_of) {
+  if (found.empty() || truth.empty()) return found.empty() && truth.empty();
+  return std::ranges::all_of(layout.histograms(), [&](const profile::Histogram& histogram) {
+    const int64_t most = kNoiseBound * sigma_of(histogram);
+    return std::ranges::equal(histogram.In(found), histogram.In(truth),
+                              [&](int64_t a, int64_t b) { return std::abs(a - b) <= most; });
+  });
+}
+
+bool IsNear(const protocol::TaskParameters& task, const privacy::Noise& noise,
+            const CohortResult& found, const CohortResult& truth) {
+  return std::abs(found.reports - truth.reports) <=
+             kNoiseBound * noise.TestOf(found.cohort, found.level).sigma &&
+         AreNear(*task.layout, found.sums, truth.sums,
+                 [&](const auto& histogram) { return noise.SigmaOf(histogram); }) &&
+         (!task.has_ladder() ||
+          AreNear(*task.layout->application_part(), found.application_sums, truth.application_sums,
+                  [&](const auto& histogram) { return noise.SigmaOf(histogram, found.level); }));
 }
 
 }  // namespace
 
 ClearAggregator::ClearAggregator(const protocol::TaskParameters& task,
-                                 std::vector<protocol::CatalogEntry> named)
-    : task_(task), named_(std::move(named)), matcher_(named_, {}) {}
+                                 std::vector<protocol::CatalogEntry> named, protocol::Period first)
+    : task_(task), period_(first), named_(std::move(named)), matcher_(named_, {}) {}
 
-Cohort ClearAggregator::Add(const profile::Observation& observation, int64_t reports) {
-  const Cohort cohort =
-      matcher_.Assign(observation.fingerprint, observation.gpu, reports, unmatched_);
-  reports_[cohort] += reports;
-  AddInto(slots_[cohort], observation.profile, reports);
-  return cohort;
+privacy::Subcohort ClearAggregator::Add(const ClearReport& report, int64_t copies) {
+  const privacy::Subcohort subcohort =
+      matcher_.Assign(report.fingerprint, report.gpu, report.reach, copies, unmatched_);
+  Sum& sum = sums_[subcohort];
+  sum.reports += copies;
+  AddInto(sum.parts.fleet, report.parts.fleet, copies);
+  AddInto(sum.parts.application, report.parts.application, copies);
+  return subcohort;
 }
 
-std::vector<CohortResult> ClearAggregator::Release(Random& random) const {
+std::vector<CohortResult> ClearAggregator::Release(Random& random) {
+  privacy::Counts counts{.unreleased = unreleased_};
+  for (const auto& [subcohort, sum] : sums_) counts.reports[subcohort] = sum.reports;
+  const privacy::ReleasePlan plan = privacy::PlanRelease(task_, period_, counts, random);
+  unreleased_ = plan.left.unreleased;
+  const auto total_of = [&](const privacy::ReleasePlan::Part& planned,
+                            profile::Profile profile::ReportParts::* part) {
+    profile::Profile total = planned.noise;
+    for (const privacy::Subcohort& subcohort : planned.subcohorts)
+      AddInto(total, sums_.at(subcohort).parts.*part);
+    return total;
+  };
   std::vector<CohortResult> results;
-  for (const auto& [cohort, planned] : privacy::ReleasePlanner(task_, random).Plan(reports_).sums) {
-    results.push_back({.cohort = cohort, .reports = planned.reports, .sums = planned.noise});
-    for (const Cohort& part : planned.parts) AddInto(results.back().sums, slots_.at(part));
+  for (const privacy::ReleasePlan::Sum& planned : plan.sums) {
+    results.push_back(
+        {.period = period_,
+         .cohort = planned.cohort,
+         .reports = planned.reports,
+         .sums = total_of(planned.fleet, &profile::ReportParts::fleet),
+         .application_sums = total_of(planned.application, &profile::ReportParts::application),
+         .level = planned.level,
+         .stands_for = task_.has_ladder() ? planned.stands_for : 0});
   }
   return results;
 }
 
-int64_t ClearAggregator::Verify(const std::vector<CohortResult>& decrypted) const {
+int64_t ClearAggregator::Verify(const std::vector<CohortResult>& decrypted) {
   const privacy::Noise noise = privacy::Calibrate(task_);
+  const auto key_of = [](const CohortResult& result) {
+    return std::tuple(result.cohort, result.level, result.stands_for);
+  };
   SeededRandom unused(1);
-  if (!noise.is_on() && !std::ranges::is_permutation(Release(unused), decrypted, {},
-                                                     &CohortResult::cohort, &CohortResult::cohort))
+  if (!noise.is_on() &&
+      !std::ranges::is_permutation(Release(unused), decrypted, {}, key_of, key_of))
     Fail("other cohorts were released than should have been");
 
-  // Which cohorts stand alone depends on the noise, and the pools hold the rest.
-  std::map<Cohort, CohortResult> expected;
-  for (const CohortResult& result : decrypted) expected[result.cohort];
-  for (const auto& [cohort, reports] : reports_) {
-    const auto found = expected.find(expected.contains(cohort) ? cohort : privacy::PoolOf(cohort));
-    if (found == expected.end()) continue;
-    found->second.reports += reports;
-    AddInto(found->second.sums, slots_.at(cohort));
+  // Under noise, it is the real release that says which cohorts passed.
+  const Router router(task_, period_, decrypted);
+  std::map<const CohortResult*, CohortResult> expected;
+  for (const auto& [subcohort, sum] : sums_) {
+    const Route route = router.RouteOf(subcohort);
+    expected[route.fleet].reports += sum.reports;
+    if (route.application != route.fleet) expected[route.application].reports += sum.reports;
+    AddInto(expected[route.fleet].sums, sum.parts.fleet);
+    AddInto(expected[route.application].application_sums, sum.parts.application);
   }
-  const auto are_near = [&](int64_t a, int64_t b) {
-    return std::abs(a - b) <= kNoiseBound * noise.slot_sigma;
-  };
+  size_t slots = 0;
   for (const CohortResult& result : decrypted) {
-    const CohortResult& truth = expected.at(result.cohort);
-    if (std::abs(result.reports - truth.reports) > kNoiseBound * noise.count_sigma ||
-        !std::ranges::equal(result.sums, truth.sums, are_near)) {
+    if (!IsNear(task_, noise, result, expected[&result])) {
       Fail("a decrypted sum differs from the one made in the clear{}",
            noise.is_on() ? " by more than noise explains" : "");
     }
+    slots += result.sums.size() + result.application_sums.size();
   }
-  return static_cast<int64_t>(decrypted.size() * task_.layout->slots());
+  return static_cast<int64_t>(slots);
 }
 
 std::vector<protocol::CatalogEntry> ClearAggregator::Discover(Random& random) const {
+  privacy::UnmatchedCounts ending;
+  for (size_t level = 0; level < ending.size(); ++level) {
+    if (protocol::kLadder.at(level).LastOf(period_) == period_)
+      ending.at(level) = unmatched_.at(level);
+  }
   std::vector<protocol::CatalogEntry> all =
-      privacy::DiscoverApplications(unmatched_, task_, random);
+      privacy::DiscoverApplications(ending, matcher_, task_, random);
   all.insert(all.end(), discovered_.begin(), discovered_.end());
   return all;
 }
 
-void ClearAggregator::StartPeriod(std::vector<protocol::CatalogEntry> discovered) {
+void ClearAggregator::EndPeriod(std::span<const CohortResult> release,
+                                std::vector<protocol::CatalogEntry> discovered) {
+  const Router router(task_, period_, release);
+  for (const auto& [subcohort, sum] : std::exchange(sums_, {})) {
+    const std::optional<privacy::Subcohort> carried = router.RouteOf(subcohort).carried;
+    if (!carried) continue;
+    sums_[*carried].reports += sum.reports;
+    AddInto(sums_[*carried].parts.application, sum.parts.application);
+  }
+  for (size_t level = 0; level < unmatched_.size(); ++level) {
+    if (protocol::kLadder.at(level).LastOf(period_) == period_) unmatched_.at(level).clear();
+  }
   if (discovered != discovered_) matcher_ = privacy::CatalogMatcher(named_, discovered);
   discovered_ = std::move(discovered);
-  unmatched_.clear();
-  reports_.clear();
-  slots_.clear();
+  ++period_;
 }
 
 }  // namespace penrose::simulation

@@ -30,6 +30,23 @@ std::pair<size_t, size_t> MessageBytes(const Scenario& scenario) {
 
 }  // namespace
 
+void Usage::AddRelease(const protocol::TaskParameters& task, size_t stored_sums,
+                       std::span<const collector::CohortResult> results) {
+  size_t bytes = 0;
+  const auto add = [&](const profile::Layout& layout) {
+    const schemes::Costs costs = task.scheme->costs(layout);
+    bytes += costs.released_bytes;
+    released_blocks += static_cast<int64_t>(costs.blocks);
+  };
+  for (const collector::CohortResult& result : results) {
+    if (!result.sums.empty()) add(*task.layout);
+    if (!result.application_sums.empty()) add(*task.layout->application_part());
+  }
+  stored_cohorts = std::max(stored_cohorts, static_cast<int64_t>(stored_sums));
+  released_cohorts = std::max(released_cohorts, std::ssize(results));
+  release_bytes = std::max(release_bytes, bytes);
+}
+
 Traffic TrafficOf(const Scenario& scenario, const Usage& usage) {
   const auto [request, answer] = MessageBytes(scenario);
   const int64_t reports = scenario.gpus * scenario.periods;
@@ -50,15 +67,14 @@ Traffic TrafficOf(const Scenario& scenario, const Usage& usage) {
 
 ServerCosts ServerCostsOf(const Scenario& scenario, const Usage& usage) {
   const schemes::Costs costs = scenario.task.scheme->costs(*scenario.task.layout);
-  const double blocks = PerDay(scenario, usage.released_cohorts * scenario.periods) *
-                        static_cast<double>(costs.blocks);
+  const double blocks = PerDay(scenario, usage.released_blocks);
   const size_t keys =
       sizeof(protocol::ReportId) + (scenario.task.needs_tokens ? sizeof(protocol::TokenNonce) : 0);
   return {.reports_per_second = PerDay(scenario, usage.arrivals) / protocol::kDaySeconds,
           .stored_cohorts = usage.stored_cohorts,
           .released_cohorts = usage.released_cohorts,
           .stored_bytes = (usage.stored_cohorts * costs.released_bytes) + (scenario.gpus * keys),
-          .release_bytes = usage.released_cohorts * costs.released_bytes,
+          .release_bytes = usage.release_bytes,
           .core_seconds_per_day = {
               .issuer = scenario.task.needs_tokens
                             ? PerDay(scenario, scenario.gpus * scenario.periods) * kIssueSeconds

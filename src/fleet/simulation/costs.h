@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fleet/roles/collector/store.h"
 #include "fleet/simulation/result.h"
 
 namespace penrose::simulation {
@@ -15,6 +16,12 @@ struct Usage {
   // The most in any period.
   int64_t stored_cohorts = 0;
   int64_t released_cohorts = 0;
+  size_t release_bytes = 0;
+  // Of all releases, as in schemes::Costs.
+  int64_t released_blocks = 0;
+
+  void AddRelease(const protocol::TaskParameters& task, size_t stored_sums,
+                  std::span<const collector::CohortResult> results);
 };
 
 // Counts of messages, and their bytes without TLS and HTTP.

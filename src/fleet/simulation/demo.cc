@@ -18,7 +18,7 @@ DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report
     return plan.workloads[gpu % plan.workloads.size()].observation;
   };
   collector::Store& store = fleet.collector_store();
-  ClearAggregator clear(plan.task, store.Catalog());
+  ClearAggregator clear(plan.task, store.Catalog(), fleet.OpenPeriod());
   protocol::Period period = 0;
   int64_t slots_compared = 0;
   for (int64_t i = 0; i < plan.periods(); ++i) {
@@ -30,10 +30,12 @@ DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report
           on_report();
         },
         2 * CoreCount());
-    for (int64_t gpu = 0; gpu < plan.gpus; ++gpu) clear.Add(observation_of(gpu));
+    for (int64_t gpu = 0; gpu < plan.gpus; ++gpu)
+      clear.Add(ClearReport::Of(*plan.task.layout, observation_of(gpu)));
     period = fleet.ClosePeriod();
-    slots_compared += clear.Verify(store.ResultsOf(period));
-    clear.StartPeriod(fleet.Discovered());
+    const std::vector<collector::CohortResult> release = store.ResultsOf(period);
+    slots_compared += clear.Verify(release);
+    clear.EndPeriod(release, fleet.Discovered());
   }
   // The store goes with the fleet.
   const auto results_of = [kept = store.ResultsOf(period)](protocol::Period) { return kept; };
@@ -50,7 +52,7 @@ collector::Results DemoResults(const DemoPlan& plan, const DemoOutcome& outcome)
   if (plan.task.guarantee) {
     results.note +=
         fmt::format(" A cohort of fewer than about {} reports joins \"other\", or is withheld.",
-                    privacy::Calibrate(plan.task).threshold);
+                    privacy::Calibrate(plan.task).threshold());
   } else if (const int64_t withheld = plan.gpus - results.fleet.reports; withheld > 0) {
     results.note += fmt::format(" The aggregator withheld {}, too few for a cohort of {}.",
                                 Count(withheld, "report"), plan.task.min_cohort);

@@ -1,6 +1,5 @@
 #include "fleet/simulation/demo_plan.h"
 
-#include "fleet/privacy/sizing.h"
 #include "fleet/roles/agent/identify.h"
 
 namespace penrose::simulation {
@@ -8,35 +7,22 @@ namespace {
 
 constexpr int64_t kExactGpusPerWorkload = 50;
 constexpr int64_t kMostExactGpus = 2000;
-// Enough for errors of about two points.
-constexpr int64_t kNoisedGpusPerWorkload = 500;
+// Enough for errors of about two points, and for all of an application's histograms.
+constexpr int64_t kNoisedGpusPerWorkload = 420;
 constexpr int64_t kMostNoisedGpus = 8000;
 
 }  // namespace
 
 DemoPlan PlanDemo(const DemoRequest& request, const WorkloadReader& read) {
   DemoPlan plan{.task = request.task, .is_synthetic = !read, .discover = request.discover};
-  const auto load_workloads = [&] {
-    // The extras would spread a fleet of a given size too thinly to fill its cohorts.
-    plan.workloads = read ? read(plan.task)
-                          : SyntheticWorkloads(*plan.task.layout, plan.task.fingerprint_seed,
-                                               /*has_extras=*/!request.gpus);
-  };
-  // The layout depends on the number of workloads, and reading them needs a layout. The compact one
-  // is tried first, because it suits all but very large fleets.
-  const bool picks_layout = request.may_pick_layout && plan.task.guarantee;
-  if (picks_layout) plan.task.layout = &profile::Layout::Compact();
-  load_workloads();
+  // The extras would spread a fleet of a given size too thinly to fill its cohorts.
+  plan.workloads = read ? read(plan.task)
+                        : SyntheticWorkloads(*plan.task.layout, plan.task.fingerprint_seed,
+                                             /*has_extras=*/!request.gpus);
   const int64_t workloads = std::ssize(plan.workloads);
   plan.gpus = request.gpus.value_or(
       plan.task.guarantee ? std::min(kNoisedGpusPerWorkload * workloads, kMostNoisedGpus)
                           : std::min(kExactGpusPerWorkload * workloads, kMostExactGpus));
-  const profile::Layout& suited = privacy::LayoutFor(
-      plan.task, static_cast<double>(plan.gpus) / static_cast<double>(workloads));
-  if (picks_layout && plan.task.layout != &suited) {
-    plan.task.layout = &suited;
-    load_workloads();
-  }
   return plan;
 }
 

@@ -10,8 +10,6 @@ namespace penrose::simulation {
 // What the user of `penrose demo` chose.
 struct DemoRequest {
   protocol::TaskParameters task;
-  // Under noise, replace the task's layout with the one that suits the fleet's size.
-  bool may_pick_layout = false;
   // By default, enough for each workload to fill a cohort.
   std::optional<int64_t> gpus;
   bool discover = false;
@@ -32,7 +30,7 @@ struct DemoPlan {
 // Gives at least one workload, in the task's layout.
 using WorkloadReader = std::function<std::vector<Workload>(const protocol::TaskParameters&)>;
 
-// If `read` is null, the workloads are synthetic. It is called again if the layout changes.
+// If `read` is null, the workloads are synthetic.
 DemoPlan PlanDemo(const DemoRequest& request, const WorkloadReader& read);
 
 struct NamedWorkloads {

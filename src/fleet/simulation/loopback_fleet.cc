@@ -6,8 +6,10 @@ namespace penrose::simulation {
 namespace {
 
 // Clear of the grace time after a period's end.
-UnixSeconds MiddleOfPeriod(int64_t seconds) {
-  return (SystemClock().Now() / seconds * seconds) + (seconds / 2);
+UnixSeconds StartingTime(int64_t seconds, std::optional<protocol::Period> like) {
+  protocol::Period open = (SystemClock().Now() / seconds) - 1;
+  while (like && (open - *like) % protocol::kLadder.back().periods != 0) ++open;
+  return ((open + 1) * seconds) + (seconds / 2);
 }
 
 // Returns the issuer, if the task needs one.
@@ -38,8 +40,9 @@ Options LoadWithPeer(const Path& folder, net::Peer Options::* peer, const net::A
 
 }  // namespace
 
-LoopbackFleet::LoopbackFleet(const protocol::TaskParameters& parameters, int64_t gpus)
-    : clock_(MiddleOfPeriod(parameters.period_seconds)),
+LoopbackFleet::LoopbackFleet(const protocol::TaskParameters& parameters, int64_t gpus,
+                             std::optional<protocol::Period> like)
+    : clock_(StartingTime(parameters.period_seconds, like)),
       issuer_(Deploy(folder_.path(), parameters, gpus, clock_, random_)),
       aggregator_(WithIssuer(aggregator::Options::Load(folder_.path()), issuer_.get()), clock_,
                   random_, Log::Quiet("aggregator")),
@@ -66,7 +69,7 @@ std::vector<protocol::CatalogEntry> LoopbackFleet::Discovered() const {
 }
 
 protocol::Period LoopbackFleet::ClosePeriod() {
-  const protocol::Period period = task().OpenPeriod(clock_.Now());
+  const protocol::Period period = OpenPeriod();
   clock_.Advance(task().parameters().period_seconds);
   aggregator_.CloseDue();
   collector_.Collect(*private_key_, Log::Quiet("collector"));

@@ -13,7 +13,10 @@ namespace penrose::simulation {
 // loopback ports. Only the clock is not real. Keys and databases go with the object.
 class LoopbackFleet {
  public:
-  LoopbackFleet(const protocol::TaskParameters& parameters, int64_t gpus);
+  // The period that is open at first is the latest, or else the next that has the same place in the
+  // ladder as `like`.
+  LoopbackFleet(const protocol::TaskParameters& parameters, int64_t gpus,
+                std::optional<protocol::Period> like = std::nullopt);
 
   const protocol::Task& task() const { return collector_options_.task; }
   collector::Store& collector_store() { return store_; }
@@ -26,7 +29,10 @@ class LoopbackFleet {
   // From the aggregator's database, where no collector could look.
   std::vector<protocol::CatalogEntry> Discovered() const;
   // Thread-safe.
-  void Report(const profile::Observation& observation) { reporter_.Submit(observation); }
+  void Report(const profile::Observation& observation, protocol::Level reach = 0) {
+    reporter_.Submit(observation, reach);
+  }
+  protocol::Period OpenPeriod() const { return task().OpenPeriod(clock_.Now()); }
   // Lets the open period end and collects it. Returns that period.
   protocol::Period ClosePeriod();
 

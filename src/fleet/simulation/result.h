@@ -86,7 +86,8 @@ struct ClassAccuracy {
 // How far an estimate is from the truth. Both errors are empty if no report measured it.
 struct EstimateErrors {
   int64_t reports = 0;
-  // The largest difference in any class's share of time, and in any bin of kernel durations.
+  // The largest difference in any class's share of time, and in any bin of kernel durations, as
+  // they are shown.
   std::optional<double> class_error;
   std::optional<double> duration_error;
   std::vector<ClassAccuracy> classes;
@@ -98,11 +99,32 @@ struct CohortErrors {
   EstimateErrors errors;
 };
 
+// One simulated application, on all GPU models.
+struct ApplicationAccuracy {
+  // Of all GPU time.
+  double true_share = 0;
+  bool released = false;
+  // The rest is empty unless it was released. The collector's estimate of that share, and its
+  // error.
+  std::optional<double> share;
+  std::optional<double> share_error;
+  std::optional<double> class_error;
+};
+
 struct AccuracyResult {
+  std::vector<ApplicationAccuracy> applications;
+  // The share of the GPU time so far that belongs to a released application, after each period.
+  std::vector<double> known_by_period;
+  // The released applications' class errors, averaged by their time.
+  std::optional<double> application_error;
+  // How often the 95% bars of their classes hold the truth.
+  Share application_bars_hold;
   EstimateErrors fleet;
   // The released cohorts of named applications, and their median.
   std::vector<CohortErrors> cohorts;
   std::optional<double> median_class_error;
+
+  double known_share() const { return known_by_period.empty() ? 0 : known_by_period.back(); }
 };
 
 struct Overhead {

@@ -22,6 +22,8 @@ Json ScenarioToJson(const Scenario& scenario) {
           {"likeness", scenario.likeness},
           {"load", scenario.load},
           {"job_seconds", scenario.mean_job_seconds},
+          {"job_spread", scenario.job_spread},
+          {"affinity", scenario.affinity},
           {"churn", scenario.churn},
           {"loss", scenario.loss},
           {"budget", scenario.budget.overhead},
@@ -32,7 +34,7 @@ Json ScenarioToJson(const Scenario& scenario) {
           {"layout", task.layout->name()},
           {"min_cohort", task.min_cohort},
           {"epsilon", task.guarantee ? Json(task.guarantee->epsilon) : Json()},
-          {"threshold", privacy::Calibrate(task).threshold},
+          {"threshold", privacy::Calibrate(task).threshold()},
           {"discover", scenario.discover},
           {"seed", scenario.seed}};
 }
@@ -100,8 +102,23 @@ Table<AccuracyResult> AccuracyTable() {
                            .Include(&CohortErrors::errors, errors);
   return Table<AccuracyResult>()
       .Nest("fleet", &AccuracyResult::fleet, fleet)
+      .Add("application_bars_hold", "", &AccuracyResult::application_bars_hold)
       .Add("median_class_error", "", &AccuracyResult::median_class_error)
       .Nest("cohorts", &AccuracyResult::cohorts, cohorts);
+}
+
+Table<AccuracyResult> ApplicationsTable() {
+  const auto rows = Table<ApplicationAccuracy>()
+                        .Add("true_share", "", &ApplicationAccuracy::true_share)
+                        .Add("released", "", &ApplicationAccuracy::released)
+                        .Add("share", "", &ApplicationAccuracy::share)
+                        .Add("share_error", "", &ApplicationAccuracy::share_error)
+                        .Add("class_error", "", &ApplicationAccuracy::class_error);
+  return Table<AccuracyResult>()
+      .Add("known_share", "", [](const AccuracyResult& result) { return result.known_share(); })
+      .Add("known_by_period", "", &AccuracyResult::known_by_period)
+      .Add("application_error", "", &AccuracyResult::application_error)
+      .Nest("applications", &AccuracyResult::applications, rows);
 }
 
 Table<Overhead> OverheadTable() {
@@ -148,6 +165,7 @@ Table<SimulationResult> ResultTable() {
            [](const Result& result) { return result.coverage.hours_to_cover; })
       .Add("named_share", "",
            [](const Result& result) { return result.gpu_time.Of(TimeOutcome::kNamed); })
+      .Include(&Result::histograms, ApplicationsTable())
       .Add("scenario", "", [](const Result& result) { return ScenarioToJson(result.scenario); })
       .Nest("workloads", &Result::workloads, WorkloadsTable())
       .Nest("attribution", &Result::attribution, AttributionTable())

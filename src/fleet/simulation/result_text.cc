@@ -21,7 +21,7 @@ std::string FleetLine(const Scenario& scenario) {
   return fmt::format("{} at {} load, for {} of {}; a cohort needs about {}",
                      Count(scenario.gpus, "GPU"), Percent(scenario.load),
                      Count(scenario.periods, "period"), FormatPeriod(scenario.task.period_seconds),
-                     Count(privacy::Calibrate(scenario.task).threshold, "report"));
+                     Count(privacy::Calibrate(scenario.task).threshold(), "report"));
 }
 
 std::string AttributionLine(const AttributionResult& attribution) {
@@ -56,15 +56,21 @@ std::string GpuTimeLine(const GpuTimeShares& shares) {
   return parts.empty() ? "no GPU had work" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string KnownLine(const AccuracyResult& accuracy) {
+  return fmt::format(
+      "{} of GPU time belongs to the {} with a release", FormatShare(accuracy.known_share()),
+      Count(std::ranges::count_if(accuracy.applications, &ApplicationAccuracy::released),
+            "application"));
+}
+
 std::string ErrorLine(const AccuracyResult& accuracy) {
-  if (!accuracy.fleet.class_error) return "nothing traced was released";
-  std::string line = fmt::format("the fleet's classes are within {} of the truth",
-                                 Points(*accuracy.fleet.class_error));
-  if (accuracy.median_class_error) {
+  std::string line = accuracy.fleet.class_error
+                         ? fmt::format("the fleet's classes are within {} of the truth",
+                                       Points(*accuracy.fleet.class_error))
+                         : "nothing traced was released for the fleet";
+  if (accuracy.application_error)
     line +=
-        fmt::format("; the median of {}, {}", Count(std::ssize(accuracy.cohorts), "named cohort"),
-                    Points(*accuracy.median_class_error));
-  }
+        fmt::format("; a known application's, {} on average", Points(*accuracy.application_error));
   return line;
 }
 
@@ -115,6 +121,7 @@ std::string ResultToText(const SimulationResult& result) {
   lines.Add({"Attribution", AttributionLine(result.attribution)});
   lines.Add({"Applications", ApplicationsLine(result.attribution)});
   lines.Add({"Coverage", CoverageLine(result.coverage)});
+  lines.Add({"Known", KnownLine(result.histograms)});
   lines.Add({"GPU time", GpuTimeLine(result.gpu_time)});
   lines.Add({"Error", ErrorLine(result.histograms)});
   lines.Add({"Overhead", OverheadLine(result.overhead)});

@@ -22,6 +22,11 @@ struct Scenario {
   // The share of its time for which a GPU has a job.
   double load = 0.1;
   int64_t mean_job_seconds = int64_t{4} * 3600;
+  // Each original's jobs, and its variations', are longer or shorter than that by up to this
+  // factor.
+  double job_spread = 1;
+  // The chance that a GPU's next job is of the same application as its last.
+  double affinity = 0;
   // The share of GPUs that are replaced in a day.
   double churn = 0.02;
   // The share of requests, and of answers, that are lost.
@@ -35,8 +40,12 @@ struct Scenario {
 
   int64_t period_ns() const { return task.period_seconds * kSecondNs; }
   int64_t reporting_periods() const { return periods + (discover ? 1 : 0); }
-  // A realistic date, because the window schedule depends on the wall clock.
-  protocol::Period first_period() const { return 1'500'000'000 / task.period_seconds; }
+  // A realistic date, because the window schedule depends on the wall clock. The periods that are
+  // compared with the truth start with a longest bucket.
+  protocol::Period first_scored_period() const {
+    return protocol::kLadder.back().FirstOf(1'500'000'000 / task.period_seconds);
+  }
+  protocol::Period first_period() const { return first_scored_period() - (discover ? 1 : 0); }
 };
 
 }  // namespace penrose::simulation

@@ -23,37 +23,44 @@ int64_t DrawDuration(SplitMix64& random, double mean_ns) {
 
 }  // namespace
 
-Scheduler::Scheduler(const Scenario& scenario) : scenario_(&scenario) {
-  double total = 0;
-  for (int64_t rank = 1; rank <= scenario.applications; ++rank)
-    popularity_.push_back(total += std::pow(static_cast<double>(rank), -scenario.zipf));
+Scheduler::Scheduler(const Scenario& scenario, const Applications& applications)
+    : scenario_(&scenario) {
+  double jobs = 0;
+  double time = 0;
+  for (size_t i = 0; i < applications.size(); ++i) {
+    const double popularity = std::pow(static_cast<double>(i + 1), -scenario.zipf);
+    by_number_.push_back(jobs += popularity);
+    by_time_.push_back(time += popularity * mean_ns_.emplace_back(applications.JobLengthOf(i)));
+  }
+  for (double& mean_ns : mean_ns_)
+    mean_ns *= static_cast<double>(scenario.mean_job_seconds * kSecondNs) * jobs / time;
   const int64_t period_start_ns = scenario.first_period() * scenario.period_ns();
   for (int64_t left = scenario.gpus; left > 0; left -= groups_.back().gpus) {
     GpuGroup& group = groups_.emplace_back(GpuGroup{{scenario.seed, groups_.size(), 0, 0}});
     group.gpus = std::min(left, int64_t{1} << group.random.Categorical(kGroupSizes));
     group.model = group.random.Next() % scenario.models.size();
     // The fleet starts in its steady state, so some groups are in the middle of a job.
-    if (group.random.Bernoulli(scenario.load)) {
-      const double mean_ns = kJobLengths.at(group.random.Categorical(kJobsByTime)) *
-                             static_cast<double>(scenario.mean_job_seconds * kSecondNs);
-      group.job = DrawJob(group.random, period_start_ns, mean_ns);
-      group.job.start_ns -= DrawDuration(group.random, mean_ns);
-    } else {
-      group.job = DrawNextJob(group.random, period_start_ns);
-    }
+    group.job = group.random.Bernoulli(scenario.load)
+                    ? DrawRunningJob(group.random, period_start_ns)
+                    : DrawNextJob(group.random, period_start_ns, std::nullopt);
   }
 }
 
-Job Scheduler::DrawJob(SplitMix64& random, int64_t start_ns, double mean_ns) const {
-  return {random.Next(), random.Categorical(popularity_), start_ns,
-          start_ns + 1 + DrawDuration(random, mean_ns)};
+Job Scheduler::DrawRunningJob(SplitMix64& random, int64_t now_ns) const {
+  const size_t application = random.Categorical(by_time_);
+  const double mean_ns = kJobLengths.at(random.Categorical(kJobsByTime)) * mean_ns_[application];
+  return {random.Next(), application, now_ns - DrawDuration(random, mean_ns),
+          now_ns + 1 + DrawDuration(random, mean_ns)};
 }
 
-Job Scheduler::DrawNextJob(SplitMix64& random, int64_t free_ns) const {
-  const auto mean_ns = static_cast<double>(scenario_->mean_job_seconds * kSecondNs);
-  const int64_t start_ns =
-      free_ns + DrawDuration(random, mean_ns * (1 - scenario_->load) / scenario_->load);
-  return DrawJob(random, start_ns, mean_ns * kJobLengths.at(random.Categorical(kJobsByNumber)));
+Job Scheduler::DrawNextJob(SplitMix64& random, int64_t free_ns, std::optional<size_t> last) const {
+  const double pause_ns = static_cast<double>(scenario_->mean_job_seconds * kSecondNs) *
+                          (1 - scenario_->load) / scenario_->load;
+  const int64_t start_ns = free_ns + DrawDuration(random, pause_ns);
+  const size_t application =
+      last && random.Bernoulli(scenario_->affinity) ? *last : random.Categorical(by_number_);
+  const double mean_ns = kJobLengths.at(random.Categorical(kJobsByNumber)) * mean_ns_[application];
+  return {random.Next(), application, start_ns, start_ns + 1 + DrawDuration(random, mean_ns)};
 }
 
 GroupActivity Scheduler::Advance(size_t group, protocol::Period period) {
@@ -61,18 +68,11 @@ GroupActivity Scheduler::Advance(size_t group, protocol::Period period) {
   const int64_t period_start_ns = period * scenario_->period_ns();
   const int64_t end_ns = period_start_ns + scenario_->period_ns();
   GroupActivity activity{model, gpus};
-  // If the GPUs are replaced during the period, only the work after that is reported.
-  int64_t replaced_ns = period_start_ns + DrawDuration(random, kDayNs / scenario_->churn);
-  if (replaced_ns >= end_ns) replaced_ns = period_start_ns;
-  for (; job.start_ns < end_ns; job = DrawNextJob(random, job.end_ns)) {
-    JobInterval interval = activity.intervals.emplace_back(
-        JobInterval{job, std::max(job.start_ns, period_start_ns), std::min(job.end_ns, end_ns)});
-    interval.from_ns = std::max(interval.from_ns, replaced_ns);
-    if (const int64_t held_ns = interval.to_ns - interval.from_ns; held_ns > 0) {
-      activity.active_ns += held_ns;
-      if (random.Bernoulli(static_cast<double>(held_ns) / static_cast<double>(activity.active_ns)))
-        activity.reported = interval;
-    }
+  const int64_t replaced_ns = period_start_ns + DrawDuration(random, kDayNs / scenario_->churn);
+  if (replaced_ns < end_ns) activity.replaced_ns = replaced_ns;
+  for (; job.start_ns < end_ns; job = DrawNextJob(random, job.end_ns, job.application)) {
+    activity.intervals.push_back(
+        {job, std::max(job.start_ns, period_start_ns), std::min(job.end_ns, end_ns)});
     if (job.end_ns > end_ns) break;
   }
   for (int64_t gpu = 0; gpu < gpus; ++gpu) Deliver(period, random, activity);

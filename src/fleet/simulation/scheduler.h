@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fleet/simulation/scenario.h"
+#include "fleet/simulation/applications.h"
 #include "fleet/simulation/split_mix.h"
 
 namespace penrose::simulation {
@@ -25,10 +25,8 @@ struct GroupActivity {
   size_t model = 0;
   int64_t gpus = 0;
   std::vector<JobInterval> intervals;
-  // The interval that the reports describe, drawn in proportion to its length. Empty if idle.
-  std::optional<JobInterval> reported;
-  // The length of all intervals that the reports account for.
-  int64_t active_ns = 0;
+  // The GPUs were replaced at this time, and the reports know nothing from before it.
+  std::optional<int64_t> replaced_ns;
   // Reports that reached the aggregator at least once.
   int64_t delivered = 0;
   // Requests that were sent, retries included, and those of them that were not lost.
@@ -41,7 +39,7 @@ struct GroupActivity {
 class Scheduler {
  public:
   // `scenario` must outlive it.
-  explicit Scheduler(const Scenario& scenario);
+  Scheduler(const Scenario& scenario, const Applications& applications);
 
   // The number of groups.
   size_t size() const { return groups_.size(); }
@@ -57,13 +55,16 @@ class Scheduler {
     Job job;
   };
 
-  Job DrawJob(SplitMix64& random, int64_t start_ns, double mean_ns) const;
-  Job DrawNextJob(SplitMix64& random, int64_t free_ns) const;
+  Job DrawRunningJob(SplitMix64& random, int64_t now_ns) const;
+  Job DrawNextJob(SplitMix64& random, int64_t free_ns, std::optional<size_t> last) const;
   void Deliver(protocol::Period period, SplitMix64& random, GroupActivity& activity) const;
 
   const Scenario* scenario_;
-  // The applications' cumulative weights.
-  std::vector<double> popularity_;
+  // The applications' cumulative shares of all jobs and of all GPU time, and their jobs' mean
+  // lengths.
+  std::vector<double> by_number_;
+  std::vector<double> by_time_;
+  std::vector<double> mean_ns_;
   std::vector<GpuGroup> groups_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "fleet/profile/job_sample.h"
 #include "fleet/roles/agent/usage_tracker.h"
 
 namespace penrose::simulation {
@@ -10,13 +11,14 @@ SimulatedAgent::SimulatedAgent(const Scenario& scenario, const Applications& app
     : scenario_(&scenario),
       applications_(&applications),
       sampling_(live::PlanSampling(scenario.budget, scenario.task.period_seconds)) {
-  for (size_t model = 0; model < scenario.models.size(); ++model) idle_.push_back(Draft({model}));
+  for (size_t model = 0; model < scenario.models.size(); ++model)
+    idle_.push_back(Track(nullptr, model));
 }
 
 std::vector<live::WindowSchedule::Appointment> SimulatedAgent::WindowsOf(
     const JobInterval& interval) const {
   std::vector<live::WindowSchedule::Appointment> windows;
-  if (!IsTraced(interval.job)) return windows;
+  if (!IsDrawn(interval.job)) return windows;
   live::WindowSchedule schedule(sampling_, interval.job.id, interval.job.start_ns);
   for (auto next = schedule.Next(interval.from_ns); next.start_ns < interval.to_ns;
        next = schedule.Next(next.start_ns))
@@ -24,46 +26,91 @@ std::vector<live::WindowSchedule::Appointment> SimulatedAgent::WindowsOf(
   return windows;
 }
 
-double SimulatedAgent::OverheadNs(const JobInterval& interval) const {
-  if (!IsTraced(interval.job)) return 0;
-  return (scenario_->budget.residue * static_cast<double>(interval.to_ns - interval.from_ns)) +
-         (scenario_->budget.window_cost *
-          static_cast<double>(std::ssize(WindowsOf(interval)) * live::kWindowNs));
+// As agent::UsageTracker draws among a GPU's processes, but alike for all GPUs of the group.
+GroupReport SimulatedAgent::DrawJob(const GroupActivity& activity) const {
+  using profile::Activity;
+  GroupReport report;
+  std::pair least_key(true, HUGE_VAL);
+  for (JobInterval interval : activity.intervals) {
+    const bool is_drawn = IsDrawn(interval.job);
+    const auto windows = WindowsOf(interval);
+    if (is_drawn) {
+      report.overhead_ns +=
+          (scenario_->budget.residue * static_cast<double>(interval.to_ns - interval.from_ns)) +
+          (scenario_->budget.window_cost * static_cast<double>(windows.size() * live::kWindowNs));
+    }
+    interval.from_ns = std::max(interval.from_ns, activity.replaced_ns.value_or(0));
+    const auto held_ns = static_cast<double>(interval.to_ns - interval.from_ns);
+    if (held_ns <= 0) continue;
+    const size_t seen = std::ranges::count_if(
+        windows, [&](const auto& window) { return window.start_ns >= interval.from_ns; });
+    const Activity untraced_as = is_drawn ? Activity::kUnrecorded : Activity::kNotDrawn;
+    report.held_ns[seen > 0 ? Activity::kTraced : untraced_as] += held_ns;
+    SplitMix64 random{interval.job.id, static_cast<uint64_t>(interval.from_ns)};
+    const std::pair key(scenario_->task.has_ladder() && seen == 0, random.Exponential(1 / held_ns));
+    if (key >= least_key) continue;
+    least_key = key;
+    report.interval = interval;
+    report.windows = seen;
+  }
+  return report;
 }
 
 Replay SimulatedAgent::ReplayOf(const Job& job, size_t model) const {
   return applications_->ReplayOf(applications_->KeyOf(job.application, model, job.id), job.id);
 }
 
-profile::Observation SimulatedAgent::Observe(const GroupActivity& activity) const {
-  return activity.reported ? Draft(activity) : idle_[activity.model];
+profile::Observation SimulatedAgent::Observe(const JobInterval& interval, size_t model) const {
+  return Track(&interval, model);
 }
 
-// The tracker sees only the job that was drawn, and is told that it had all of the active time.
-profile::Observation SimulatedAgent::Draft(const GroupActivity& activity) const {
+profile::Observation SimulatedAgent::Track(const JobInterval* interval, size_t model) const {
   SplitMix64 unused{};
-  agent::UsageTracker tracker(
-      scenario_->task, {},
-      {.gpus = {{.name = std::string(scenario_->models[activity.model].name())}},
-       .identify = [](int64_t) { return agent::Identity{"job"}; },
-       .is_connected = [](int64_t) { return true; }},
-      unused);
+  agent::UsageTracker tracker(scenario_->task, {}, sampling_,
+                              {.gpus = {{.name = std::string(scenario_->models[model].name())}},
+                               .identify = [](int64_t) { return agent::Identity{"job"}; },
+                               .is_connected = [](int64_t) { return true; }},
+                              unused);
   live::GpuState state{
       {.duration_ns = scenario_->period_ns(), .utilization = 0, .is_confidential = false},
       std::vector<live::Holder>()};
-  if (activity.reported) {
-    const Job& job = activity.reported->job;
-    const Replay replay = ReplayOf(job, activity.model);
+  if (interval != nullptr) {
+    const Replay replay = ReplayOf(interval->job, model);
     std::map<int64_t, int64_t> weight_ns;
-    for (const auto& [start_ns, slot_ns] : WindowsOf(*activity.reported))
-      weight_ns[replay.SegmentAt(start_ns - job.start_ns)] += slot_ns;
+    for (const auto& [start_ns, slot_ns] : WindowsOf(*interval))
+      weight_ns[replay.SegmentAt(start_ns - interval->job.start_ns)] += slot_ns;
     if (!weight_ns.empty()) replay.SendWindows(weight_ns, tracker);
-    state.reading.duration_ns = activity.active_ns;
+    state.reading.duration_ns = interval->to_ns - interval->from_ns;
     state.reading.utilization = replay.Utilization();
     state.holders = std::vector{live::Holder{Replay::kProcess}};
   }
   tracker.Attribute(state);
   return tracker.DraftOf(0).value_or(agent::Draft()).observation;
+}
+
+profile::Observation SimulatedAgent::Complete(const GroupActivity& activity,
+                                              const GroupReport& report,
+                                              const profile::Observation* run) const {
+  if (!report.interval) return idle_[activity.model];
+  profile::Observation observation = *run;
+  const profile::Layout& layout = *scenario_->task.layout;
+  const auto period_ns = static_cast<double>(scenario_->period_ns());
+  const auto& [job, from_ns, to_ns] = *report.interval;
+  profile::HeldTime held_ns = report.held_ns;
+  // Its windows met no kernel.
+  if (observation.fingerprint == profile::Fingerprint::Untraced())
+    held_ns[profile::Activity::kUnrecorded] +=
+        std::exchange(held_ns[profile::Activity::kTraced], 0);
+  profile::SetActivity(layout, held_ns, period_ns, observation.profile);
+  const int64_t earlier_ns = activity.replaced_ns ? 0 : from_ns - job.start_ns;
+  profile::SetJobSample(layout,
+                        {.chance = sampling_.share,
+                         .gpus = static_cast<double>(activity.gpus),
+                         .time = static_cast<double>(to_ns - from_ns) / period_ns,
+                         .earlier_time = static_cast<double>(earlier_ns) / period_ns,
+                         .traced_time = held_ns[profile::Activity::kTraced] / period_ns},
+                        observation.profile);
+  return observation;
 }
 
 std::vector<TracedKernel> SimulatedAgent::TracedKernelsOf(const JobInterval& interval,

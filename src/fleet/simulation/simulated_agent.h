@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fleet/profile/activity.h"
 #include "fleet/simulation/applications.h"
 #include "fleet/simulation/scheduler.h"
 
@@ -11,6 +12,16 @@ struct TracedKernel {
   int64_t time_ns = 0;
 };
 
+// What the agents of a group make of its period, before any kernel is looked at.
+struct GroupReport {
+  profile::HeldTime held_ns;
+  // The job that the reports describe, and its tracing windows. Empty if the GPUs were idle.
+  std::optional<JobInterval> interval;
+  size_t windows = 0;
+  // The time that tracing cost each GPU's jobs, by the costs that the budget assumes.
+  double overhead_ns = 0;
+};
+
 // Traces simulated jobs and builds their reports, with the real agent's window schedule and
 // tracker. Thread-safe.
 class SimulatedAgent {
@@ -19,21 +30,23 @@ class SimulatedAgent {
   SimulatedAgent(const Scenario& scenario, const Applications& applications);
 
   const live::Sampling& sampling() const { return sampling_; }
-  // Empty if its job is not traced.
-  std::vector<live::WindowSchedule::Appointment> WindowsOf(const JobInterval& interval) const;
-  // The time that tracing costs the job, by the costs that the budget assumes.
-  double OverheadNs(const JobInterval& interval) const;
 
-  // What each GPU of the group reports.
-  profile::Observation Observe(const GroupActivity& activity) const;
+  GroupReport DrawJob(const GroupActivity& activity) const;
+  // What the tracker makes of one job's windows. This is the costly step.
+  profile::Observation Observe(const JobInterval& interval, size_t model) const;
+  // What each GPU of the group reports. `run` is from Observe(), and null if they were idle.
+  profile::Observation Complete(const GroupActivity& activity, const GroupReport& report,
+                                const profile::Observation* run) const;
   std::vector<TracedKernel> TracedKernelsOf(const JobInterval& interval, size_t model) const;
 
  private:
-  bool IsTraced(const Job& job) const {
+  bool IsDrawn(const Job& job) const {
     return sampling_.Draws(job.id, scenario_->task.fingerprint_seed);
   }
+  // Empty if its job is not traced.
+  std::vector<live::WindowSchedule::Appointment> WindowsOf(const JobInterval& interval) const;
   Replay ReplayOf(const Job& job, size_t model) const;
-  profile::Observation Draft(const GroupActivity& activity) const;
+  profile::Observation Track(const JobInterval* interval, size_t model) const;
 
   const Scenario* scenario_;
   const Applications* applications_;

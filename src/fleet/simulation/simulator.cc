@@ -3,11 +3,13 @@
 #include <set>
 
 #include "common/base/parallel.h"
+#include "fleet/privacy/reach.h"
 #include "fleet/simulation/accuracy.h"
 #include "fleet/simulation/clear_aggregator.h"
 #include "fleet/simulation/costs.h"
 #include "fleet/simulation/coverage.h"
 #include "fleet/simulation/loopback_fleet.h"
+#include "fleet/simulation/run_cache.h"
 #include "fleet/simulation/synthetic.h"
 
 namespace penrose::simulation {
@@ -28,17 +30,19 @@ class Simulator {
       : scenario_(scenario),
         on_report_(std::move(on_report)),
         applications_(std::move(programs), scenario_),
-        servers_(scenario.encrypt ? std::make_unique<LoopbackFleet>(scenario.task, scenario.gpus)
+        servers_(scenario.encrypt ? std::make_unique<LoopbackFleet>(scenario.task, scenario.gpus,
+                                                                    scenario.first_period())
                                   : nullptr),
         aggregator_(scenario.task,
-                    scenario.discover ? std::vector<protocol::CatalogEntry>() : BuildCatalog()) {}
+                    scenario.discover ? std::vector<protocol::CatalogEntry>() : BuildCatalog(),
+                    scenario.first_period()) {}
 
   SimulationResult Simulate() {
     Period period = scenario_.first_period();
     for (int64_t i = 0; i < scenario_.reporting_periods(); ++i) {
       is_scored_ = i >= scenario_.reporting_periods() - scenario_.periods;
-      SimulatePeriod(period++, true);
-      ReleasePeriod();
+      SimulatePeriod(period, true);
+      ReleasePeriod(period++);
     }
     const int64_t more = std::min(
         365 * protocol::kDaySeconds / scenario_.task.period_seconds,
@@ -49,12 +53,12 @@ class Simulator {
   }
 
  private:
-  // The costly part of a group's period, which is computed in parallel.
   struct GroupResult {
     GroupActivity activity;
+    GroupReport drawn;
     std::vector<TracedKernel> traced_kernels;
-    profile::Observation observation;
-    double overhead_ns = 0;
+    const profile::Observation* run = nullptr;
+    ClearReport report;
   };
 
   // As `catalog add` would, from one recording on each model.
@@ -77,77 +81,115 @@ class Simulator {
     return catalog;
   }
 
-  GroupResult SimulateGroup(size_t group, Period period, bool sends_reports) {
+  GroupResult RunJobs(size_t group, Period period) {
     GroupResult result{scheduler_.Advance(group, period)};
+    result.drawn = agent_.DrawJob(result.activity);
+    const std::optional<JobInterval>& drawn = result.drawn.interval;
+    if (drawn && result.activity.delivered > 0 && !coverage_.IsCovered(drawn->job.application))
+      result.traced_kernels = agent_.TracedKernelsOf(*drawn, result.activity.model);
+    return result;
+  }
+
+  // As the agent's spool does. A GPU that was replaced starts afresh.
+  protocol::Level TakeReach(size_t group, Period period, const GroupResult& result) {
+    std::vector<privacy::CarriedReport>& earlier = carried_by_group_[group];
+    std::erase_if(earlier, [&](const privacy::CarriedReport& report) {
+      return result.activity.replaced_ns ||
+             period - report.period >= protocol::kLadder.at(report.reach).periods;
+    });
+    const protocol::Level reach = privacy::ReachOf(period, result.report.fingerprint, earlier);
+    if (reach > 0) earlier.push_back({period, reach, result.report.fingerprint});
+    return reach;
+  }
+
+  void Report(size_t group, Period period, GroupResult& result) {
     const GroupActivity& activity = result.activity;
-    if (activity.reported && activity.delivered > 0 &&
-        !coverage_.IsCovered(activity.reported->job.application))
-      result.traced_kernels = agent_.TracedKernelsOf(*activity.reported, activity.model);
-    if (!sends_reports) return result;
-    for (const JobInterval& interval : activity.intervals)
-      result.overhead_ns += agent_.OverheadNs(interval);
-    if (activity.delivered > 0) result.observation = agent_.Observe(activity);
+    const profile::Observation observation = agent_.Complete(activity, result.drawn, result.run);
+    result.report = ClearReport::Of(*scenario_.task.layout, observation);
+    if (scenario_.task.has_ladder()) result.report.reach = TakeReach(group, period, result);
     for (int64_t gpu = 0; gpu < activity.gpus; ++gpu) {
-      if (servers_ && gpu < activity.delivered) servers_->Report(result.observation);
+      if (servers_ && gpu < activity.delivered) servers_->Report(observation, result.report.reach);
       on_report_();
     }
-    return result;
   }
 
   void SimulatePeriod(Period period, bool sends_reports) {
     for (size_t first = 0; first < scheduler_.size(); first += kGroupsPerBatch) {
       std::vector<GroupResult> results(std::min(kGroupsPerBatch, scheduler_.size() - first));
+      ParallelFor(results.size(), [&](size_t i) { results[i] = RunJobs(first + i, period); });
+      for (GroupResult& result : results) {
+        const std::optional<JobInterval>& drawn = result.drawn.interval;
+        if (!drawn) continue;
+        coverage_.Add(drawn->job.application, result.traced_kernels);
+        if (sends_reports)
+          result.run = runs_.Request(*drawn, result.activity.model, result.drawn.windows);
+      }
+      if (!sends_reports) continue;
+      runs_.Fill();
       // A real report also waits for two commits.
       ParallelFor(
-          results.size(),
-          [&](size_t i) { results[i] = SimulateGroup(first + i, period, sends_reports); },
-          CoreCount() * (servers_ && sends_reports ? 3 : 1));
-      for (const GroupResult& result : results) {
-        if (result.activity.reported)
-          coverage_.Add(result.activity.reported->job.application, result.traced_kernels);
-        if (sends_reports) AddUp(result);
-      }
+          results.size(), [&](size_t i) { Report(first + i, period, results[i]); },
+          CoreCount() * (servers_ ? 3 : 1));
+      for (const GroupResult& result : results) AddUp(result);
     }
     coverage_.AdvanceTo((period + 1) * scenario_.period_ns());
   }
 
+  ProgramKey KeyOf(const Job& job, const GroupActivity& activity) const {
+    return applications_.KeyOf(job.application, activity.model, job.id);
+  }
+
+  // Under a ladder a traced report stands for its GPU's traced time, and otherwise for all of it.
+  void Attribute(const privacy::Subcohort& subcohort, const GroupResult& result, const Job& job) {
+    const auto copies = static_cast<double>(result.activity.delivered);
+    const profile::HeldTime& held_ns = result.drawn.held_ns;
+    const double own_ns =
+        scenario_.task.has_ladder() && protocol::IsTraced(subcohort.cohort.application)
+            ? held_ns[profile::Activity::kTraced]
+            : held_ns.Total();
+    attribution_.Add(subcohort, KeyOf(job, result.activity), result.activity.delivered,
+                     copies * own_ns);
+    attribution_.AddUntraced(copies * (held_ns.Total() - own_ns));
+  }
+
   void AddUp(const GroupResult& result) {
     const GroupActivity& activity = result.activity;
-    const auto key_of = [&](const Job& job) {
-      return applications_.KeyOf(job.application, activity.model, job.id);
-    };
     if (activity.delivered > 0) {
-      const protocol::Cohort cohort = aggregator_.Add(result.observation, activity.delivered);
-      if (is_scored_ && activity.reported) {
-        attribution_.Add(cohort, key_of(activity.reported->job), activity.delivered,
-                         static_cast<double>(activity.delivered * activity.active_ns));
-      }
+      const privacy::Subcohort subcohort = aggregator_.Add(result.report, activity.delivered);
+      if (is_scored_ && result.drawn.interval)
+        Attribute(subcohort, result, result.drawn.interval->job);
     }
     if (!is_scored_) return;
     for (const JobInterval& interval : activity.intervals) {
       const auto gpu_ns = static_cast<double>(activity.gpus * (interval.to_ns - interval.from_ns));
-      accuracy_.AddTime(key_of(interval.job), gpu_ns);
+      accuracy_.AddTime(KeyOf(interval.job, activity), gpu_ns);
       usage_.gpu_ns += gpu_ns;
     }
-    usage_.overhead_ns += static_cast<double>(activity.gpus) * result.overhead_ns;
+    usage_.overhead_ns += static_cast<double>(activity.gpus) * result.drawn.overhead_ns;
     usage_.requests += activity.requests;
     usage_.arrivals += activity.arrivals;
     usage_.delivered += activity.delivered;
   }
 
-  void ReleasePeriod() {
+  // The real servers are in the same place of the ladder, but in the present.
+  std::vector<collector::CohortResult> CollectFromServers(Period period) {
+    std::vector<collector::CohortResult> results =
+        servers_->collector_store().ResultsOf(servers_->ClosePeriod());
+    for (collector::CohortResult& result : results) result.period = period;
+    slots_verified_ += aggregator_.Verify(results);
+    return results;
+  }
+
+  void ReleasePeriod(Period period) {
     const std::vector<collector::CohortResult> results =
-        servers_ ? servers_->collector_store().ResultsOf(servers_->ClosePeriod())
-                 : aggregator_.Release(noise_);
-    if (servers_) slots_verified_ += aggregator_.Verify(results);
+        servers_ ? CollectFromServers(period) : aggregator_.Release(noise_);
     if (is_scored_) {
-      attribution_.Release(results);
-      accuracy_.AddRelease(results);
-      usage_.stored_cohorts =
-          std::max(usage_.stored_cohorts, static_cast<int64_t>(aggregator_.cohorts()));
-      usage_.released_cohorts = std::max(usage_.released_cohorts, std::ssize(results));
+      attribution_.Release(Router(scenario_.task, period, results));
+      accuracy_.AddRelease(results, attribution_);
+      usage_.AddRelease(scenario_.task, aggregator_.subcohorts(), results);
     }
-    aggregator_.StartPeriod(servers_ ? servers_->Discovered() : aggregator_.Discover(noise_));
+    aggregator_.EndPeriod(results,
+                          servers_ ? servers_->Discovered() : aggregator_.Discover(noise_));
   }
 
   SimulationResult Result() {
@@ -160,7 +202,7 @@ class Simulator {
             .coverage = coverage_.Result(),
             .gpu_hours = usage_.gpu_ns / (3600.0 * kSecondNs),
             .gpu_time = attribution_.GpuTime(usage_.gpu_ns),
-            .histograms = accuracy_.Result(attribution_),
+            .histograms = accuracy_.Result(),
             .overhead = {ShareOf(usage_.overhead_ns, usage_.gpu_ns), agent_.sampling().share},
             .traffic = TrafficOf(scenario_, usage_),
             .servers = ServerCostsOf(scenario_, usage_)};
@@ -169,8 +211,10 @@ class Simulator {
   const Scenario scenario_;
   std::function<void()> on_report_;
   Applications applications_;
-  Scheduler scheduler_{scenario_};
+  Scheduler scheduler_{scenario_, applications_};
   SimulatedAgent agent_{scenario_, applications_};
+  RunCache runs_{agent_, applications_};
+  std::vector<std::vector<privacy::CarriedReport>> carried_by_group_{scheduler_.size()};
   Coverage coverage_{applications_, scenario_.first_period() * scenario_.period_ns()};
   Attribution attribution_;
   Accuracy accuracy_{scenario_, applications_};

@@ -113,6 +113,25 @@ TEST(Simulator, EncryptionChangesNoFigure) {
   EXPECT_EQ(ResultToJson(encrypted), ResultToJson(clear));
 }
 
+TEST(Simulator, RealServersCarryAndReleaseExactlyWhatTheClearOnesDo) {
+  Scenario scenario = PerfectFleet();
+  scenario.task = {.period_seconds = 3600, .min_cohort = 5};
+  scenario.gpus = 8;
+  scenario.applications = 4;
+  scenario.zipf = 1;
+  scenario.mean_job_seconds = 7200;
+  scenario.periods = 30;
+  const SimulationResult clear = SimulateLoops(scenario);
+  const std::vector<double>& known = clear.histograms.known_by_period;
+  EXPECT_GT(known.at(5), known.at(4));
+  EXPECT_GT(known.at(29), known.at(28));
+  scenario.encrypt = true;
+  SimulationResult encrypted = SimulateLoops(scenario);
+  EXPECT_GT(std::exchange(encrypted.slots_verified, 0), 0);
+  encrypted.scenario.encrypt = false;
+  EXPECT_EQ(ResultToJson(encrypted), ResultToJson(clear));
+}
+
 TEST(SimulationResult, FiguresWithoutMeaningAreNullInJsonAndExplainedInText) {
   SimulationResult result{.scenario = PerfectFleet()};
   result.scenario.encrypt = true;
@@ -125,9 +144,9 @@ TEST(SimulationResult, FiguresWithoutMeaningAreNullInJsonAndExplainedInText) {
 }
 
 TEST(ClearAggregator, NoticesAReleaseThatIsOffByOne) {
-  ClearAggregator clear(test::SmallParameters(), {{{1}, test::FingerprintOf(1)}});
+  ClearAggregator clear(test::SmallParameters(), {{{1}, test::FingerprintOf(1)}}, 0);
   for (const uint64_t application : {1, 2})
-    clear.Add({{}, test::FingerprintOf(application), test::ProfileWith(1)}, 3);
+    clear.Add({{}, test::FingerprintOf(application), {test::ProfileWith(1)}}, 3);
   SeededRandom random(1);
   std::vector<collector::CohortResult> release = clear.Release(random);
   EXPECT_EQ(clear.Verify(release), 2 * release[0].sums.size());

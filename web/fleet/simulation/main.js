@@ -21,6 +21,7 @@ function listFigures(report) {
     ["Coverage", report.hours_to_coverage === null
       ? `only ${sharedOut(coverage.share)} of applications after ${rounded(coverage.hours_followed)} hours`
       : `99% of applications after ${rounded(report.hours_to_coverage)} hours`],
+    ["Known", `${sharedOut(report.known_share)} of GPU time belongs to an application with a release`],
     ["Named", `${sharedOut(report.named_share)} of ${rounded(report.gpu_hours)} GPU-hours`],
     ["Error", error === null ? "nothing traced was released" : `the fleet's classes are within ${(100 * error).toFixed(1)} points of the truth`],
     ["Overhead", `${sharedOut(overhead.share)} at the assumed costs, tracing ${sharedOut(overhead.jobs_traced)} of jobs`],

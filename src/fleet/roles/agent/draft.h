@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fleet/profile/activity.h"
 #include "fleet/profile/observer.h"
 #include "fleet/protocol/task.h"
 #include "fleet/roles/agent/policy.h"
@@ -17,12 +18,12 @@ struct Draft {
   int64_t rank = 0;
 
   // Replaces the trace's guesses at the GPU's model and its active time with the measured ones.
-  void SetGpu(std::string_view name, int64_t held_ns, const protocol::TaskParameters& task) {
+  void SetGpu(std::string_view name, const profile::HeldTime& held_ns,
+              const protocol::TaskParameters& task) {
     observation.gpu = profile::GpuModel::FromDeviceName(name);
-    active_ns = held_ns;
-    const auto period_ns = static_cast<double>(task.period_seconds * kSecondNs);
-    profile::SetActivity(*task.layout, static_cast<double>(held_ns) / period_ns,
-                         observation.profile);
+    active_ns = static_cast<int64_t>(held_ns.Total());
+    profile::SetActivity(*task.layout, held_ns,
+                         static_cast<double>(task.period_seconds * kSecondNs), observation.profile);
   }
 
   // Makes it the report of an idle GPU without counters. That is still sent, so that traffic shows

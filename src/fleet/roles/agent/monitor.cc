@@ -44,7 +44,7 @@ Monitor::Monitor(Options options, const Clock& clock, Random& random, Log log)
       sampling_(live::PlanSampling(options_.budget, options_.task.parameters().period_seconds)),
       spool_(state_.spool(), options_.task.id()),
       sender_(options_, spool_, state_.tokens(), clock, random, log_),
-      tracker_(options_.task.parameters(), options_.policy,
+      tracker_(options_.task.parameters(), options_.policy, sampling_,
                {.gpus = meter_.gpus(),
                 .identify =
                     [](int64_t pid) {
@@ -64,16 +64,10 @@ Monitor::Monitor(Options options, const Clock& clock, Random& random, Log log)
 }
 
 std::optional<live::Plan> Monitor::Admit(live::Process& process) {
-  if (!tracker_.Admit(process)) {
-    process.dormant = "the allow or deny list leaves it out";
-  } else if (!sampling_.Draws(process.job, options_.task.parameters().fingerprint_seed)) {
-    process.dormant = "it was not drawn";
-  } else {
-    return live::Plan{.flags = meter_.are_all_hopper() ? uint32_t{kPenroseAllHopper} : 0,
-                      .sampling = sampling_,
-                      .detach_slot_ns = options_.detach_slot_ns};
-  }
-  return std::nullopt;
+  if (!tracker_.Admit(process)) return std::nullopt;
+  return live::Plan{.flags = meter_.are_all_hopper() ? uint32_t{kPenroseAllHopper} : 0,
+                    .sampling = sampling_,
+                    .detach_slot_ns = options_.detach_slot_ns};
 }
 
 void Monitor::ReadGpus(int64_t elapsed_ns) {

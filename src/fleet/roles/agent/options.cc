@@ -59,6 +59,7 @@ Options Options::Load(const Path& location) {
                                             "max_daily_delta",
                                             "min_cohort",
                                             "allow_open_admission",
+                                            "allow_carrying",
                                             "max_reports_per_job"});
   protocol::Task task = protocol::LoadTask(settings.File("task"));
   protocol::Directory directory = protocol::LoadDirectory(task, settings.File("directory"));

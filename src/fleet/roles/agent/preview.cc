@@ -50,6 +50,14 @@ std::string PreviewToText(const Preview& preview) {
   }
   text += fmt::format("\nEncrypted, for the collector to read only in a {}sum of at least {}:\n",
                       task.guarantee ? "noised " : "", Count(task.min_cohort, "report"));
+  if (task.has_ladder()) {
+    text += fmt::format(
+        "(Its classes and its traced time go into a second sum too, under the application's name. "
+        "An\n"
+        "agent lets a few of those wait up to {} periods for more reports, and the aggregator sees "
+        "which.)\n",
+        protocol::kLadder.back().periods);
+  }
   if (!task.guarantee)
     text += "(A histogram that the others in that sum did not measure is not hidden by them.)\n";
   return text + ProfileToText(*task.layout, preview.observation.profile);

@@ -29,6 +29,7 @@ PrivacyRequirements PrivacyRequirements::From(const Settings& settings) {
           .value_or(requirements.min_cohort);
   requirements.allow_open_admission =
       settings.OptionalSwitch("allow_open_admission").value_or(false);
+  requirements.allow_carrying = settings.OptionalSwitch("allow_carrying").value_or(true);
   return requirements;
 }
 

@@ -13,6 +13,8 @@ struct PrivacyRequirements {
   double max_daily_delta = protocol::Guarantee().delta;
   int64_t min_cohort = protocol::TaskParameters().min_cohort;
   bool allow_open_admission = false;
+  // If false, no report waits beyond its own period. The owner takes part in the task all the same.
+  bool allow_carrying = true;
 
   static PrivacyRequirements From(const Settings& settings);
 

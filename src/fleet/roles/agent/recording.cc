@@ -1,14 +1,29 @@
 #include "fleet/roles/agent/recording.h"
 
+#include <deque>
+
 #include "trace/importers/listing.h"
 #include "trace/importers/reader.h"
+#include "trace/model/fan_out.h"
 
 namespace penrose::agent {
 
 Recording ReadRecording(const Path& path, const protocol::TaskParameters& task) {
-  profile::Observer observer(*task.layout, timeline::kDefaultUnspilledBytes);
-  trace::ReadOutcome outcome = trace::ReadTrace(path, observer);
-  return {path, observer.Finish(task.fingerprint_seed), std::move(outcome)};
+  return std::move(ReadRecording(path, std::span(&task, 1)).front());
+}
+
+std::vector<Recording> ReadRecording(const Path& path,
+                                     std::span<const protocol::TaskParameters> tasks) {
+  std::deque<profile::Observer> observers;
+  trace::FanOut sinks({});
+  for (const protocol::TaskParameters& task : tasks)
+    sinks.Add(
+        observers.emplace_back(*task.layout, timeline::kDefaultUnspilledBytes / tasks.size()));
+  const trace::ReadOutcome outcome = trace::ReadTrace(path, sinks);
+  std::vector<Recording> recordings;
+  for (size_t i = 0; i < tasks.size(); ++i)
+    recordings.push_back({path, observers[i].Finish(tasks[i].fingerprint_seed), outcome});
+  return recordings;
 }
 
 Recordings ReadRecordings(const std::vector<std::string>& traces,

@@ -19,6 +19,9 @@ struct Recording {
 };
 
 Recording ReadRecording(const Path& path, const protocol::TaskParameters& task);
+// The same for each of several tasks, from one pass over the file.
+std::vector<Recording> ReadRecording(const Path& path,
+                                     std::span<const protocol::TaskParameters> tasks);
 
 struct Recordings {
   std::vector<Recording> recordings;

@@ -18,7 +18,8 @@ std::string_view KindOf(const SpooledReport& report) {
 Json VisiblePartOf(const SpooledReport& report) {
   const profile::Observation& observation = report.draft.observation;
   return {{"gpu", observation.gpu.name()},
-          {"fingerprint", ToHex(observation.fingerprint.Encode())}};
+          {"fingerprint", ToHex(observation.fingerprint.Encode())},
+          {"reach_periods", protocol::kLadder.at(report.reach).periods}};
 }
 
 present::Table<SpooledReport> ReportLogTable(const profile::Layout& layout) {

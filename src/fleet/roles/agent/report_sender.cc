@@ -18,6 +18,7 @@ ReportSender::ReportSender(const Options& options, Spool& spool, const Path& tok
     : task_(options.task),
       policy_(options.policy),
       max_reports_per_job_(options.max_reports_per_job),
+      may_carry_(task_.parameters().has_ladder() && options.requirements.allow_carrying),
       reporter_(options, clock, random),
       tokens_(token_file, task_, reporter_),
       spool_(&spool),
@@ -71,36 +72,46 @@ bool ReportSender::DeliverNext() {
   return true;
 }
 
-// The owner's lists may have changed since the report was drafted.
-void ReportSender::ApplyPolicy(SpooledReport& report) const {
-  Draft& draft = report.draft;
+// The owner's lists may have changed since the report was drafted. True if that changed the draft.
+bool ReportSender::ApplyPolicy(Draft& draft) const {
   profile::Fingerprint& fingerprint = draft.observation.fingerprint;
-  if (fingerprint == profile::Fingerprint::Idle()) return;
+  if (fingerprint == profile::Fingerprint::Idle()) return false;
   if (!policy_.Allows(draft.identity)) {
     draft.Withdraw(task_.layout(), "denied");
-  } else if (policy_.IsPrivate(draft.identity) && fingerprint != profile::Fingerprint::Untraced() &&
-             fingerprint != profile::Fingerprint()) {
-    fingerprint = {};
-  } else {
-    return;
+    return true;
   }
-  report.sealed.clear();
+  if (!policy_.IsPrivate(draft.identity) || fingerprint == profile::Fingerprint::Untraced() ||
+      fingerprint == profile::Fingerprint())
+    return false;
+  fingerprint = {};
+  return true;
+}
+
+void ReportSender::Seal(SpooledReport& report) {
+  Bytes token = tokens_.TokenFor(report.gpu_uuid, report.period);
+  if (may_carry_) report.reach = spool_->TakeReach(report);
+  report.sealed =
+      reporter_.Seal(report.draft.observation, report.period, std::move(token), report.reach)
+          .Encode();
+  spool_->Update(report);
 }
 
 // Returns the report's new state.
 std::string_view ReportSender::Attempt(SpooledReport& report, int64_t& retry_after_seconds) {
   if (clock_->Now() >= task_.CloseOf(report.period)) return SpooledReport::kExpired;
+  if (report.sealed.empty()) {
+    ApplyPolicy(report.draft);
+  } else if (Draft changed = report.draft;
+             ApplyPolicy(changed) || (report.reach > 0 && !may_carry_)) {
+    // It may have arrived. A second version would count twice, or with the same token tell the
+    // aggregator what the owner now hides.
+    report.problem = "the owner's settings changed after its first attempt, which may have arrived";
+    return SpooledReport::kRefused;
+  }
   ++report.attempts;
-  ApplyPolicy(report);
   try {
     tokens_.EraseBefore(report.period);
-    if (report.sealed.empty()) {
-      report.sealed = reporter_
-                          .Seal(report.draft.observation, report.period,
-                                tokens_.TokenFor(report.gpu_uuid, report.period))
-                          .Encode();
-      spool_->Update(report);
-    }
+    if (report.sealed.empty()) Seal(report);
     spool_->Spend(report, task_.parameters());
     reporter_.Send(report.sealed);
     report.problem.clear();

@@ -32,12 +32,14 @@ class ReportSender {
 
  private:
   int64_t DrawTime(protocol::Period period);
-  void ApplyPolicy(SpooledReport& report) const;
+  bool ApplyPolicy(Draft& draft) const;
+  void Seal(SpooledReport& report);
   std::string_view Attempt(SpooledReport& report, int64_t& retry_after_seconds);
 
   protocol::Task task_;
   Policy policy_;
   int64_t max_reports_per_job_;
+  bool may_carry_;
   Reporter reporter_;
   TokenStore tokens_;
   int64_t next_prefetch_ns_ = 0;

@@ -135,5 +135,42 @@ TEST_F(ReportSenderTest, TheListsThatHoldAtSendingDecide) {
                             profile::Fingerprint()}));
 }
 
+TEST_F(ReportSenderTest, AReportThatMayHaveArrivedIsNeverSealedAnew) {
+  script = {502};
+  SpooledReport report = DraftFor(0);
+  report.draft.identity = {"python train.py", 7};
+  sender.Deliver(report);
+  options.policy = Policy({}, {}, {"train"});
+  DeliverUntil(1099);
+  EXPECT_EQ(reports.size(), 1);
+  EXPECT_THAT(spool.Latest(1).at(0).problem, testing::HasSubstr("settings changed"));
+}
+
+// A new sender and spool each time, as after a restart.
+TEST_F(ReportSenderTest, AGpuCarriesFewReportsAndItsLossIsCountedByThat) {
+  options.task = test::NewTask({.period_seconds = 100, .guarantee = protocol::Guarantee()});
+  options.directory.expires = INT64_MAX;
+  script.assign(31, 200);
+  const auto send = [&](int gpu, uint64_t application) {
+    Spool reopened(folder.path() / "ladder.db", options.task.id(), 1);
+    SpooledReport report = DraftFor(gpu, options.task.OpenPeriod(clock.Now()));
+    report.draft.observation = {.fingerprint = test::FingerprintOf(application),
+                                .profile = profile::Profile(options.task.layout().slots())};
+    ReportSender(options, reopened, folder.path() / "wallet.db", clock, random, Log::Silent()).Deliver(report);
+    return std::pair(reports.back().reach, reopened.Spent().at(0));
+  };
+  std::string reaches;
+  Spending spent;
+  for (uint64_t period = 0; period < 30; ++period, clock.Advance(100)) {
+    protocol::Level reach = 0;
+    std::tie(reach, spent) = send(0, period / 2);
+    reaches += std::to_string(reach);
+  }
+  EXPECT_EQ(reaches, "202000202000101000101000101000");
+  EXPECT_DOUBLE_EQ(spent.loss.Times(spent.reports).rho, privacy::LossOf(options.task.parameters(), 30, 30).rho);
+  options.requirements.allow_carrying = false;
+  EXPECT_EQ(send(1, 1).first, 0);
+}
+
 }  // namespace
 }  // namespace penrose::agent

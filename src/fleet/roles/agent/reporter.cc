@@ -3,8 +3,10 @@
 #include <thread>
 
 #include "fleet/ohttp/encapsulation.h"
+#include "fleet/profile/report_parts.h"
 #include "fleet/protocol/gateway_request.h"
 #include "fleet/protocol/refusal.h"
+#include "fleet/roles/agent/state_folder.h"
 
 namespace penrose::agent {
 namespace {
@@ -52,18 +54,22 @@ protocol::Token Reporter::ObtainToken(protocol::Period period,
 }
 
 protocol::Report Reporter::Seal(const profile::Observation& observation, protocol::Period period,
-                                Bytes token) {
-  if (observation.profile.size() != options_.task.layout().slots())
-    Fail("the profile is not in the task's layout");
+                                Bytes token, protocol::Level reach) {
+  const protocol::Task& task = options_.task;
+  const profile::ReportParts parts = profile::PartsOf(task.layout(), observation.profile);
   const auto id = random_->DrawArray<sizeof(protocol::ReportId)>();
-  return {.scheme = options_.task.parameters().scheme->id,
-          .task = options_.task.id(),
-          .period = period,
-          .id = id,
-          .gpu = observation.gpu,
-          .fingerprint = observation.fingerprint,
-          .token = std::move(token),
-          .profile = options_.task.scheme().Seal(observation.profile, id, *random_)};
+  protocol::Report report{.scheme = task.parameters().scheme->id,
+                          .task = task.id(),
+                          .period = period,
+                          .id = id,
+                          .gpu = observation.gpu,
+                          .fingerprint = observation.fingerprint,
+                          .token = std::move(token),
+                          .profile = task.scheme().Seal(parts.fleet, id, *random_),
+                          .reach = reach};
+  if (task.parameters().has_ladder())
+    report.application_part = task.application_scheme().Seal(parts.application, id, *random_);
+  return report;
 }
 
 template <typename Step>
@@ -81,7 +87,8 @@ auto Reporter::WithRetries(const Step& step) {
   }
 }
 
-void Reporter::SubmitFor(const profile::Observation& observation, protocol::Period period) {
+void Reporter::SubmitFor(const profile::Observation& observation, protocol::Period period,
+                         protocol::Level reach) {
   Bytes token;
   if (issuer_) {
     const protocol::PendingToken pending = WithRetries([&] { return BeginToken(period); });
@@ -89,7 +96,7 @@ void Reporter::SubmitFor(const profile::Observation& observation, protocol::Peri
     WithRetries([&] { RequireCommonKey(period, pending.token.key_id); });
     token = WithRetries([&] { return ObtainToken(period, pending); }).Encode();
   }
-  const Bytes report = Seal(observation, period, std::move(token)).Encode();
+  const Bytes report = Seal(observation, period, std::move(token), reach).Encode();
   int attempts = 0;
   try {
     WithRetries([&] {
@@ -105,12 +112,12 @@ void Reporter::SubmitFor(const profile::Observation& observation, protocol::Peri
   }
 }
 
-protocol::Period Reporter::Submit(const profile::Observation& observation) {
+protocol::Period Reporter::Submit(const profile::Observation& observation, protocol::Level reach) {
   protocol::Period period = options_.task.OpenPeriod(clock_->Now());
   // Another period gets a new report, which cannot be linked to the refused one.
   for (int attempt = 1;; ++attempt) {
     try {
-      SubmitFor(observation, period);
+      SubmitFor(observation, period, reach);
       return period;
     } catch (const protocol::Refusal& refusal) {
       const protocol::Period instead =
@@ -127,10 +134,13 @@ protocol::Period Reporter::Submit(const profile::Observation& observation) {
 void Reporter::RequireCommonKey(protocol::Period period, const crypto::Digest& key_id) {
   const std::scoped_lock lock(mutex_);
   if (key_id == common_key_) return;
-  // After one mismatch the period stays refused. Each new question would give a colluding issuer
-  // and aggregator another guess at who is asking.
-  if (period == marked_period_ || AskGateway(protocol::TokenKeyRequest(period)) != AsText(key_id)) {
+  // After one mismatch the period stays refused, across restarts too. Each new question would give
+  // a colluding issuer and aggregator another guess at who is asking.
+  const Path& state = options_.state_folder;
+  if (period == marked_period_ || StateFolder::IsLockedOutAt(state, options_.task.id(), period) ||
+      AskGateway(protocol::TokenKeyRequest(period)) != AsText(key_id)) {
     marked_period_ = period;
+    StateFolder(state).LockOut(options_.task.id(), period);
     throw protocol::Refusal(
         protocol::kNotAdmitted,
         fmt::format("the issuer gave this machine another token key for period {} than the "

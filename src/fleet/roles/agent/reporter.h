@@ -11,6 +11,7 @@ namespace penrose::agent {
 // Seals observations and sends them through the relay or Tor. Thread-safe if `random` is.
 //
 // All methods but Submit() try once, and fail with net::Unreachable if trying again may help.
+// A reach above 0 must come from privacy::ReachOf(), over all of the GPU's reports.
 class Reporter {
  public:
   // Fails if the task is weaker than the owner requires.
@@ -18,19 +19,20 @@ class Reporter {
 
   // Reports for the period that is open, with a token fetched now, and returns that period once the
   // aggregator has stored the report. While a server is unavailable it tries four times.
-  protocol::Period Submit(const profile::Observation& observation);
+  protocol::Period Submit(const profile::Observation& observation, protocol::Level reach = 0);
 
   // For a task that needs tokens.
   protocol::PendingToken BeginToken(protocol::Period period);
   protocol::Token ObtainToken(protocol::Period period, const protocol::PendingToken& pending);
 
   protocol::Report Seal(const profile::Observation& observation, protocol::Period period,
-                        Bytes token);
+                        Bytes token, protocol::Level reach = 0);
   // Takes an encoded report. Fails with a protocol::Refusal if the aggregator does not count it.
   void Send(ByteView report);
 
  private:
-  void SubmitFor(const profile::Observation& observation, protocol::Period period);
+  void SubmitFor(const profile::Observation& observation, protocol::Period period,
+                 protocol::Level reach);
   template <typename Step>
   auto WithRetries(const Step& step);
   tokens::IssuerClient& Issuer();

@@ -60,7 +60,10 @@ std::vector<std::string> RunReports::Send(const RunResult& run, const Identity& 
                 .identity = program};
     if (draft.observation.fingerprint == profile::Fingerprint::Idle()) continue;
     if (is_private) draft.observation.fingerprint = {};
-    draft.SetGpu(gpu.name, run.wall_ns, task.parameters());
+    draft.SetGpu(
+        gpu.name,
+        profile::HeldTime::Only(profile::Activity::kTraced, static_cast<double>(run.wall_ns)),
+        task.parameters());
     draft.rank = rank_by_gpu_[number];
     cap.Apply(draft);
     const SpooledReport report{.gpu_uuid = gpu.uuid,

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "fleet/privacy/reach.h"
+
 namespace penrose::agent {
 namespace {
 
@@ -23,12 +25,19 @@ ALTER TABLE reports ADD COLUMN rank INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE spending(
   task BLOB NOT NULL, gpu TEXT NOT NULL, since INTEGER NOT NULL, last_period INTEGER NOT NULL,
   reports INTEGER NOT NULL, rho INTEGER NOT NULL, delta INTEGER NOT NULL, UNIQUE(task, gpu));
+)",
+                                                              R"(
+ALTER TABLE reports ADD COLUMN reach INTEGER NOT NULL DEFAULT 0;
+-- Apart from the reports, which a machine with many GPUs prunes sooner.
+CREATE TABLE carried(
+  task BLOB NOT NULL, gpu TEXT NOT NULL, period INTEGER NOT NULL, reach INTEGER NOT NULL,
+  fingerprint BLOB NOT NULL, UNIQUE(task, gpu, period));
 )"});
 constexpr db::Schema kSchema{"agent", 0x50454E47, kMigrations};
 
 constexpr std::string_view kColumns =
     "gpu, period, state, time_ns, attempts, problem, active_ns, command, model, fingerprint, "
-    "profile, sealed, uid, surroundings, job, rank";
+    "profile, sealed, uid, surroundings, job, rank, reach";
 
 Bytes EncodeSlots(const profile::Profile& slots) {
   ByteWriter writer;
@@ -60,13 +69,13 @@ bool Spool::Write(const SpooledReport& report, bool may_replace_any) {
           task, report.gpu_uuid, report.period))
     return false;
   database_.Execute(
-      fmt::format("REPLACE INTO reports(task, {}) VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+      fmt::format("REPLACE INTO reports(task, {}) VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
                   kColumns),
       task, report.gpu_uuid, report.period, report.state, report.time_ns, report.attempts,
       report.problem, report.draft.active_ns, identity.command, int64_t{observation.gpu.id()},
       ByteView(observation.fingerprint.Encode()), ByteView(EncodeSlots(observation.profile)),
       ByteView(report.sealed), identity.user ? int64_t{*identity.user} : -1, identity.surroundings,
-      static_cast<int64_t>(report.draft.job), report.draft.rank);
+      static_cast<int64_t>(report.draft.job), report.draft.rank, int64_t{report.reach});
   // Another task's pending reports can no longer be sent, and age with the log.
   database_.Execute(
       "DELETE FROM reports WHERE rowid <= (SELECT rowid FROM reports ORDER BY rowid DESC LIMIT 1 "
@@ -81,14 +90,52 @@ bool Spool::Save(const SpooledReport& report) { return Write(report, false); }
 
 void Spool::Update(const SpooledReport& report) { Write(report, true); }
 
+// The loss depends on how many of the reports can have been carried, and so on their span too.
 void Spool::Spend(const SpooledReport& report, const protocol::TaskParameters& task) {
-  const privacy::Loss loss = privacy::Calibrate(task).loss;
   const std::scoped_lock lock(mutex_);
-  database_.Execute(
-      "INSERT INTO spending VALUES(?1, ?2, ?3, ?4, 1, ?5, ?6) ON CONFLICT"
-      " DO UPDATE SET reports = reports + 1, last_period = ?4 WHERE last_period != ?4",
-      task_, report.gpu_uuid, report.period * task.period_seconds, report.period,
-      std::bit_cast<int64_t>(loss.rho), std::bit_cast<int64_t>(loss.delta));
+  int64_t reports = 1;
+  protocol::Period first = report.period;
+  protocol::Period last = report.period;
+  if (db::Rows row = database_.Query(
+          "SELECT reports, since, last_period FROM spending WHERE task = ? AND gpu = ?", task_,
+          report.gpu_uuid);
+      row.Next()) {
+    if (row.Integer(2) == report.period) return;
+    reports += row.Integer(0);
+    first = std::min(first, row.Integer(1) / task.period_seconds);
+    last = std::max(last, row.Integer(2));
+  }
+  const privacy::Loss loss = privacy::LossOf(task, reports, last - first + 1);
+  const auto mean = [&](double total) {
+    return std::bit_cast<int64_t>(total / static_cast<double>(reports));
+  };
+  database_.Execute("REPLACE INTO spending VALUES(?, ?, ?, ?, ?, ?, ?)", task_, report.gpu_uuid,
+                    first * task.period_seconds, report.period, reports, mean(loss.rho),
+                    mean(loss.delta));
+}
+
+protocol::Level Spool::TakeReach(const SpooledReport& report) {
+  const std::scoped_lock lock(mutex_);
+  db::Transaction transaction(database_);
+  // Twice as long as needed, in case the clock is set back.
+  database_.Execute("DELETE FROM carried WHERE task = ? AND period < ?", task_,
+                    report.period - (2 * protocol::kLadder.back().periods));
+  std::vector<privacy::CarriedReport> others;
+  for (db::Rows rows = database_.Query(
+           "SELECT period, reach, fingerprint FROM carried WHERE task = ? AND gpu = ?", task_,
+           report.gpu_uuid);
+       rows.Next();) {
+    others.push_back({rows.Integer(0), static_cast<protocol::Level>(rows.Integer(1)),
+                      profile::Fingerprint::Decode(rows.Blob(2))});
+  }
+  const profile::Fingerprint& fingerprint = report.draft.observation.fingerprint;
+  const protocol::Level reach = privacy::ReachOf(report.period, fingerprint, others);
+  if (reach > 0) {
+    database_.Execute("REPLACE INTO carried VALUES(?, ?, ?, ?, ?)", task_, report.gpu_uuid,
+                      report.period, int64_t{reach}, ByteView(fingerprint.Encode()));
+  }
+  transaction.Commit();
+  return reach;
 }
 
 std::vector<Spending> Spool::Spent() {
@@ -122,7 +169,8 @@ std::vector<SpooledReport> Spool::Collect(db::Rows rows) {
                        .time_ns = rows.Integer(3),
                        .attempts = rows.Integer(4),
                        .problem = std::string(rows.Text(5)),
-                       .sealed = ToBytes(rows.Blob(11))});
+                       .sealed = ToBytes(rows.Blob(11)),
+                       .reach = static_cast<protocol::Level>(rows.Integer(16))});
   }
   return reports;
 }

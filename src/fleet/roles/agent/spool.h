@@ -28,6 +28,8 @@ struct SpooledReport {
   std::string problem;
   // The encoded report. It is kept from before the first attempt, so that a retry counts once.
   Bytes sealed;
+  // The last level to which it may be carried. Set when it is sealed.
+  protocol::Level reach = 0;
 };
 
 // The privacy loss of one GPU's reports under one task.
@@ -35,7 +37,7 @@ struct Spending {
   std::string gpu_uuid;
   UnixSeconds since = 0;
   int64_t reports = 0;
-  // Of each report; all zero if the task has no noise.
+  // The mean over its reports; all zero if the task has no noise.
   privacy::Loss loss;
 };
 
@@ -53,6 +55,8 @@ class Spool {
   // Records the report's privacy loss, once for each GPU and period. Call it before sending, since
   // the report may arrive even if no answer does.
   void Spend(const SpooledReport& report, const protocol::TaskParameters& task);
+  // The reach that the GPU's other reports leave for this one. It is stored before it is returned.
+  protocol::Level TakeReach(const SpooledReport& report);
   // Of all tasks, and never pruned.
   std::vector<Spending> Spent();
 

@@ -7,6 +7,13 @@
 #include "common/base/error.h"
 
 namespace penrose::agent {
+namespace {
+
+std::string LockOutFile(const protocol::TaskId& task, protocol::Period period) {
+  return fmt::format("locked-out-{}-{}", protocol::ShortId(task), period);
+}
+
+}  // namespace
 
 StateFolder::StateFolder(const Path& path) : path_(absolute(path).lexically_normal()) {
   if (!path_.has_filename()) path_ = path_.parent_path();
@@ -34,6 +41,15 @@ void StateFolder::SetPaused(bool is_paused) const {
 }
 
 // On the folder itself, so that root's commands leave no file that the agent's user cannot open.
+bool StateFolder::IsLockedOutAt(const Path& folder, const protocol::TaskId& task,
+                                protocol::Period period) {
+  return exists(folder / LockOutFile(task, period));
+}
+
+void StateFolder::LockOut(const protocol::TaskId& task, protocol::Period period) const {
+  WriteFile(path_ / LockOutFile(task, period), "");
+}
+
 Descriptor StateFolder::TryLock() const {
   Descriptor folder(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (folder.is_open() && flock(folder.get(), LOCK_EX | LOCK_NB) == 0) return folder;

@@ -2,6 +2,7 @@
 
 #include "common/base/descriptor.h"
 #include "common/base/files.h"
+#include "fleet/protocol/task.h"
 
 namespace penrose::agent {
 
@@ -20,6 +21,11 @@ class StateFolder {
   // The folder need not exist.
   static bool IsPausedAt(const Path& folder);
   void SetPaused(bool is_paused) const;
+
+  // Nothing is sent for a period in which the issuer gave this machine a token key of its own.
+  static bool IsLockedOutAt(const Path& folder, const protocol::TaskId& task,
+                            protocol::Period period);
+  void LockOut(const protocol::TaskId& task, protocol::Period period) const;
 
   // Held by the running agent. The descriptor is not open if someone else has it.
   Descriptor TryLock() const;

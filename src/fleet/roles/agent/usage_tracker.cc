@@ -5,6 +5,7 @@
 namespace penrose::agent {
 namespace {
 
+using profile::Activity;
 using profile::Fingerprint;
 
 // Stands for whoever keeps a GPU busy without being listed.
@@ -24,13 +25,25 @@ void EraseTraced(const profile::Layout& layout, profile::Profile& slots) {
 
 }  // namespace
 
-UsageTracker::UsageTracker(const protocol::TaskParameters& task, Policy policy, Machine machine,
-                           Random& random)
-    : task_(task), policy_(std::move(policy)), machine_(std::move(machine)), random_(&random) {
+UsageTracker::UsageTracker(const protocol::TaskParameters& task, Policy policy,
+                           const live::Sampling& sampling, Machine machine, Random& random)
+    : task_(task),
+      policy_(std::move(policy)),
+      sampling_(sampling),
+      machine_(std::move(machine)),
+      random_(&random) {
   StartPeriod();
 }
 
 void UsageTracker::StartPeriod() {
+  for (auto& [process, info] : info_by_process_) {
+    int64_t longest_ns = 0;
+    for (const GpuUsage& usage : gpus_) {
+      if (const auto used = usage.processes.find(process); used != usage.processes.end())
+        longest_ns = std::max(longest_ns, used->second.held_ns);
+    }
+    info.earlier_ns += longest_ns;
+  }
   gpus_ = std::vector<GpuUsage>(machine_.gpus.size());
   for (GpuUsage& usage : gpus_) usage.idle = std::make_unique<profile::Observer>(*task_.layout);
 }
@@ -55,7 +68,14 @@ bool UsageTracker::Admit(live::Process& process) {
           info.is_private || process.is_private || policy_.IsPrivate(identity), process.job,
           process.rank};
   process.is_private = info.is_private;
-  return info.is_allowed;
+  const bool is_drawn = sampling_.Draws(process.job, task_.fingerprint_seed);
+  info.untraced_as = is_drawn ? Activity::kUnrecorded : Activity::kNotDrawn;
+  if (!info.is_allowed) {
+    process.dormant = "the allow or deny list leaves it out";
+  } else if (!is_drawn) {
+    process.dormant = "it was not drawn";
+  }
+  return info.is_allowed && is_drawn;
 }
 
 UsageTracker::ProcessUsage& UsageTracker::UsageOf(size_t gpu, int64_t process) {
@@ -144,7 +164,6 @@ std::optional<int64_t> UsageTracker::Attribute(const live::GpuState& state) {
         total_load > 0 ? holder.load / total_load : 1 / static_cast<double>(holders.size());
     const int64_t held_ns = std::llround(share * static_cast<double>(reading.duration_ns));
     used.held_ns += held_ns;
-    usage.active_ns += held_ns;
     if (are_all_allowed && share >= kShareForCounters) measured = holder.pid;
     const trace::Reading mode_only{.duration_ns = reading.duration_ns,
                                    .is_confidential = reading.is_confidential};
@@ -168,11 +187,8 @@ void UsageTracker::RetireEnded(GpuUsage& usage, std::span<const live::Holder> ho
         machine_.is_connected(process))
       return false;
     if (used.held_ns == 0) return true;
-    const double key = used.SamplingKey();
-    if (!usage.ended || key < usage.ended_key) {
-      usage.ended = Describe(process, used);
-      usage.ended_key = key;
-    }
+    AddTime(process, used, usage.ended_ns);
+    if (!usage.ended || KeyOf(used) < usage.ended->key) usage.ended = Describe(process, used);
     return true;
   });
   std::erase_if(info_by_process_, [&](const auto& entry) {
@@ -181,7 +197,17 @@ void UsageTracker::RetireEnded(GpuUsage& usage, std::span<const live::Holder> ho
   });
 }
 
-Draft UsageTracker::Describe(int64_t process, const ProcessUsage& used) {
+UsageTracker::SamplingKey UsageTracker::KeyOf(const ProcessUsage& used) const {
+  return {task_.has_ladder() && !used.has_kernels,
+          used.variate / static_cast<double>(used.held_ns)};
+}
+
+void UsageTracker::AddTime(int64_t process, const ProcessUsage& used, profile::HeldTime& held_ns) {
+  held_ns[used.has_kernels ? Activity::kTraced : InfoOf(process).untraced_as] +=
+      static_cast<double>(used.held_ns);
+}
+
+UsageTracker::Candidate UsageTracker::Describe(int64_t process, const ProcessUsage& used) {
   const ProcessInfo& info = InfoOf(process);
   Draft draft{.observation = used.observer->Finish(task_.fingerprint_seed),
               .identity = info.identity,
@@ -193,23 +219,49 @@ Draft UsageTracker::Describe(int64_t process, const ProcessUsage& used) {
   } else if (info.is_private) {
     draft.observation.fingerprint = {};
   }
-  return draft;
+  return {KeyOf(used), std::move(draft), used.held_ns, info.earlier_ns};
+}
+
+// An agent cannot count a job's GPUs on other machines, but it knows this one's place among them.
+// Over a job of g GPUs, twice the place plus one has the mean g.
+double UsageTracker::GpusOfJob(size_t gpu, const Draft& draft) const {
+  const auto is_of_job = [&](const auto& entry) {
+    const auto info = info_by_process_.find(entry.first);
+    return info != info_by_process_.end() && info->second.job == draft.job;
+  };
+  const int64_t before =
+      std::ranges::count_if(std::span(gpus_).first(gpu), [&](const GpuUsage& usage) {
+        return (usage.ended && usage.ended->draft.job == draft.job) ||
+               std::ranges::any_of(usage.processes, is_of_job);
+      });
+  return (2 * static_cast<double>(std::max(draft.rank, before))) + 1;
 }
 
 std::optional<Draft> UsageTracker::DraftOf(size_t gpu) {
   const GpuUsage& usage = gpus_.at(gpu);
   if (!usage.is_observed) return std::nullopt;
-  double best_key = usage.ended ? usage.ended_key : HUGE_VAL;
+  profile::HeldTime held_ns = usage.ended_ns;
+  SamplingKey best_key = usage.ended ? usage.ended->key : SamplingKey();
   const std::pair<const int64_t, ProcessUsage>* best = nullptr;
   for (const auto& entry : usage.processes) {
     if (entry.second.held_ns == 0) continue;
-    const double key = entry.second.SamplingKey();
-    if (key < best_key) std::tie(best, best_key) = std::pair(&entry, key);
+    AddTime(entry.first, entry.second, held_ns);
+    if (const SamplingKey key = KeyOf(entry.second); key < best_key)
+      std::tie(best, best_key) = std::pair(&entry, key);
   }
-  Draft draft = best != nullptr ? Describe(best->first, best->second)
-                                : usage.ended.value_or(Draft{usage.idle->Finish(0)});
-  draft.SetGpu(machine_.gpus.at(gpu).name, usage.active_ns, task_);
-  return draft;
+  Candidate drawn = best != nullptr
+                        ? Describe(best->first, best->second)
+                        : usage.ended.value_or(Candidate{.draft = {usage.idle->Finish(0)}});
+  drawn.draft.SetGpu(machine_.gpus.at(gpu).name, held_ns, task_);
+  const auto period_ns = static_cast<double>(task_.period_seconds * kSecondNs);
+  profile::SetJobSample(*task_.layout,
+                        {.chance = sampling_.share,
+                         .gpus = GpusOfJob(gpu, drawn.draft),
+                         .time = static_cast<double>(drawn.held_ns) / period_ns,
+                         .earlier_time = static_cast<double>(drawn.earlier_ns) / period_ns,
+                         .traced_time = held_ns[Activity::kTraced] / period_ns},
+                        drawn.draft.observation.profile);
+  return std::move(drawn.draft);
 }
 
 // The draft's key was not stored. A new one has the right distribution: the least of several
@@ -217,10 +269,20 @@ std::optional<Draft> UsageTracker::DraftOf(size_t gpu) {
 void UsageTracker::Restore(size_t gpu, Draft draft) {
   GpuUsage& usage = gpus_.at(gpu);
   usage.is_observed = true;
-  usage.active_ns = draft.active_ns;
   if (draft.active_ns == 0) return;
-  usage.ended_key = DrawExponential() / static_cast<double>(draft.active_ns);
-  usage.ended = std::move(draft);
+  const bool is_traced = draft.observation.fingerprint != Fingerprint::Untraced();
+  // The profile has the kinds of time, but only to a unit of its mass.
+  profile::HeldTime shares = profile::HeldTimeOf(*task_.layout, draft.observation.profile);
+  if (shares.Total() == 0) shares[is_traced ? Activity::kTraced : Activity::kUnprobed] = 1;
+  for (size_t kind = 0; kind < shares.by_activity.size(); ++kind) {
+    usage.ended_ns.by_activity.at(kind) = std::round(shares.by_activity.at(kind) / shares.Total() *
+                                                     static_cast<double>(draft.active_ns));
+  }
+  const double drawn_among_ns =
+      is_traced ? usage.ended_ns[Activity::kTraced] : usage.ended_ns.Total();
+  usage.ended = {{task_.has_ladder() && !is_traced, DrawExponential() / drawn_among_ns},
+                 std::move(draft),
+                 std::llround(drawn_among_ns)};
 }
 
 }  // namespace penrose::agent

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 
 #include "capture/live/meter.h"
 #include "capture/live/session.h"
 #include "common/base/random.h"
+#include "fleet/profile/job_sample.h"
 #include "fleet/profile/observer.h"
 #include "fleet/protocol/task.h"
 #include "fleet/roles/agent/draft.h"
@@ -28,10 +30,11 @@ class UsageTracker final : public trace::EventSink {
     std::function<bool(int64_t process)> is_connected;
   };
 
-  UsageTracker(const protocol::TaskParameters& task, Policy policy, Machine machine,
-               Random& random);
+  UsageTracker(const protocol::TaskParameters& task, Policy policy, const live::Sampling& sampling,
+               Machine machine, Random& random);
 
-  // Whether the policy lets the process be traced. Call it before the process's events.
+  // Whether the policy and the draw let the process be traced; if not, `process.dormant` says why.
+  // Call it before the process's events.
   bool Admit(live::Process& process);
   void OnKernel(const trace::Kernel& kernel) override;
   void OnCopy(const trace::Copy& copy) override;
@@ -44,7 +47,8 @@ class UsageTracker final : public trace::EventSink {
   // Finer readings of a GPU, taken while `process` had it.
   void AddReadings(size_t gpu, int64_t process, std::span<const trace::Reading> readings);
 
-  // Describes one process, drawn in proportion to its time. Empty if the GPU was not observed.
+  // Describes one process, drawn in proportion to its time; under a task with a ladder, among
+  // the traced ones if there are any. Empty if the GPU was not observed.
   std::optional<Draft> DraftOf(size_t gpu);
   // Goes on from a draft that an earlier run made in this period.
   void Restore(size_t gpu, Draft draft);
@@ -59,6 +63,25 @@ class UsageTracker final : public trace::EventSink {
     bool is_private = false;
     uint64_t job = 0;
     int64_t rank = 0;
+    // What its time counts as while it has shown no kernel.
+    profile::Activity untraced_as = profile::Activity::kUnprobed;
+    // For how long it held a GPU in earlier periods.
+    int64_t earlier_ns = 0;
+  };
+  // The process with the least key is reported.
+  struct SamplingKey {
+    bool is_last_resort = true;
+    // An exponential variate over the process's time. That picks each in proportion to its time
+    // (weighted reservoir sampling: Efraimidis and Spirakis, 2006).
+    double variate = HUGE_VAL;
+
+    auto operator<=>(const SamplingKey&) const = default;
+  };
+  struct Candidate {
+    SamplingKey key;
+    Draft draft;
+    int64_t held_ns = 0;
+    int64_t earlier_ns = 0;
   };
   struct ProcessUsage {
     std::unique_ptr<profile::Observer> observer;
@@ -66,19 +89,14 @@ class UsageTracker final : public trace::EventSink {
     double variate = 0;
     int64_t held_ns = 0;
     bool has_kernels = false;
-
-    // The process with the least key is reported. That picks each in proportion to its time
-    // (weighted reservoir sampling: Efraimidis and Spirakis, 2006).
-    double SamplingKey() const { return variate / static_cast<double>(held_ns); }
   };
   struct GpuUsage {
     std::map<int64_t, ProcessUsage> processes;
     // Takes the readings while nobody holds the GPU.
     std::unique_ptr<profile::Observer> idle;
-    // Of the processes that have ended, the one with the least sampling key.
-    std::optional<Draft> ended;
-    double ended_key = 0;
-    int64_t active_ns = 0;
+    // Of the processes that have ended: the one with the least key, and the time of them all.
+    std::optional<Candidate> ended;
+    profile::HeldTime ended_ns;
     bool is_observed = false;
   };
 
@@ -87,11 +105,15 @@ class UsageTracker final : public trace::EventSink {
   ProcessUsage* UsageIfBelowLimit(const trace::Location& location);
   double DrawExponential();
   std::optional<std::vector<live::Holder>> HoldersOf(const live::GpuState& state);
-  Draft Describe(int64_t process, const ProcessUsage& used);
+  SamplingKey KeyOf(const ProcessUsage& used) const;
+  void AddTime(int64_t process, const ProcessUsage& used, profile::HeldTime& held_ns);
+  Candidate Describe(int64_t process, const ProcessUsage& used);
+  double GpusOfJob(size_t gpu, const Draft& draft) const;
   void RetireEnded(GpuUsage& usage, std::span<const live::Holder> holders);
 
   protocol::TaskParameters task_;
   Policy policy_;
+  live::Sampling sampling_;
   Machine machine_;
   Random* random_;
   std::vector<GpuUsage> gpus_;

@@ -41,6 +41,7 @@ class UsageTrackerTest : public testing::Test {
     return {
         task,
         policy,
+        sampling,
         {{{"GPU-0", "NVIDIA H100"}}, identify, [&](int64_t id) { return connected.contains(id); }},
         random};
   }
@@ -68,6 +69,10 @@ class UsageTrackerTest : public testing::Test {
     return tracker.DraftOf(0).value_or(Draft{.active_ns = -1});
   }
 
+  profile::HeldTime HeldTimeOf(const Draft& draft) const {
+    return profile::HeldTimeOf(*task.layout, draft.observation.profile);
+  }
+
   int64_t Mass(const Draft& draft, std::string_view histogram) const {
     const auto bins = task.layout->Named(histogram).In(draft.observation.profile);
     return std::accumulate(bins.begin(), bins.end(), int64_t{0});
@@ -75,6 +80,7 @@ class UsageTrackerTest : public testing::Test {
 
   protocol::TaskParameters task{.period_seconds = 100};
   Policy policy;
+  live::Sampling sampling{.share = 1};
   std::set<int64_t> connected;
   SeededRandom random{1};
 };
@@ -87,7 +93,8 @@ TEST_F(UsageTrackerTest, AGpuWithoutWorkIsIdleAndOneThatCannotBeReadHasNoReport)
   const Draft draft = DraftOf(tracker);
   EXPECT_EQ(draft.observation.fingerprint, Fingerprint::Idle());
   EXPECT_EQ(draft.observation.gpu.name(), "H100");
-  EXPECT_EQ(draft.observation.profile[1], kMass);
+  EXPECT_EQ(HeldTimeOf(draft).Total(), 0);
+  EXPECT_EQ(Mass(draft, "activity"), kMass);
   EXPECT_EQ(Mass(draft, "utilization"), kMass);
   EXPECT_EQ(Mass(draft, "power"), 0);
 }
@@ -99,7 +106,7 @@ TEST_F(UsageTrackerTest, WorkWithoutKernelsIsUntracedAndHasOnlyCounters) {
   tracker.Attribute(State(25, Held({{1}})));
   const Draft draft = DraftOf(tracker);
   EXPECT_EQ(draft.observation.fingerprint, Fingerprint::Untraced());
-  EXPECT_EQ(draft.observation.profile[0], kMass / 4);
+  EXPECT_EQ(HeldTimeOf(draft).by_activity, (std::array{0.0, 0.0, 0.0, 0.25}));
   EXPECT_EQ(Mass(draft, "utilization"), kMass);
   EXPECT_EQ(Mass(draft, "time") + Mass(draft, "copy_size"), 0);
 }
@@ -123,6 +130,34 @@ TEST_F(UsageTrackerTest, AProcessIsDrawnInProportionToItsTime) {
   EXPECT_NEAR(drawn["job 3"], 500, 55);
   EXPECT_NEAR(drawn["job 4"], 100, 35);
   EXPECT_EQ(drawn["job 5"], 0);
+}
+
+// Job 1 is traced, job 2 was not drawn, and job 3 has no probe. The agent restarts in between.
+TEST_F(UsageTrackerTest, WithALadderATracedJobIsAlwaysTheOneReported) {
+  const auto times_reported = [&] {
+    int traced = 0;
+    for (int trial = 0; trial < 200; ++trial, connected.clear()) {
+      sampling.share = 1;
+      UsageTracker before = NewUsageTracker();
+      Trace(before, 1);
+      before.Attribute(State(25, Held({{1}})));
+      sampling.share = 0;
+      UsageTracker tracker = NewUsageTracker();
+      tracker.Restore(0, DraftOf(before));
+      live::Process second{.id = 2, .command = "job 2"};
+      EXPECT_FALSE(tracker.Admit(second));
+      tracker.Attribute(State(50, Held({{2}})));
+      tracker.Attribute(State(25, Held({{3}})));
+      const Draft draft = DraftOf(tracker);
+      traced += draft.identity.command == "job 1" ? 1 : 0;
+      EXPECT_EQ(HeldTimeOf(draft).by_activity,
+                (task.has_ladder() ? std::array{0.25, 0.0, 0.5, 0.25} : std::array{1.0, 0.0, 0.0, 0.0}));
+    }
+    return traced;
+  };
+  EXPECT_EQ(times_reported(), 200);
+  task.layout = &profile::Layout::Full();
+  EXPECT_NEAR(times_reported(), 50, 20);
 }
 
 TEST_F(UsageTrackerTest, CountersOfASharedGpuAreNobodys) {

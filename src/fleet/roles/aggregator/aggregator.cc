@@ -51,7 +51,11 @@ protocol::Report Aggregator::Parse(ByteView message) const {
     if (!report.token.empty() && !task_->parameters().needs_tokens)
       Fail("the report has a token, but the task's admission is open");
     if (report.gpu == profile::GpuModel::Any()) Fail("the report names no single GPU model");
+    if (report.application_part.empty() == task_->parameters().has_ladder())
+      Fail("the report is not of version {}, as its task is", task_->parameters().version());
     task_->scheme().Accept(report.profile, report.id);
+    if (task_->parameters().has_ladder())
+      task_->application_scheme().Accept(report.application_part, report.id);
     return report;
   } catch (const Error& error) {
     throw Refusal(status, error.what());

@@ -96,8 +96,9 @@ int64_t Restore(const protocol::Task& task, const Storage& storage, const Path& 
   for (const Table& table : kTables)
     target.database().Execute(fmt::format("DELETE FROM {}", table.name));
   CopyTables(backup, target);
-  const protocol::Period ended = target.LastEndedPeriod(task.OpenPeriod(target.Now()));
-  const int64_t withheld = target.AbandonThrough(std::max(ended, mark.Read()));
+  const protocol::Period open = task.OpenPeriod(target.Now());
+  const int64_t withheld =
+      target.AbandonThrough(std::max(target.LastEndedPeriod(open), mark.Read()), open);
   target.database().AcceptCopy();
   transaction.Commit();
   return withheld;

@@ -3,6 +3,14 @@
 namespace penrose::aggregator {
 namespace {
 
+void AddParts(const schemes::Scheme& scheme, std::span<const protocol::Report* const> reports,
+              Bytes protocol::Report::* part, Bytes& saved) {
+  const std::unique_ptr<schemes::Sum> sum = scheme.NewSum();
+  if (!saved.empty()) sum->Merge(saved);
+  for (const protocol::Report* report : reports) sum->Add(report->*part);
+  saved = sum->Save();
+}
+
 class Batch {
  public:
   Batch(Store& store, const protocol::Task& task, std::span<const CheckedReport* const> arrivals)
@@ -71,27 +79,29 @@ class Batch {
 
   void AddToSums(const std::vector<size_t>& admitted, const privacy::CatalogMatcher& matcher) {
     privacy::UnmatchedCounts unmatched;
-    std::map<protocol::Cohort, std::vector<ByteView>> profiles;
+    std::map<privacy::Subcohort, std::vector<const protocol::Report*>> reports;
     for (const size_t i : admitted) {
       const protocol::Report& report = arrivals_[i]->report;
-      profiles[matcher.Assign(report.fingerprint, report.gpu, 1, unmatched)].emplace_back(
-          report.profile);
+      reports[matcher.Assign(report.fingerprint, report.gpu, report.reach, 1, unmatched)].push_back(
+          &report);
       verdicts_[i] = Verdict::kCounted;
     }
     store_->CountUnmatched(period_, unmatched);
 
     std::vector<PartialSum> sums;
-    for (const auto& [cohort, terms] : profiles) sums.push_back({cohort});
+    for (const auto& [subcohort, terms] : reports) sums.push_back({subcohort});
     const int64_t lane = store_->database().TakeLane();
     store_->LoadSums(period_, lane, sums);
     for (PartialSum& partial : sums) {
-      const std::unique_ptr<schemes::Sum> sum = task_->scheme().NewSum();
-      if (partial.reports > 0) sum->Merge(partial.saved);
-      for (const ByteView term : profiles.at(partial.cohort)) {
-        sum->Add(term);
-        ++partial.reports;
+      const std::vector<const protocol::Report*>& terms = reports.at(partial.subcohort);
+      partial.reports += std::ssize(terms);
+      AddParts(task_->scheme(), terms, &protocol::Report::profile, partial.fleet);
+      // Only an application that the catalog knows has a use for the other part.
+      if (task_->parameters().has_ladder() &&
+          !protocol::IsReserved(partial.subcohort.cohort.application)) {
+        AddParts(task_->application_scheme(), terms, &protocol::Report::application_part,
+                 partial.application);
       }
-      partial.saved = sum->Save();
     }
     store_->SaveSums(period_, lane, sums);
   }

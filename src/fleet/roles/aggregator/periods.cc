@@ -90,14 +90,27 @@ void Periods::ReplaceNamedCatalog(std::span<const CatalogEntry> entries) {
   published_ = {digest, after};
 }
 
+// Until the longest bucket has ended, something may be waiting in it. So the last period of each
+// shorter bucket is closed even if it had no report.
+Period Periods::NextToSeal() {
+  const Period oldest = store_.OldestOpenPeriod().value_or(INT64_MAX);
+  const std::optional<Period> sealed = store_.LastSealedPeriod();
+  if (!task_->parameters().has_ladder() || !sealed ||
+      protocol::kLadder.back().LastOf(*sealed) == *sealed)
+    return oldest;
+  return std::min(oldest, protocol::kLadder[1].LastOf(*sealed + 1));
+}
+
 void Periods::SealBefore(Period open) {
-  while (store_.OldestOpenPeriod().value_or(open) < open) {
+  while (NextToSeal() < open) {
     db::Transaction transaction = store_.Begin(Access::kExclusive);
     // Another process may have been first.
-    const Period period = store_.OldestOpenPeriod().value_or(open);
+    const Period period = NextToSeal();
     if (period >= open) return;
+    store_.Open(period);
     std::vector<CatalogEntry> discovered =
-        privacy::DiscoverApplications(store_.Unmatched(period), task_->parameters(), *random_);
+        privacy::DiscoverApplications(store_.Unmatched(period), MatcherAt(store_.LatestRevision()),
+                                      task_->parameters(), *random_);
     const int64_t found = std::ssize(discovered);
     const int64_t kept =
         std::clamp<int64_t>(storage_.max_discovered - store_.CountDiscovered(), 0, found);
@@ -119,8 +132,9 @@ void Periods::GuardAgainstRestore() {
   if (released > marked) mark_.RaiseTo(released);
   if (released >= marked && !store_.database().IsCopy()) return;
   db::Transaction transaction = store_.Begin(Access::kExclusive);
-  const Period ended = store_.database().IsCopy() ? store_.LastEndedPeriod(Now().open) : -1;
-  const int64_t reports = store_.AbandonThrough(std::max(marked, ended));
+  const Period open = Now().open;
+  const Period ended = store_.database().IsCopy() ? store_.LastEndedPeriod(open) : -1;
+  const int64_t reports = store_.AbandonThrough(std::max(marked, ended), open);
   store_.database().AcceptCopy();
   transaction.Commit();
   matcher_.reset();
@@ -155,13 +169,15 @@ bool Periods::CloseDue() {
 // Two aggregators may draw a release at once. Only the first to be committed is kept, so nobody
 // sees two noises on one sum.
 void Periods::Release(Period period) {
-  const auto [release, withheld] =
+  const auto [release, carried, withheld] =
       releaser_.Draw(period, Locked([&] { return store_.Sums(period); }));
   const Bytes message = release.sums.empty() ? Bytes() : release.Encode(*task_);
   const std::scoped_lock lock(mutex_);
   db::Transaction transaction = store_.Begin(Access::kExclusive);
   if (mark_.Read() >= period || store_.database().IsCopy() || !store_.Release(period, message))
     return;
+  store_.Carry(period, carried);
+  store_.RenewDiscovered(release);
   transaction.Commit();
   log_.Info(fmt::format("closed period {}: released {}, withheld {}", period,
                         Count(std::ssize(release.sums), "cohort"), Count(withheld, "report")));

@@ -59,6 +59,7 @@ class Periods {
   // These need `mutex_`.
   std::optional<PeriodState> OpenIfDue(protocol::Period period);
   const privacy::CatalogMatcher& MatcherAt(Revision revision);
+  protocol::Period NextToSeal();
   void SealBefore(protocol::Period open);
   void GuardAgainstRestore();
   std::optional<protocol::Period> NextToRelease();

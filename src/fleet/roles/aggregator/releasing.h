@@ -11,6 +11,7 @@ class Releaser {
  public:
   struct Outcome {
     protocol::Release release;
+    PendingSums carried;
     int64_t withheld_reports = 0;
   };
 
@@ -20,7 +21,7 @@ class Releaser {
            std::function<bool()> is_stopping);
 
   // Each call draws new noise, so only one outcome for a period may ever be shown.
-  Outcome Draw(protocol::Period period, std::span<const PartialSum> sums) const;
+  Outcome Draw(protocol::Period period, const PendingSums& pending) const;
 
  private:
   const protocol::Task* task_;

@@ -41,6 +41,27 @@ constexpr auto kSqliteMigrations = std::to_array<std::string_view>({R"sql(
     UNIQUE (period, application, gpu, lane)) STRICT;
   INSERT INTO partial_sums SELECT period, application, gpu, 0, reports, sum FROM sums;
   DROP TABLE sums;
+)sql",
+                                                                    R"sql(
+  ALTER TABLE partial_sums RENAME TO old_sums;
+  CREATE TABLE partial_sums (
+    period INTEGER NOT NULL, application BLOB NOT NULL, gpu INTEGER NOT NULL,
+    lane INTEGER NOT NULL, reports INTEGER NOT NULL, sum BLOB NOT NULL, reach INTEGER NOT NULL,
+    application_sum BLOB NOT NULL, UNIQUE (period, application, gpu, lane, reach)) STRICT;
+  INSERT INTO partial_sums SELECT *, 0, x'' FROM old_sums;
+  DROP TABLE old_sums;
+  ALTER TABLE unmatched RENAME TO old_unmatched;
+  CREATE TABLE unmatched (
+    period INTEGER, fingerprint BLOB, reports INTEGER NOT NULL, level INTEGER,
+    PRIMARY KEY (period, level, fingerprint)) STRICT, WITHOUT ROWID;
+  INSERT INTO unmatched SELECT *, 0 FROM old_unmatched;
+  DROP TABLE old_unmatched;
+  CREATE TABLE carried_sums (
+    last_period INTEGER NOT NULL, application BLOB NOT NULL, level INTEGER NOT NULL,
+    reach INTEGER NOT NULL, reports INTEGER NOT NULL, application_sum BLOB NOT NULL) STRICT;
+  CREATE TABLE unreleased (
+    last_period INTEGER NOT NULL, application BLOB NOT NULL, level INTEGER NOT NULL,
+    reports INTEGER NOT NULL, periods INTEGER NOT NULL) STRICT;
 )sql"});
 
 // toast_tuple_target keeps a sum within its row, and spares the attempt to compress it.
@@ -64,6 +85,19 @@ constexpr auto kPostgresMigrations = std::to_array<std::string_view>({R"sql(
     period BIGINT, application BYTEA, gpu BIGINT, lane BIGINT, reports BIGINT NOT NULL,
     sum BYTEA NOT NULL, PRIMARY KEY (period, application, gpu, lane))
     WITH (toast_tuple_target = 8160)
+)sql",
+                                                                      R"sql(
+  ALTER TABLE partial_sums ADD COLUMN reach BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN application_sum BYTEA NOT NULL DEFAULT '', DROP CONSTRAINT partial_sums_pkey,
+    ADD PRIMARY KEY (period, application, gpu, lane, reach);
+  ALTER TABLE unmatched ADD COLUMN level BIGINT NOT NULL DEFAULT 0, DROP CONSTRAINT unmatched_pkey,
+    ADD PRIMARY KEY (period, level, fingerprint);
+  CREATE TABLE carried_sums (
+    last_period BIGINT NOT NULL, application BYTEA NOT NULL, level BIGINT NOT NULL,
+    reach BIGINT NOT NULL, reports BIGINT NOT NULL, application_sum BYTEA NOT NULL);
+  CREATE TABLE unreleased (
+    last_period BIGINT NOT NULL, application BYTEA NOT NULL, level BIGINT NOT NULL,
+    reports BIGINT NOT NULL, periods BIGINT NOT NULL)
 )sql"});
 
 // "PNRA" and "PNRB"

@@ -19,8 +19,10 @@ constexpr auto kTables = std::to_array<Table>({
     {"periods", "period, catalog, reports, release, sealed"},
     {"report_ids", "period, id"},
     {"spent_tokens", "period, nonce"},
-    {"unmatched", "period, fingerprint, reports"},
-    {"partial_sums", "period, application, gpu, lane, reports, sum"},
+    {"unmatched", "period, fingerprint, reports, level"},
+    {"partial_sums", "period, application, gpu, lane, reports, sum, reach, application_sum"},
+    {"carried_sums", "last_period, application, level, reach, reports, application_sum"},
+    {"unreleased", "last_period, application, level, reports, periods"},
 });
 
 }  // namespace penrose::aggregator

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/db/connect.h"
-#include "fleet/privacy/threshold.h"
+#include "fleet/privacy/release_plan.h"
 
 namespace penrose::aggregator {
 
@@ -13,7 +13,7 @@ struct Storage {
   int64_t grace_seconds = 0;
   // How long a release is kept after its period closes.
   int64_t release_seconds = 30 * protocol::kDaySeconds;
-  // How long a discovered fingerprint is kept after the last period in which a report matched it.
+  // How long a discovered fingerprint is kept after the last period whose release named it.
   int64_t discovery_seconds = 90 * protocol::kDaySeconds;
   // The most cohorts that one period releases under their own name.
   int64_t max_cohorts = privacy::kUsualMaxCohorts;

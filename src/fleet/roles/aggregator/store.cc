@@ -13,8 +13,15 @@ using protocol::Period;
 
 int64_t AsColumn(Origin origin) { return origin == Origin::kDiscovered ? 1 : 0; }
 
-Values KeyOf(Period period, int64_t lane, const protocol::Cohort& cohort) {
-  return {period, cohort.application, cohort.gpu.id(), lane};
+Values KeyOf(Period period, int64_t lane, const privacy::Subcohort& subcohort) {
+  return {period, subcohort.cohort.application, subcohort.cohort.gpu.id(), lane,
+          int64_t{subcohort.reach}};
+}
+
+protocol::Level LevelIn(const Rows& row, int column) {
+  const int64_t level = row.Integer(column);
+  if (level < 0 || level > protocol::kLastLevel) Fail("a stored sum has the level {}", level);
+  return static_cast<protocol::Level>(level);
 }
 
 }  // namespace
@@ -86,10 +93,17 @@ int64_t Store::InheritDiscovered(Store& predecessor, Period now) {
   return std::ssize(entries);
 }
 
+void Store::RenewDiscovered(const protocol::Release& release) {
+  std::vector<Values> rows;
+  for (const protocol::ReleasedSum& sum : release.sums)
+    rows.push_back({release.period, sum.cohort.application});
+  database_->RunEach("UPDATE catalog SET last_seen = ?1 WHERE discovered = 1 AND application = ?2",
+                     rows, {});
+}
+
 int64_t Store::RetireDiscoveredBefore(Period period) {
   return database_->Execute(
-      "UPDATE catalog SET removed = ?1 WHERE discovered = 1 AND removed IS NULL AND last_seen < ?2"
-      " AND application NOT IN (SELECT DISTINCT application FROM partial_sums)",
+      "UPDATE catalog SET removed = ?1 WHERE discovered = 1 AND removed IS NULL AND last_seen < ?2",
       LatestRevision() + 1, period);
 }
 
@@ -140,35 +154,42 @@ void Store::RemoveReportIds(Period period, std::span<const ByteView> ids) {
 void Store::CountUnmatched(Period period, const privacy::UnmatchedCounts& counts) {
   std::vector<Bytes> fingerprints;
   std::vector<Values> rows;
-  for (const auto& [fingerprint, reports] : counts)
-    rows.push_back({period, fingerprints.emplace_back(fingerprint.Encode()), reports});
+  for (size_t level = 0; level < counts.size(); ++level) {
+    for (const auto& [fingerprint, reports] : counts.at(level)) {
+      rows.push_back({protocol::kLadder.at(level).LastOf(period),
+                      fingerprints.emplace_back(fingerprint.Encode()), reports,
+                      static_cast<int64_t>(level)});
+    }
+  }
   database_->RunEach(
-      "INSERT INTO unmatched VALUES (?1, ?2, ?3) ON CONFLICT (period, fingerprint)"
+      "INSERT INTO unmatched VALUES (?1, ?2, ?3, ?4) ON CONFLICT (period, level, fingerprint)"
       " DO UPDATE SET reports = unmatched.reports + ?3",
       rows, {});
 }
 
 void Store::LoadSums(Period period, int64_t lane, std::span<PartialSum> sums) {
   std::vector<Values> keys;
-  for (const PartialSum& sum : sums) keys.push_back(KeyOf(period, lane, sum.cohort));
+  for (const PartialSum& sum : sums) keys.push_back(KeyOf(period, lane, sum.subcohort));
   database_->RunEach(
-      "SELECT reports, sum FROM partial_sums"
-      " WHERE period = ?1 AND application = ?2 AND gpu = ?3 AND lane = ?4",
+      "SELECT reports, sum, application_sum FROM partial_sums"
+      " WHERE period = ?1 AND application = ?2 AND gpu = ?3 AND lane = ?4 AND reach = ?5",
       keys, [&](size_t i, const Rows& row) {
         sums[i].reports = row.Integer(0);
-        sums[i].saved = ToBytes(row.Blob(1));
+        sums[i].fleet = ToBytes(row.Blob(1));
+        sums[i].application = ToBytes(row.Blob(2));
       });
 }
 
 void Store::SaveSums(Period period, int64_t lane, std::span<const PartialSum> sums) {
   std::vector<Values> rows;
   for (const PartialSum& sum : sums) {
-    Values& row = rows.emplace_back(KeyOf(period, lane, sum.cohort));
-    row.insert(row.end(), {sum.reports, sum.saved});
+    Values& row = rows.emplace_back(KeyOf(period, lane, sum.subcohort));
+    row.insert(row.end(), {sum.reports, sum.fleet, sum.application});
   }
   database_->RunEach(
-      "INSERT INTO partial_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
-      " ON CONFLICT (period, application, gpu, lane) DO UPDATE SET reports = ?5, sum = ?6",
+      "INSERT INTO partial_sums VALUES (?1, ?2, ?3, ?4, ?6, ?7, ?5, ?8)"
+      " ON CONFLICT (period, application, gpu, lane, reach)"
+      " DO UPDATE SET reports = ?6, sum = ?7, application_sum = ?8",
       rows, {});
 }
 
@@ -190,22 +211,18 @@ std::optional<Period> Store::LastSealedPeriod() {
 
 privacy::UnmatchedCounts Store::Unmatched(Period period) {
   privacy::UnmatchedCounts counts;
-  Rows rows =
-      database_->Query("SELECT fingerprint, reports FROM unmatched WHERE period = ?1", period);
+  Rows rows = database_->Query(
+      "SELECT fingerprint, reports, level FROM unmatched WHERE period = ?1", period);
   while (rows.Next()) {
-    counts[Fingerprint::Decode(rows.Blob(0))] = rows.Integer(1);
+    counts.at(LevelIn(rows, 2))[Fingerprint::Decode(rows.Blob(0))] = rows.Integer(1);
   }
   return counts;
 }
 
 void Store::Seal(Period period) {
   database_->Execute("UPDATE periods SET sealed = 1 WHERE period = ?1", period);
-  database_->Execute(
-      "UPDATE catalog SET last_seen = ?1 WHERE discovered = 1"
-      " AND application IN (SELECT application FROM partial_sums WHERE period = ?1)",
-      period);
   for (const std::string_view table : {"spent_tokens", "report_ids", "unmatched"})
-    database_->Execute(fmt::format("DELETE FROM {} WHERE period = ?1", table), period);
+    database_->Execute(fmt::format("DELETE FROM {} WHERE period <= ?1", table), period);
 }
 
 std::optional<Period> Store::OldestUnreleasedPeriod() {
@@ -219,16 +236,60 @@ std::optional<Period> Store::LastReleasedPeriod() {
       " AND period NOT IN (SELECT period FROM periods WHERE release IS NULL)");
 }
 
-std::vector<PartialSum> Store::Sums(Period period) {
-  std::vector<PartialSum> sums;
-  Rows rows = database_->Query(
-      "SELECT application, gpu, reports, sum FROM partial_sums WHERE period = ?1", period);
-  while (rows.Next()) {
-    const auto gpu = profile::GpuModel::FromId(static_cast<uint16_t>(rows.Integer(1)));
-    sums.push_back(
-        {{protocol::ToApplicationId(rows.Blob(0)), gpu}, rows.Integer(2), ToBytes(rows.Blob(3))});
+PendingSums Store::Sums(Period period) {
+  PendingSums pending;
+  for (Rows rows = database_->Query("SELECT application, gpu, reach, reports, sum, application_sum"
+                                    " FROM partial_sums WHERE period = ?1",
+                                    period);
+       rows.Next();) {
+    const protocol::Cohort cohort{
+        protocol::ToApplicationId(rows.Blob(0)),
+        profile::GpuModel::FromId(static_cast<uint16_t>(rows.Integer(1)))};
+    pending.sums.push_back({{cohort, LevelIn(rows, 2)},
+                            rows.Integer(3),
+                            ToBytes(rows.Blob(4)),
+                            ToBytes(rows.Blob(5))});
   }
-  return sums;
+  for (Rows rows = database_->Query("SELECT application, reach, level, reports, application_sum"
+                                    " FROM carried_sums WHERE last_period >= ?1",
+                                    period);
+       rows.Next();) {
+    const protocol::Cohort cohort{protocol::ToApplicationId(rows.Blob(0)),
+                                  profile::GpuModel::Any()};
+    pending.sums.push_back({.subcohort = {cohort, LevelIn(rows, 1), LevelIn(rows, 2)},
+                            .reports = rows.Integer(3),
+                            .application = ToBytes(rows.Blob(4))});
+  }
+  for (Rows rows = database_->Query(
+           "SELECT application, level, reports, periods FROM unreleased WHERE last_period >= ?1",
+           period);
+       rows.Next();) {
+    pending.unreleased[{protocol::ToApplicationId(rows.Blob(0)), LevelIn(rows, 1)}] = {
+        rows.Integer(2), rows.Integer(3)};
+  }
+  return pending;
+}
+
+void Store::Carry(Period period, const PendingSums& carried) {
+  DropCarriedThrough(INT64_MAX);
+  std::vector<Values> rows;
+  for (const PartialSum& sum : carried.sums) {
+    const auto& [cohort, reach, level] = sum.subcohort;
+    rows.push_back({protocol::kLadder.at(level).LastOf(period), cohort.application, int64_t{level},
+                    int64_t{reach}, sum.reports, sum.application});
+  }
+  database_->RunEach("INSERT INTO carried_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6)", rows, {});
+  rows.clear();
+  for (const auto& [key, count] : carried.unreleased) {
+    rows.push_back({protocol::kLadder.at(key.second).LastOf(period), key.first, int64_t{key.second},
+                    count.reports, count.periods});
+  }
+  database_->RunEach("INSERT INTO unreleased VALUES (?1, ?2, ?3, ?4, ?5)", rows, {});
+}
+
+void Store::DropCarriedThrough(Period period) {
+  for (const std::string_view table : {"carried_sums", "unreleased"})
+    database_->Execute(fmt::format("DELETE FROM {} WHERE last_period <= ?1", table), period);
 }
 
 bool Store::Release(Period period, ByteView release) {
@@ -246,7 +307,8 @@ Period Store::LastEndedPeriod(Period open) {
       .value_or(-1);
 }
 
-int64_t Store::AbandonThrough(Period period) {
+int64_t Store::AbandonThrough(Period period, Period open) {
+  DropCarriedThrough(std::max(period, open - 1));
   if (period < 0) return 0;
   Open(period);
   int64_t reports = 0;

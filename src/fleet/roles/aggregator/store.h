@@ -19,13 +19,20 @@ struct PeriodState {
   bool is_sealed = false;
 };
 
-// Part of a cohort's sum. Aggregators that write at once each add to their own part, numbered by
+// Part of a subcohort's sum. Aggregators that write at once each add to their own part, numbered by
 // db::Database::TakeLane(), and the release merges them.
 struct PartialSum {
-  protocol::Cohort cohort;
+  privacy::Subcohort subcohort;
   int64_t reports = 0;
-  // From schemes::Sum::Save(); empty without reports.
-  Bytes saved;
+  // Of the reports' two parts, from schemes::Sum::Save(). Each is empty if it has no terms.
+  Bytes fleet;
+  Bytes application;
+};
+
+// Sums that are not released yet, with the counts that are carried beside them.
+struct PendingSums {
+  std::vector<PartialSum> sums;
+  privacy::UnreleasedCounts unreleased;
 };
 
 // The aggregator's SQL, for either database. No row ties a report's id, token, fingerprint and
@@ -49,7 +56,10 @@ class Store {
   int64_t CountDiscovered();
   // Copies those that are new here, as if seen in `now`. Returns their number.
   int64_t InheritDiscovered(Store& predecessor, protocol::Period now);
-  // Removes those that no report has matched in `period` or later. Returns their number.
+  // Keeps those among them that were discovered. Only a release may call for that: a single report
+  // that renewed an entry would show in the id of a later release.
+  void RenewDiscovered(const protocol::Release& release);
+  // Removes those that no release has named in `period` or later. Returns their number.
   int64_t RetireDiscoveredBefore(protocol::Period period);
   // Overwrites the removed entries that no open period needs.
   void EraseUnusedEntries();
@@ -72,19 +82,24 @@ class Store {
 
   std::optional<protocol::Period> OldestOpenPeriod();
   std::optional<protocol::Period> LastSealedPeriod();
+  // Of the buckets that end with the period.
   privacy::UnmatchedCounts Unmatched(protocol::Period period);
   // Deletes all of the period but its sums, which never change again.
   void Seal(protocol::Period period);
 
   std::optional<protocol::Period> OldestUnreleasedPeriod();
   std::optional<protocol::Period> LastReleasedPeriod();
-  std::vector<PartialSum> Sums(protocol::Period period);
+  // The period's own sums, and all that was carried to it.
+  PendingSums Sums(protocol::Period period);
+  // Replaces what is carried. It belongs in the transaction of the period's release.
+  void Carry(protocol::Period period, const PendingSums& carried);
   // Keeps `release`, which is empty if there is none, and deletes the sums. False, changing
   // nothing, if the period has a release.
   bool Release(protocol::Period period, ByteView release);
   // Closes every period up to this one, without a release where it has none. Returns the number of
-  // reports that are so withheld.
-  int64_t AbandonThrough(protocol::Period period);
+  // reports that are so withheld. Also drops what was carried in buckets that have ended by then,
+  // or before `open`: another copy of the database may have released it.
+  int64_t AbandonThrough(protocol::Period period, protocol::Period open);
   // For a database that may lack its latest commits: the last period in it that could have been
   // released meanwhile, or -1.
   protocol::Period LastEndedPeriod(protocol::Period open);
@@ -93,6 +108,7 @@ class Store {
   int64_t EraseReleasesBefore(protocol::Period period);
 
  private:
+  void DropCarriedThrough(protocol::Period period);
   std::vector<bool> RunForKeys(std::string_view sql, protocol::Period period,
                                std::span<const ByteView> keys);
 

@@ -36,6 +36,14 @@ bool IsReadable(const std::map<std::string, Counts>& applications, double class_
   return reports * kReadableError * kReadableError >= 1 && readable >= kReadablePart * reports;
 }
 
+// The start of the latest longest bucket that has ended. Most applications are named only by sums
+// that cover a whole such bucket.
+protocol::Period LatestStartFor(const Archive& archive) {
+  if (!archive.task.parameters().has_ladder() || archive.periods.empty()) return INT64_MAX;
+  const protocol::Bucket& longest = protocol::kLadder.back();
+  return longest.FirstOf(archive.periods.back() + 1) - longest.periods;
+}
+
 }  // namespace
 
 Archive Archive::Of(const protocol::Task& task, Store& store) {
@@ -51,16 +59,19 @@ std::string Archive::NameOf(const protocol::ApplicationId& id) const {
 std::vector<protocol::Period> ReadablePeriods(const Archive& archive) {
   const size_t bins_per_class =
       profile::ClassesOf(archive.task.layout().Named("time"))[0].factors_by_bin.size();
-  const double class_error = privacy::Calibrate(archive.task.parameters()).ErrorAt(1) *
+  const double class_error = privacy::kZ95 * privacy::ClassSigmaOf(archive.task.parameters()) *
                              std::sqrt(static_cast<double>(bins_per_class));
   std::map<std::string, Counts> applications;
+  const protocol::Period latest_start = LatestStartFor(archive);
   int64_t sums = 0;
   auto first = archive.periods.end();
   for (size_t taken = 0; first != archive.periods.begin(); ++taken) {
     const int64_t seconds =
         archive.task.StartOf(archive.periods.back() + 1) - archive.task.StartOf(*(first - 1));
     const bool is_full = taken == kMostPeriods || sums >= kMostSums || seconds > kMostSeconds;
-    if (taken >= kLeastPeriods && (is_full || IsReadable(applications, class_error))) break;
+    if (taken >= kLeastPeriods &&
+        (is_full || (*(first - 1) < latest_start && IsReadable(applications, class_error))))
+      break;
     for (const CohortResult& result : archive.results_of(*--first)) {
       const protocol::ApplicationId& id = result.cohort.application;
       ++sums;

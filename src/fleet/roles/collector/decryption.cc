@@ -20,31 +20,58 @@ int64_t ToleranceOf(size_t slots, int64_t slot_sigma, int64_t count_sigma = 0) {
                                               static_cast<double>(count_sigma)));
 }
 
-profile::Profile DecryptPlausible(const protocol::Task& task, const privacy::Noise& noise,
-                                  const schemes::PrivateKey& key,
-                                  const protocol::ReleasedSum& released) {
-  if (released.reports < task.parameters().min_cohort ||
-      released.reports > task.parameters().max_reports + ToleranceOf(1, noise.count_sigma)) {
-    Fail("its number of reports is outside the task's limits");
+// Opens one part of a released sum.
+struct PartReader {
+  const schemes::PrivateKey* key;
+  const protocol::ReleasedSum* released;
+  int64_t count_sigma;
+  // Whether a report adds a whole mass to a histogram, or nothing, and never a part of one.
+  bool has_whole_masses;
+
+  profile::Profile Read(const profile::Layout& layout, ByteView part,
+                        const std::function<int64_t(const profile::Histogram&)>& sigma_of) const {
+    if (part.empty()) return {};
+    profile::Profile sums =
+        About("it does not decrypt to counters", [&] { return key->Open(layout, part); });
+    for (const profile::Histogram& histogram : layout.histograms())
+      RequirePlausible(histogram, histogram.In(sums), sigma_of(histogram));
+    return sums;
   }
-  profile::Profile sums = About("it does not decrypt to counters",
-                                [&] { return key.Open(task.layout(), released.profile); });
-  if (std::ranges::min(sums) < -ToleranceOf(1, noise.slot_sigma)) Fail("it has a negative counter");
-  // Each report adds a whole mass to a histogram, or nothing.
-  for (const profile::Histogram& histogram : task.layout().histograms()) {
-    const int64_t most = released.reports * histogram.mass;
-    const int64_t count_sigma = noise.count_sigma * histogram.mass;
-    const auto bins = histogram.In(sums);
-    const int64_t total = std::accumulate(bins.begin(), bins.end(), int64_t{0});
+
+  void RequirePlausible(const profile::Histogram& histogram, std::span<const int64_t> bins,
+                        int64_t sigma) const {
+    if (std::ranges::min(bins) < -ToleranceOf(1, sigma)) Fail("it has a negative counter");
+    const int64_t most = released->reports * histogram.mass;
     const int64_t least = histogram.availability == profile::Availability::kEveryReport ? most : 0;
-    const int64_t tolerance = ToleranceOf(bins.size(), noise.slot_sigma, count_sigma);
+    const int64_t total = std::accumulate(bins.begin(), bins.end(), int64_t{0});
+    const int64_t tolerance = ToleranceOf(bins.size(), sigma, count_sigma * histogram.mass);
     if (total < least - tolerance || total > most + tolerance ||
-        std::ranges::max(bins) > most + ToleranceOf(1, noise.slot_sigma, count_sigma) ||
-        (!noise.is_on() && total % histogram.mass != 0)) {
+        std::ranges::max(bins) > most + ToleranceOf(1, sigma, count_sigma * histogram.mass) ||
+        (sigma == 0 && has_whole_masses && total % histogram.mass != 0)) {
       Fail("the total of \"{}\" does not fit its number of reports", histogram.name);
     }
   }
-  return sums;
+};
+
+void DecryptPlausible(const protocol::TaskParameters& task, const privacy::Noise& noise,
+                      const schemes::PrivateKey& key, const protocol::ReleasedSum& released,
+                      CohortResult& result) {
+  const int64_t count_sigma = noise.TestOf(released.cohort, released.level).sigma;
+  if (released.reports < task.min_cohort ||
+      released.reports > (task.max_reports * protocol::kLadder.at(released.level).periods) +
+                             ToleranceOf(1, count_sigma)) {
+    Fail("its number of reports is outside the task's limits");
+  }
+  const PartReader reader{&key, &released, count_sigma, !task.has_ladder()};
+  profile::Profile fleet = reader.Read(*task.layout, released.profile, [&](const auto& histogram) {
+    return noise.SigmaOf(histogram);
+  });
+  if (task.has_ladder()) {
+    result.application_sums = reader.Read(
+        *task.layout->application_part(), released.application_part,
+        [&](const auto& histogram) { return noise.SigmaOf(histogram, released.level); });
+  }
+  result.sums = std::move(fleet);
 }
 
 }  // namespace
@@ -61,9 +88,13 @@ std::vector<CohortResult> DecryptRelease(const protocol::Task& task, const schem
   std::vector<CohortResult> results(release.sums.size());
   ParallelFor(results.size(), [&](size_t i) {
     const protocol::ReleasedSum& released = release.sums[i];
-    results[i] = {.period = release.period, .cohort = released.cohort, .reports = released.reports};
+    results[i] = {.period = release.period,
+                  .cohort = released.cohort,
+                  .reports = released.reports,
+                  .level = released.level,
+                  .stands_for = released.stands_for};
     try {
-      results[i].sums = DecryptPlausible(task, noise, key, released);
+      DecryptPlausible(task.parameters(), noise, key, released, results[i]);
     } catch (const Error& error) {
       results[i].quarantine = error.what();
     }

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "fleet/privacy/calibration.h"
+
 namespace penrose::collector {
 namespace {
 
@@ -23,81 +25,80 @@ std::pair<double, double> FactorSums(const profile::Figure& figure) {
 
 }  // namespace
 
-ShareEstimator::ShareEstimator(const privacy::Noise& noise, const profile::Histogram& histogram,
+double Noisy::Error() const { return privacy::kZ95 * std::sqrt(variance); }
+
+bool Noisy::IsClearlyPositive() const { return value > kClearDifference * std::sqrt(variance); }
+
+ShareEstimator::ShareEstimator(const profile::Histogram& histogram,
                                std::vector<profile::Figure> figures)
-    : slot_variance_(Square(noise.SigmaInReports())),
-      count_variance_(Square(static_cast<double>(noise.count_sigma))),
+    : histogram_(&histogram),
       bins_(static_cast<double>(histogram.size())),
-      histogram_(&histogram),
-      figures_(std::make_shared<std::vector<profile::Figure>>(std::move(figures))),
-      by_counts_{std::vector<Sums>(figures_->size())},
-      by_bins_(by_counts_) {}
-
-bool ShareEstimator::IsWithinNoise(double shortfall, double sums) const {
-  return shortfall <=
-         kClearDifference * std::sqrt(sums * ((bins_ * slot_variance_) + count_variance_));
-}
-
-const ShareEstimator::Totals& ShareEstimator::ChosenTotals() const {
-  return IsWithinNoise(shortfall_, sums_with_count_) ? by_counts_ : by_bins_;
-}
+      figures_(std::make_shared<std::vector<profile::Figure>>(std::move(figures))) {}
 
 void ShareEstimator::Add(const Contribution& part) {
   const double in_bins =
       histogram_->ToReports(std::accumulate(part.bins.begin(), part.bins.end(), int64_t{0}));
-  // The count is wrong for recordings without durations.
-  const double shortfall = static_cast<double>(part.total.value_or(0)) - in_bins;
-  const bool uses_count = part.total && IsWithinNoise(shortfall, 1);
-  if (uses_count) {
-    ++sums_with_count_;
-    shortfall_ += shortfall;
+  // The full total is wrong for recordings without durations, and of no use without noise.
+  const Noisy shortfall = part.full_total + Noisy{-in_bins, bins_ * part.bin_variance};
+  const bool uses_full_total =
+      part.is_usually_full && part.bin_variance > 0 && !shortfall.IsClearlyPositive();
+  if (uses_full_total) shortfall_ += shortfall;
+  if (part.reports > 0) {
+    reports_ += part.reports;
+    full_total_ += part.full_total.value;
   }
-  AddTo(by_counts_, part, in_bins, uses_count);
+  AddTo(by_full_, part, in_bins, uses_full_total);
   AddTo(by_bins_, part, in_bins, false);
 }
 
 void ShareEstimator::AddTo(Totals& totals, const Contribution& part, double in_bins,
-                           bool uses_count) const {
-  const double total = uses_count ? static_cast<double>(part.total.value_or(0)) : in_bins;
-  (uses_count ? totals.known_total_weights : totals.summed_total_weights) += Square(part.weight);
-  totals.reports += total;
-  totals.weighted_total += part.weight * total;
-  totals.total_by_square += part.weight_variance * Square(total);
+                           bool uses_full_total) const {
+  const double total = uses_full_total ? part.full_total.value : in_bins;
+  const double squared_weight = Square(part.weight.value);
+  totals.bin_variance += squared_weight * part.bin_variance;
+  if (uses_full_total) {
+    totals.full_total_variance += squared_weight * part.full_total.variance;
+  } else {
+    totals.summed_total_variance += squared_weight * bins_ * part.bin_variance;
+  }
+  if (part.reports > 0) totals.total += total;
+  totals.weighted_total += part.weight.value * total;
+  totals.total_by_square += part.weight.variance * Square(total);
+  totals.figures.resize(figures_->size());
   for (size_t i = 0; i < totals.figures.size(); ++i) {
     const profile::Figure& figure = (*figures_)[i];
-    const double reports = histogram_->ToReports(figure.Of(part.bins)) -
-                           ((in_bins - total) * FactorSums(figure).first / bins_);
+    const double amount = histogram_->ToReports(figure.Of(part.bins)) -
+                          ((in_bins - total) * FactorSums(figure).first / bins_);
     Sums& sums = totals.figures[i];
-    sums.weighted += part.weight * reports;
-    sums.by_square += part.weight_variance * Square(reports);
-    sums.by_total += part.weight_variance * reports * total;
+    sums.weighted += part.weight.value * amount;
+    sums.by_square += part.weight.variance * Square(amount);
+    sums.by_total += part.weight.variance * amount * total;
   }
 }
 
+// A full total is known to be positive, so it need only be large enough to divide by.
 int64_t ShareEstimator::MeasuredBy() const {
   const Totals& totals = ChosenTotals();
-  const double deviation = std::sqrt(totals.summed_total_weights * bins_ * slot_variance_);
-  if (totals.weighted_total <= kClearDifference * deviation) return 0;
-  return std::max<int64_t>(std::llround(totals.reports), 1);
+  if (!Noisy{totals.weighted_total, totals.summed_total_variance}.IsClearlyPositive() ||
+      totals.weighted_total <= Noisy{0, totals.full_total_variance}.Error())
+    return 0;
+  const double reports = full_total_ > 0 ? totals.total * reports_ / full_total_ : reports_;
+  return std::max<int64_t>(std::llround(reports), 1);
 }
 
-// The variance is that of (the figure's reports - share * total), over the total squared.
-std::pair<double, double> ShareEstimator::Share(size_t figure) const {
-  if (MeasuredBy() == 0) return {};
+// The variance is that of (the figure's amount - share * total), over the total squared.
+Noisy ShareEstimator::Share(size_t figure) const {
   const Totals& totals = ChosenTotals();
   const Sums& sums = totals.figures.at(figure);
   const double share = sums.weighted / totals.weighted_total;
   const auto [factors, squares] = FactorSums(figures_->at(figure));
   const double mean = factors / bins_;
-  const double spread = slot_variance_ * (squares - (factors * mean));
-  const double with_summed_total = spread + (bins_ * slot_variance_ * Square(share - mean));
-  const double with_known_total = spread + (count_variance_ * Square(share - mean));
+  const double of_bins = totals.bin_variance * std::max(squares - (factors * mean), 0.0);
+  const double of_total =
+      (totals.full_total_variance + totals.summed_total_variance) * Square(share - mean);
   const double of_weights =
       sums.by_square - (2 * share * sums.by_total) + (Square(share) * totals.total_by_square);
-  const double variance = (totals.summed_total_weights * with_summed_total) +
-                          (totals.known_total_weights * with_known_total) +
-                          std::max(of_weights, 0.0);
-  return {share, privacy::kZ95 * std::sqrt(variance) / totals.weighted_total};
+  return {share, (of_bins + of_total + std::max(of_weights, 0.0)) / Square(totals.weighted_total)};
 }
 
 }  // namespace penrose::collector

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "fleet/roles/collector/estimate.h"
-#include "fleet/roles/collector/store.h"
+#include <map>
+
+#include "fleet/profile/figures.h"
 
 namespace penrose::collector {
 
@@ -16,12 +17,12 @@ std::optional<Estimate> FindEstimate(std::span<const Estimate> estimates, std::s
 
 struct FigureGroup;
 
-// Released sums, pooled over periods or cohorts. Errors are the 95% half-widths of the noise, and
-// zero for a task without any.
+// Released sums, pooled over periods or cohorts. Errors are 95% half-widths: of the noise, and for
+// a task with a ladder also of the sampling of jobs.
 struct Pool {
   std::string name;
   std::string gpu;
-  // The number of periods in which it has a sum.
+  // The number of periods that its sums cover.
   int64_t periods = 0;
   int64_t reports = 0;
   double reports_error = 0;
@@ -34,8 +35,8 @@ struct Pool {
   std::optional<Estimate> traced_share;
   // In the layout's order, like the shares: the plain sums of the released slots.
   profile::Profile sums;
-  // A histogram's shares add up to 1, or are all 0 if nothing measured it. Cohorts count by their
-  // GPU-hours, and the reports within one equally.
+  // A histogram's shares add up to 1, or are all 0 if nothing measured it. Work counts by its time,
+  // as far as the sums allow: docs/designer/results.md says how far.
   std::vector<double> shares;
   std::vector<double> errors;
   // The figures of profile/figures.h, in their order. The classes are all there even if they were
@@ -81,22 +82,12 @@ constexpr auto kFigureGroups = std::to_array<FigureGroup>({
 // Of the GPUs that measured it, those in confidential mode. Empty if none measured it.
 std::optional<Estimate> ConfidentialShare(const Pool& pool, const profile::Layout& layout);
 
-class PoolBuilder {
- public:
-  PoolBuilder(const protocol::TaskParameters& task, const privacy::Noise& noise);
+// The pool as people are shown it: no share is below 0 or above 1, and a histogram's still add up
+// to
+// 1. That is nearer to the truth, but biased, so such figures should not be added or averaged.
+Pool WithValidShares(Pool pool, const profile::Layout& layout);
 
-  // Takes results that are not quarantined, with those of one period together.
-  void Add(const CohortResult& result);
-  Pool Finish(std::string name, std::string gpu) const;
-
- private:
-  protocol::TaskParameters task_;
-  privacy::Noise noise_;
-  Pool pool_;
-  int64_t cohorts_ = 0;
-  std::optional<protocol::Period> last_period_;
-  // By histogram. The figures of each are its bins, and then those of each group.
-  std::vector<ShareEstimator> estimators_;
-};
+// The nearest shares that are not negative and add up to 1. `shares` must add up to 1 too.
+void ProjectOntoSimplex(std::span<double> shares);
 
 }  // namespace penrose::collector

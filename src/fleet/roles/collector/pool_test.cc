@@ -1,6 +1,6 @@
 #include "fleet/roles/collector/pool.h"
 
-#include "fleet/privacy/threshold.h"
+#include "fleet/privacy/release_plan.h"
 #include "fleet/roles/collector/bound.h"
 #include "fleet/roles/collector/results.h"
 #include "support/fixtures.h"
@@ -35,25 +35,29 @@ struct MadeUpCohort {
   }
 };
 
+privacy::ReleasePlan::Sum PlanSumOf(const protocol::TaskParameters& task, int64_t reports, Random& random) {
+  return privacy::PlanRelease(task, 0, {{{privacy::Subcohort{{{1}}}, reports}}}, random).sums.at(0);
+}
+
+Pool Finished(const PoolBuilder& builder) { return builder.Finish("", "", builder.ActiveTime(), {}); }
+
 Pool PoolOf(const protocol::TaskParameters& task, const std::vector<MadeUpCohort>& cohorts,
-            privacy::ReleasePlanner& planner) {
+            Random& random) {
   PoolBuilder builder(task, privacy::Calibrate(task));
   for (const MadeUpCohort& cohort : cohorts) {
-    const auto planned = planner.Plan({{{{1}}, cohort.reports}}).sums.begin()->second;
+    const auto planned = PlanSumOf(task, cohort.reports, random);
     profile::Profile sums = cohort.Sums(*task.layout);
-    std::ranges::transform(sums, planned.noise, sums.begin(), std::plus());
+    std::ranges::transform(sums, planned.fleet.noise, sums.begin(), std::plus());
     builder.Add({1, {{1}}, planned.reports, sums});
   }
-  return builder.Finish("", "");
+  return Finished(builder);
 }
 
 void ExpectCoverage(std::string_view layout, const std::vector<MadeUpCohort>& cohorts, int runs) {
   protocol::TaskParameters task{.layout = &profile::Layout::Find(layout)};
   SeededRandom random(1);
-  privacy::ReleasePlanner exact(task, random);
-  const Pool truth = PoolOf(task, cohorts, exact);
+  const Pool truth = PoolOf(task, cohorts, random);
   task.guarantee.emplace();
-  privacy::ReleasePlanner planner(task, random);
   // Covered, and tried.
   std::map<std::string, std::pair<int, int>> tallies;
   const auto tally = [&](const std::string& what, double found, double error, double expected) {
@@ -61,7 +65,7 @@ void ExpectCoverage(std::string_view layout, const std::vector<MadeUpCohort>& co
     ++tallies[what].second;
   };
   for (int run = 0; run < runs; ++run) {
-    const Pool pool = PoolOf(task, cohorts, planner);
+    const Pool pool = PoolOf(task, cohorts, random);
     for (const char* name : {"time", "kernel_duration", "dram"}) {
       const profile::Histogram& histogram = task.layout->Named(name);
       for (size_t slot = histogram.offset; slot < histogram.offset + histogram.size(); ++slot) {
@@ -106,13 +110,12 @@ TEST(ErrorBars, CoverTheTruthForAShareOfHours) {
   const protocol::TaskParameters task{.layout = &profile::Layout::Compact(),
                                       .guarantee = protocol::Guarantee()};
   SeededRandom random(1);
-  privacy::ReleasePlanner planner(task, random);
   Archive archive{test::NewTask(task)};
   archive.results_of = [&](protocol::Period period) {
     std::vector<CohortResult> results;
     for (const int64_t reports : {600, 200, 200}) {
       profile::Profile sums = MadeUpCohort{reports}.Sums(*task.layout);
-      sums[0] += planner.Plan({{{{1}}, reports}}).sums.begin()->second.noise[0];
+      sums[0] += PlanSumOf(task, reports, random).fleet.noise[0];
       results.push_back({period, {{static_cast<uint8_t>(results.size() + 1)}}, reports, sums});
     }
     return results;
@@ -140,12 +143,28 @@ TEST(Pool, AShareOfTracedHoursLeavesOutTheUntraced) {
   EXPECT_DOUBLE_EQ(results.by_name.at(1).traced_share.value_or(Estimate()).share, 0.75);
 }
 
+// A thousand cohorts that are barely active, whose noised hours are often below zero, against one that
+// has as many hours as all of them.
+TEST(Pool, SmallCohortsCountByTheirHoursAndNoMore) {
+  const protocol::TaskParameters task{.layout = &profile::Layout::Compact(), .guarantee = protocol::Guarantee()};
+  std::vector<MadeUpCohort> cohorts(1000, {100, 0.03125, 0});
+  cohorts.push_back({3125, 1, 2});
+  SeededRandom random(1);
+  EXPECT_NEAR(PoolOf(task, cohorts, random).time_by_class.at(2).share, 0.625 / 2, 0.03);
+}
+
+TEST(ValidShares, AreTheNearestThatAddUpToOne) {
+  std::array shares = {0.8, 0.45, 0.05, -0.3};
+  ProjectOntoSimplex(shares);
+  EXPECT_THAT(shares, testing::Pointwise(testing::DoubleNear(1e-12), {0.675, 0.325, 0.0, 0.0}));
+}
+
 TEST(Pool, PressuresAreThoseOfTheBins) {
   const protocol::TaskParameters task{.layout = &profile::Layout::Compact()};
   PoolBuilder builder(task, privacy::Calibrate(task));
   builder.Add({1, {{1}}, 100, MadeUpCohort{100, 1, 2}.Sums(*task.layout)});
   std::map<std::string, double> found;
-  const Pool pool = builder.Finish("", "");
+  const Pool pool = Finished(builder);
   for (const Estimate& pressure : pool.pressures) found[pressure.name] = pressure.share;
   EXPECT_EQ(found.size(), 4);
   EXPECT_EQ(found.at("idle") + found.at("transfers"), 0);
@@ -187,13 +206,13 @@ TEST(Pool, TheConfidentialShareCountsIdleGpusLikeBusyOnes) {
   const protocol::TaskParameters task{.layout = &profile::Layout::Compact()};
   PoolBuilder builder(task, privacy::Calibrate(task));
   builder.Add({1, {{1}}, 100, MadeUpCohort{100}.Sums(*task.layout)});
-  EXPECT_FALSE(ConfidentialShare(builder.Finish("", ""), *task.layout));
+  EXPECT_FALSE(ConfidentialShare(Finished(builder), *task.layout));
   for (const auto& [cohort, is_on] : {std::pair(MadeUpCohort{100}, 1), {MadeUpCohort{300, 0}, 0}}) {
     profile::Profile sums = cohort.Sums(*task.layout);
     sums[task.layout->Named("confidential_mode").offset + is_on] = cohort.reports * test::kMass;
     builder.Add({1, {{1}}, cohort.reports, sums});
   }
-  EXPECT_EQ(ConfidentialShare(builder.Finish("", ""), *task.layout).value_or(Estimate()).share,
+  EXPECT_EQ(ConfidentialShare(Finished(builder), *task.layout).value_or(Estimate()).share,
             0.25);
 }
 
@@ -204,7 +223,7 @@ TEST(ErrorBars, RecordingsWithoutDurationsGiveNoTime) {
   profile::Profile sums(task.layout->slots(), test::kMass);
   sums[0] = 500 * test::kMass;
   builder.Add({1, {{1}}, 500, sums});
-  EXPECT_EQ(builder.Finish("", "").measured_by.at("time"), 0);
+  EXPECT_EQ(Finished(builder).measured_by.at("time"), 0);
 }
 
 TEST(ErrorBars, NorDoThoseThatAreTooFewToShowInAnyOnePeriod) {
@@ -214,7 +233,7 @@ TEST(ErrorBars, NorDoThoseThatAreTooFewToShowInAnyOnePeriod) {
   profile::Profile sums(task.layout->slots());
   sums[0] = 60 * test::kMass;
   for (protocol::Period period = 0; period < 5; ++period) builder.Add({period, {{1}}, 60, sums});
-  EXPECT_EQ(builder.Finish("", "").measured_by.at("time"), 0);
+  EXPECT_EQ(Finished(builder).measured_by.at("time"), 0);
 }
 
 }  // namespace

@@ -1,12 +1,9 @@
 #pragma once
 
 #include "fleet/roles/collector/archive.h"
-#include "fleet/roles/collector/pool.h"
+#include "fleet/roles/collector/pooler.h"
 
 namespace penrose::collector {
-
-// The GPU model of a pool over all models.
-constexpr std::string_view kAllGpus = "all";
 
 struct Quarantined {
   protocol::Period period;
@@ -15,15 +12,9 @@ struct Quarantined {
   std::string reason;
 };
 
-struct Results {
+struct Results : Pools {
   protocol::Task task;
   std::vector<protocol::Period> periods;
-  // Each list has the most GPU-hours first. One pool for each name and GPU model; for each name;
-  // and for each model.
-  std::vector<Pool> applications;
-  std::vector<Pool> by_name;
-  std::vector<Pool> by_gpu;
-  Pool fleet;
   // Not part of any pool.
   std::vector<Quarantined> quarantined;
   // Whether the workloads were made up. Every output says so if they were.
@@ -32,7 +23,8 @@ struct Results {
   std::string note;
 };
 
-// `periods` ascend.
+// `periods` are consecutive ones of the archive's. A carried sum counts only if they hold its whole
+// bucket; otherwise its reports stay in `other`, which has their fleet parts.
 Results PoolResults(const Archive& archive, const std::vector<protocol::Period>& periods);
 
 }  // namespace penrose::collector

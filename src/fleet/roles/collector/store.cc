@@ -26,6 +26,11 @@ constexpr auto kMigrations = std::to_array<std::string_view>({R"sql(
                                                               R"sql(
   -- The task that an inherited result is of.
   ALTER TABLE results ADD COLUMN origin BLOB;
+)sql",
+                                                              R"sql(
+  ALTER TABLE results ADD COLUMN application_sums BLOB NOT NULL DEFAULT x'';
+  ALTER TABLE results ADD COLUMN level INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE results ADD COLUMN stands_for INTEGER NOT NULL DEFAULT 0;
 )sql"});
 
 // "PNRC"
@@ -152,9 +157,10 @@ void Store::AddPeriod(Period period, std::span<const CohortResult> results) {
     if (!protocol::IsReserved(id))
       database_.Execute("INSERT OR IGNORE INTO applications VALUES (?, ?)", id,
                         protocol::DefaultName(id));
-    database_.Execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, NULL)", period, id,
+    database_.Execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, NULL, ?, ?, ?)", period, id,
                       result.cohort.gpu.id(), result.reports, EncodeSums(result.sums),
-                      result.quarantine);
+                      result.quarantine, EncodeSums(result.application_sums), int64_t{result.level},
+                      result.stands_for);
   }
   transaction.Commit();
 }
@@ -180,7 +186,12 @@ std::optional<Period> Store::LastPeriod() {
 }
 
 int64_t Store::EraseResultsBefore(Period period) {
-  const int64_t erased = database_.Execute("DELETE FROM results WHERE period < ?", period);
+  int64_t erased = 0;
+  for (size_t level = 0; level < protocol::kLadder.size(); ++level) {
+    erased += database_.Execute("DELETE FROM results WHERE level = ? AND period < ?",
+                                static_cast<int64_t>(level),
+                                period + protocol::kLadder.at(level).periods - 1);
+  }
   if (erased > 0) database_.EraseHistory();
   return erased;
 }
@@ -208,7 +219,8 @@ int64_t Store::InheritResults(Store& predecessor) {
   std::set<std::pair<Period, Bytes>> added;
   for (db::Rows rows =
            predecessor.database_.Query("SELECT period, application, gpu, reports, sums, quarantine,"
-                                       " coalesce(origin, (SELECT id FROM owner)) FROM results");
+                                       " coalesce(origin, (SELECT id FROM owner)),"
+                                       " application_sums, level, stands_for FROM results");
        rows.Next();) {
     const std::pair release(rows.Integer(0), ToBytes(rows.Blob(6)));
     if (!added.contains(release) &&
@@ -217,9 +229,9 @@ int64_t Store::InheritResults(Store& predecessor) {
                                release.first, release.second))
       continue;
     added.insert(release);
-    database_.Execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", release.first,
+    database_.Execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", release.first,
                       rows.Blob(1), rows.Integer(2), rows.Integer(3), rows.Blob(4), rows.Text(5),
-                      release.second);
+                      release.second, rows.Blob(7), rows.Integer(8), rows.Integer(9));
   }
   transaction.Commit();
   return std::ssize(added);
@@ -227,16 +239,23 @@ int64_t Store::InheritResults(Store& predecessor) {
 
 std::vector<CohortResult> Store::ResultsOf(Period period) {
   db::Rows rows = database_.Query(
-      "SELECT application, gpu, reports, sums, quarantine FROM results WHERE period = ?", period);
+      "SELECT application, gpu, reports, sums, quarantine, application_sums, level, stands_for"
+      " FROM results WHERE period = ?",
+      period);
   std::vector<CohortResult> results;
   while (rows.Next()) {
+    if (rows.Integer(6) < 0 || rows.Integer(6) > protocol::kLastLevel)
+      Fail("a stored result of period {} is damaged", period);
     results.push_back(
         {.period = period,
          .cohort = {protocol::ToApplicationId(rows.Blob(0)),
                     profile::GpuModel::FromId(static_cast<uint16_t>(rows.Integer(1)))},
          .reports = rows.Integer(2),
          .sums = DecodeSums(rows.Blob(3)),
-         .quarantine = std::string(rows.Text(4))});
+         .quarantine = std::string(rows.Text(4)),
+         .application_sums = DecodeSums(rows.Blob(5)),
+         .level = static_cast<protocol::Level>(rows.Integer(6)),
+         .stands_for = rows.Integer(7)});
   }
   return results;
 }

@@ -13,10 +13,17 @@ struct CohortResult {
   protocol::Period period = 0;
   protocol::Cohort cohort;
   int64_t reports = 0;
-  // Empty if the sum is quarantined.
+  // Of the reports' fleet parts. Empty if it has none, or is quarantined.
   profile::Profile sums;
   // Why no honest cohort could have produced it; empty if one could.
   std::string quarantine;
+  // Of their application parts, likewise. The rest is as in protocol::ReleasedSum.
+  profile::Profile application_sums;
+  protocol::Level level = 0;
+  int64_t stands_for = 0;
+
+  // Its reports are from this period to `period`.
+  protocol::Period first_period() const { return protocol::kLadder.at(level).FirstOf(period); }
 };
 
 struct Application {
@@ -57,7 +64,8 @@ class Store {
   std::vector<CohortResult> ResultsOf(protocol::Period period);
   // Changes whenever the results or their names do.
   std::string Revision();
-  // Erased periods are not collected again. Returns the number of sums.
+  // A carried sum goes with its first period. Erased periods are not collected again. Returns the
+  // number of sums.
   int64_t EraseResultsBefore(protocol::Period period);
 
   // These copy what is new here from an earlier task's store, and return the number of names

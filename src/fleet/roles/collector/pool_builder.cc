@@ -1,0 +1,260 @@
+#include "fleet/roles/collector/pool_builder.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "fleet/profile/job_sample.h"
+
+namespace penrose::collector {
+namespace {
+
+using profile::Availability;
+using profile::Histogram;
+
+// An assumption: SamplingModel::dispersion between the jobs of one application, which its few
+// reports cannot show.
+constexpr double kDispersionWithinApplication = 0.02;
+
+double VarianceOf(const Histogram& histogram, int64_t sigma) {
+  return std::pow(histogram.ToReports(sigma), 2);
+}
+
+void RequireSize(const profile::Profile& sums, const profile::Layout& layout,
+                 const CohortResult& result) {
+  if (sums.size() != layout.slots() || result.reports < 1)
+    Fail("a stored result of period {} is damaged", result.period);
+}
+
+size_t IndexOf(const Histogram& histogram, const profile::Layout& layout) {
+  return &histogram - layout.histograms().data();
+}
+
+}  // namespace
+
+PoolBuilder::PoolBuilder(const protocol::TaskParameters& task, const privacy::Noise& noise)
+    : task_(task), noise_(noise), sums_(task.layout->slots()) {
+  for (const Histogram& histogram : task.layout->histograms()) {
+    std::vector<profile::Figure> figures(histogram.size());
+    for (size_t bin = 0; bin < figures.size(); ++bin) figures[bin].factors_by_bin = {{bin, 1}};
+    for (const FigureGroup& group : kFigureGroups)
+      std::ranges::move(group.figures_of(histogram), std::back_inserter(figures));
+    by_time_.emplace_back(histogram, std::move(figures));
+  }
+  by_reports_ = by_time_;
+}
+
+Noisy PoolBuilder::ReportsIn(const CohortResult& result) const {
+  return {static_cast<double>(result.reports),
+          std::pow(static_cast<double>(noise_.TestOf(result.cohort, result.level).sigma), 2)};
+}
+
+// A carried sum also stands for its application's reports that could not be carried.
+Noisy PoolBuilder::ReportsBehind(const CohortResult& result) const {
+  if (result.level == 0) return ReportsIn(result);
+  return {static_cast<double>(result.stands_for),
+          static_cast<double>(protocol::kLadder.at(result.level).periods) *
+              std::pow(static_cast<double>(noise_.on_all_models[0].sigma), 2)};
+}
+
+Noisy PoolBuilder::TracedTimeBehind(const CohortResult& result) const {
+  const Histogram& activity = task_.layout->application_part()->Named("activity");
+  const Noisy time{activity.ToReports(activity.In(result.application_sums)[0]),
+                   VarianceOf(activity, noise_.SigmaOf(activity, result.level))};
+  return result.level == 0 ? time : time * ReportsBehind(result) * ReportsIn(result).Inverse();
+}
+
+Contribution PoolBuilder::ClassesIn(const CohortResult& result) const {
+  const profile::Layout& layout = *task_.layout->application_part();
+  RequireSize(result.application_sums, layout, result);
+  const Histogram& time = layout.Named("time");
+  return {.bins = time.In(result.application_sums),
+          .bin_variance = VarianceOf(time, noise_.SigmaOf(time, result.level)),
+          .reports = static_cast<double>(result.reports),
+          .full_total = ReportsIn(result),
+          .is_usually_full = true};
+}
+
+// What is known to be zero is left out, and its noise with it.
+std::array<Noisy, profile::HeldTime::kKinds> PoolBuilder::HeldTimeIn(
+    const CohortResult& result) const {
+  std::array<Noisy, profile::HeldTime::kKinds> held;
+  if (result.cohort.application == protocol::kIdleApplication) return held;
+  const Histogram& activity = task_.layout->Named("activity");
+  const bool has_no_traced_time =
+      task_.has_ladder() && !protocol::IsTraced(result.cohort.application);
+  for (size_t bin = has_no_traced_time ? 1 : 0; bin + 1 < activity.size(); ++bin) {
+    held.at(bin) = {activity.ToReports(activity.In(result.sums)[bin]),
+                    VarianceOf(activity, noise_.SigmaOf(activity))};
+  }
+  return held;
+}
+
+void PoolBuilder::AddHistogram(const Histogram& histogram, const Contribution& part) {
+  // Without noise, a histogram that few reports measured is not hidden by the others' zeros.
+  const double total =
+      histogram.ToReports(std::accumulate(part.bins.begin(), part.bins.end(), int64_t{0}));
+  const double measured_share = total < part.full_total.value ? total / part.full_total.value : 1;
+  const int64_t measured_by = std::max<int64_t>(std::llround(measured_share * part.reports), 1);
+  if (!noise_.is_on() && (total == 0 || measured_by < task_.min_cohort)) {
+    withheld_[histogram.name] += total == 0 ? 0 : measured_by;
+    return;
+  }
+  const size_t index = IndexOf(histogram, *task_.layout);
+  by_time_[index].Add(part);
+  if (!task_.has_ladder() || part.weight.value == 0) {
+    Contribution equally = part;
+    equally.weight = {1};
+    by_reports_[index].Add(equally);
+  }
+  std::ranges::transform(histogram.In(sums_), part.bins, histogram.In(sums_).begin(), std::plus());
+}
+
+void PoolBuilder::AddHistograms(const CohortResult& result, const Histogram* left_out) {
+  RequireSize(result.sums, *task_.layout, result);
+  const Noisy reports = ReportsIn(result);
+  const auto held = HeldTimeIn(result);
+  const Noisy active = std::accumulate(held.begin(), held.end(), Noisy());
+  const bool is_idle = result.cohort.application == protocol::kIdleApplication;
+  for (const Histogram& histogram : task_.layout->histograms()) {
+    if (&histogram == left_out ||
+        (histogram.needs_tracing() && !protocol::IsTraced(result.cohort.application)))
+      continue;
+    Contribution part{.bins = histogram.In(result.sums),
+                      .bin_variance = VarianceOf(histogram, noise_.SigmaOf(histogram)),
+                      .reports = reports.value,
+                      .full_total = reports,
+                      .is_usually_full = histogram.availability == Availability::kEveryReport ||
+                                         histogram.availability == Availability::kEveryTrace};
+    if (!histogram.counts_gpus_equally) {
+      if (task_.has_ladder() && !is_idle) {
+        // Each report has weighed itself.
+        part.full_total = histogram.needs_tracing() ? held[0] : active;
+      } else {
+        part.weight = active * Noisy{1 / reports.value};
+      }
+    }
+    AddHistogram(histogram, part);
+  }
+}
+
+void PoolBuilder::Add(const CohortResult& result) {
+  AddHistograms(result, nullptr);
+  periods_.insert(result.period);
+  reports_ += ReportsIn(result);
+  if (protocol::IsTraced(result.cohort.application))
+    traced_reports_ += static_cast<double>(result.reports);
+  std::ranges::transform(held_, HeldTimeIn(result), held_.begin(), std::plus());
+}
+
+void PoolBuilder::AddApplication(const CohortResult& result, protocol::Period first) {
+  const Histogram& time = task_.layout->Named("time");
+  AddHistogram(time, ClassesIn(result));
+  if (!result.sums.empty()) AddHistograms(result, &time);
+  for (auto period = std::max(first, result.first_period()); period <= result.period; ++period)
+    periods_.insert(period);
+  reports_ += ReportsBehind(result);
+  reports_in_application_parts_ += static_cast<double>(result.reports);
+  held_[0] += TracedTimeBehind(result);
+}
+
+void PoolBuilder::SubtractApplication(const CohortResult& result) {
+  Contribution classes = ClassesIn(result);
+  const Noisy time = TracedTimeBehind(result);
+  classes.weight = -time * Noisy{1 / classes.reports};
+  classes.reports = 0;
+  by_time_[IndexOf(task_.layout->Named("time"), *task_.layout)].Add(classes);
+  reports_ += -ReportsBehind(result);
+  held_[0] += -time;
+}
+
+Noisy PoolBuilder::ActiveTime() const {
+  return std::accumulate(held_.begin(), held_.end(), Noisy());
+}
+
+const ShareEstimator& PoolBuilder::EstimatorOf(const Histogram& histogram) const {
+  const size_t index = IndexOf(histogram, *task_.layout);
+  const bool has_time = task_.has_ladder() || ActiveTime().IsClearlyPositive();
+  return has_time && by_time_[index].MeasuredBy() > 0 ? by_time_[index] : by_reports_[index];
+}
+
+// The noise in a bin of large jobs would swamp the mean, so such a bin counts only if it is clear.
+double PoolBuilder::MeanJobSize(std::string_view histogram) const {
+  const ShareEstimator& sizes = EstimatorOf(task_.layout->Named(histogram));
+  double mean = 0;
+  for (size_t bin = 1; sizes.MeasuredBy() > 0 && bin < profile::kJobSizes.size(); ++bin) {
+    const Noisy share = sizes.Share(bin);
+    if (bin == 1 || share.IsClearlyPositive())
+      mean += profile::kJobSizes.at(bin) * std::clamp(share.value, 0.0, 1.0);
+  }
+  return mean;
+}
+
+SamplingModel PoolBuilder::EstimateSampling(int64_t periods) const {
+  const Histogram& time = task_.layout->Named("time");
+  const ShareEstimator& classes = EstimatorOf(time);
+  if (!task_.has_ladder() || classes.MeasuredBy() == 0) return {};
+  // A job's earlier periods count only as far as they lie within the span.
+  const auto span = static_cast<double>(periods);
+  const double size = MeanJobSize("job_size");
+  SamplingModel model{
+      .dispersion = 1,
+      .job_size = size + ((span - 1) * std::min(2 * MeanJobSize("earlier_job_size") / span, size)),
+      .time_per_report = classes.Total() / traced_reports_};
+  double squares = 0;
+  for (size_t bin = 0; bin < time.size(); ++bin)
+    squares += std::pow(classes.Share(bin).value, 2) - classes.Share(bin).variance;
+  if (const ShareEstimator& concentration = EstimatorOf(task_.layout->Named("concentration"));
+      concentration.MeasuredBy() > 0 && squares < 1)
+    model.dispersion =
+        std::clamp((concentration.Share(0).value - squares) / (1 - squares), 0.0, 1.0);
+  return model;
+}
+
+Pool PoolBuilder::Finish(std::string name, std::string gpu, const Noisy& time,
+                         const SamplingModel& sampling) const {
+  const Noisy hours = time * Noisy{static_cast<double>(task_.period_seconds) / 3600};
+  Pool pool{.name = std::move(name),
+            .gpu = std::move(gpu),
+            .periods = std::ssize(periods_),
+            .reports = std::llround(std::max(reports_.value, reports_in_application_parts_)),
+            .reports_error = reports_.Error(),
+            .gpu_hours = task_.has_ladder() ? hours.value : std::max(hours.value, 0.0),
+            .gpu_hours_error = hours.Error(),
+            .sums = sums_,
+            .withheld = withheld_};
+  for (const Histogram& histogram : task_.layout->histograms()) {
+    const ShareEstimator& estimator = EstimatorOf(histogram);
+    const bool is_measured = estimator.MeasuredBy() > 0;
+    pool.measured_by[histogram.name] = std::min(estimator.MeasuredBy(), pool.reports);
+    // Only that of classes is known. For the other histograms, 1 is its bound.
+    double dispersion = histogram.counts_gpus_equally ? 0 : 1;
+    double sampled_time = estimator.Total();
+    if (histogram.name == "time") dispersion = sampling.dispersion;
+    if (reports_in_application_parts_ > 0) {
+      dispersion = histogram.counts_gpus_equally ? 0 : kDispersionWithinApplication;
+      if (histogram.name == "time") sampled_time *= sampling.time_per_report;
+    }
+    size_t next = 0;
+    const auto next_estimate = [&](std::string figure) -> Estimate {
+      if (!is_measured) return {std::move(figure)};
+      Noisy share = estimator.Share(next++);
+      const double valid = std::clamp(share.value, 0.0, 1.0);
+      share.variance +=
+          dispersion * valid * (1 - valid) * std::min(sampling.job_size / sampled_time, 1.0);
+      return {std::move(figure), share.value, share.Error()};
+    };
+    for (size_t bin = 0; bin < histogram.size(); ++bin) {
+      const Estimate estimate = next_estimate("");
+      pool.shares.push_back(estimate.share);
+      pool.errors.push_back(estimate.error);
+    }
+    for (const FigureGroup& group : kFigureGroups) {
+      if (!is_measured && group.estimates != &Pool::time_by_class) continue;
+      for (const profile::Figure& figure : group.figures_of(histogram))
+        (pool.*group.estimates).push_back(next_estimate(figure.name));
+    }
+  }
+  return pool;
+}
+
+}  // namespace penrose::collector

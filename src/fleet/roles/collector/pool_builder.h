@@ -1,0 +1,73 @@
+#pragma once
+
+#include <set>
+
+#include "fleet/privacy/calibration.h"
+#include "fleet/profile/activity.h"
+#include "fleet/roles/collector/estimate.h"
+#include "fleet/roles/collector/pool.h"
+#include "fleet/roles/collector/store.h"
+
+namespace penrose::collector {
+
+// How far the traced jobs can be from all jobs; docs/auditor/error-bars.md has the method.
+struct SamplingModel {
+  // The variance of a class's share between jobs, over the most that it could be.
+  double dispersion = 0;
+  // The GPU-periods that are sampled as one.
+  double job_size = 0;
+  // The traced time of a mean traced report, in periods.
+  double time_per_report = 1;
+};
+
+// Adds up released sums that are not quarantined. Times are in GPU-periods.
+class PoolBuilder {
+ public:
+  PoolBuilder(const protocol::TaskParameters& task, const privacy::Noise& noise);
+
+  // Takes its fleet parts, which it must have.
+  void Add(const CohortResult& result);
+  // Takes the classes, the reports and the traced time from its application parts, and the other
+  // histograms from its fleet parts if it has them. No period before `first` counts as covered.
+  void AddApplication(const CohortResult& result, protocol::Period first);
+  // For `other`, which has the fleet parts of these application parts: takes them out of its
+  // classes, reports and traced time.
+  void SubtractApplication(const CohortResult& result);
+
+  Noisy reports() const { return reports_; }
+  Noisy TimeOf(profile::Activity activity) const { return held_.at(static_cast<size_t>(activity)); }
+  Noisy ActiveTime() const;
+  // For a pool of the whole fleet, over a span of so many periods.
+  SamplingModel EstimateSampling(int64_t periods) const;
+
+  // Its GPU-hours are those of `time`.
+  Pool Finish(std::string name, std::string gpu, const Noisy& time,
+              const SamplingModel& sampling) const;
+
+ private:
+  Noisy ReportsIn(const CohortResult& result) const;
+  Noisy ReportsBehind(const CohortResult& result) const;
+  Noisy TracedTimeBehind(const CohortResult& result) const;
+  Contribution ClassesIn(const CohortResult& result) const;
+  std::array<Noisy, profile::HeldTime::kKinds> HeldTimeIn(const CohortResult& result) const;
+  void AddHistograms(const CohortResult& result, const profile::Histogram* left_out);
+  void AddHistogram(const profile::Histogram& histogram, const Contribution& part);
+  const ShareEstimator& EstimatorOf(const profile::Histogram& histogram) const;
+  double MeanJobSize(std::string_view histogram) const;
+
+  protocol::TaskParameters task_;
+  privacy::Noise noise_;
+  std::set<protocol::Period> periods_;
+  Noisy reports_;
+  double traced_reports_ = 0;
+  double reports_in_application_parts_ = 0;
+  std::array<Noisy, profile::HeldTime::kKinds> held_;
+  profile::Profile sums_;
+  std::map<std::string, int64_t> withheld_;
+  // By histogram. The figures of each are its bins, and then those of each group. The second list
+  // counts reports equally, for a pool that has no time to weigh by.
+  std::vector<ShareEstimator> by_time_;
+  std::vector<ShareEstimator> by_reports_;
+};
+
+}  // namespace penrose::collector

@@ -1,0 +1,124 @@
+#include "fleet/roles/collector/pooler.h"
+
+#include <cmath>
+
+namespace penrose::collector {
+namespace {
+
+using profile::Activity;
+
+// `is_part` says that the whole was added up from this pool's noised hours and others'.
+Estimate ShareOfHours(const Pool& pool, const Pool& whole, bool is_part) {
+  if (whole.gpu_hours <= 0) return {};
+  const double share = pool.gpu_hours / whole.gpu_hours;
+  const double common_error = is_part ? pool.gpu_hours_error : 0;
+  const double rest_error =
+      std::sqrt(std::max(std::pow(whole.gpu_hours_error, 2) - std::pow(common_error, 2), 0.0));
+  return {.share = share,
+          .error = std::hypot(pool.gpu_hours_error - (share * common_error), share * rest_error) /
+                   whole.gpu_hours};
+}
+
+bool IsNameOf(const std::string& name, const protocol::ApplicationId& id) {
+  return name == protocol::DefaultName(id);
+}
+
+bool NamesTracedWork(const std::string& name) {
+  return !IsNameOf(name, protocol::kIdleApplication) &&
+         !IsNameOf(name, protocol::kUntracedApplication);
+}
+
+}  // namespace
+
+Pooler::Pooler(const protocol::TaskParameters& task, protocol::Period first, protocol::Period last)
+    : task_(task), first_(first), last_(last), empty_(task, privacy::Calibrate(task)) {}
+
+std::array<PoolBuilder*, 2> Pooler::RowsOf(const std::string& name, std::string_view gpu) {
+  return {&applications_.try_emplace({name, std::string(gpu)}, empty_).first->second,
+          &by_name_.try_emplace({name, std::string(kAllGpus)}, empty_).first->second};
+}
+
+// Named applications are taken out of it on all models together, so it is one row.
+std::array<PoolBuilder*, 2> Pooler::RowsOfOther() {
+  return RowsOf(protocol::DefaultName(protocol::kOtherApplication),
+                profile::GpuModel::Any().name());
+}
+
+void Pooler::Add(const std::string& name, const CohortResult& result) {
+  const protocol::ApplicationId& id = result.cohort.application;
+  const std::string gpu(result.cohort.gpu.name());
+  const bool has_application_part = task_.has_ladder() && !protocol::IsReserved(id);
+  for (PoolBuilder* row : id == protocol::kOtherApplication ? RowsOfOther() : RowsOf(name, gpu)) {
+    if (has_application_part) {
+      row->AddApplication(result, first_);
+    } else {
+      row->Add(result);
+    }
+  }
+  if (has_application_part && result.sums.empty()) {
+    for (PoolBuilder* other : RowsOfOther()) other->SubtractApplication(result);
+    return;
+  }
+  by_gpu_.try_emplace({"fleet", gpu}, empty_).first->second.Add(result);
+  fleet_.Add(result);
+  if (protocol::IsTraced(id)) traced_.Add(result);
+}
+
+// Jobs are drawn at random, so those that were stand for those that were not. This is the time
+// that one unit of theirs stands for; empty if too little was drawn to tell.
+std::optional<Noisy> Pooler::Scale() const {
+  const Noisy drawn = fleet_.TimeOf(Activity::kTraced) + fleet_.TimeOf(Activity::kUnrecorded);
+  if (!drawn.IsClearlyPositive()) return std::nullopt;
+  return Noisy{1} + (fleet_.TimeOf(Activity::kNotDrawn) * drawn.Inverse());
+}
+
+Noisy Pooler::TimeOfRow(const std::string& name, const PoolBuilder& row,
+                        const SamplingModel& sampling) const {
+  if (!task_.has_ladder() || IsNameOf(name, protocol::kIdleApplication)) return row.ActiveTime();
+  const std::optional<Noisy> scale = Scale();
+  if (NamesTracedWork(name)) {
+    Noisy traced = row.TimeOf(Activity::kTraced);
+    traced.variance += sampling.job_size * std::max(traced.value, 0.0);
+    return traced * scale.value_or(Noisy{1});
+  }
+  // Traced reports have untraced time too. The rows of `untraced` share it by their reports.
+  const Noisy unrecorded = fleet_.TimeOf(Activity::kUnrecorded);
+  const Noisy all = fleet_.TimeOf(Activity::kUnprobed) +
+                    (scale ? unrecorded * *scale : unrecorded + fleet_.TimeOf(Activity::kNotDrawn));
+  const PoolBuilder& on_all_models = by_name_.at({name, std::string(kAllGpus)});
+  return all * Noisy{row.reports().value / on_all_models.reports().value};
+}
+
+// `traced` is null if the pools are not of applications.
+std::vector<Pool> Pooler::FinishAll(const Builders& builders, const SamplingModel& sampling,
+                                    const Pool& fleet, const Pool* traced) const {
+  const bool is_part = !task_.has_ladder() || traced == nullptr;
+  std::vector<Pool> pools;
+  for (const auto& [key, row] : builders) {
+    // What is left of `other` after the subtraction can be nothing, or a few GPUs' reports.
+    if (task_.has_ladder() && IsNameOf(key.first, protocol::kOtherApplication) &&
+        row.reports().value < static_cast<double>(task_.min_cohort))
+      continue;
+    const Noisy time = traced != nullptr ? TimeOfRow(key.first, row, sampling) : row.ActiveTime();
+    Pool& pool = pools.emplace_back(row.Finish(key.first, key.second, time, sampling));
+    const Estimate hours = ShareOfHours(pool, fleet, is_part);
+    pool.gpu_hours_share = hours.share;
+    pool.gpu_hours_share_error = hours.error;
+    if (traced != nullptr && NamesTracedWork(pool.name))
+      pool.traced_share = ShareOfHours(pool, *traced, is_part);
+  }
+  std::ranges::stable_sort(pools, std::greater(), &Pool::gpu_hours);
+  return pools;
+}
+
+Pools Pooler::Finish() const {
+  const SamplingModel sampling = fleet_.EstimateSampling(last_ - first_ + 1);
+  Pool fleet = fleet_.Finish("fleet", "any", fleet_.ActiveTime(), sampling);
+  fleet.gpu_hours_share = fleet.gpu_hours > 0 ? 1 : 0;
+  const Pool traced = traced_.Finish("", "", TimeOfRow("", traced_, {}), sampling);
+  return {FinishAll(applications_, sampling, fleet, &traced),
+          FinishAll(by_name_, sampling, fleet, &traced),
+          FinishAll(by_gpu_, sampling, fleet, nullptr), fleet};
+}
+
+}  // namespace penrose::collector
