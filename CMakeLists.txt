@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(penrose VERSION 0.1.0 LANGUAGES C CXX)
+project(penrose VERSION 0.2.0 LANGUAGES C CXX)
 
 option(PENROSE_TESTS "Build the tests and benchmarks" OFF)
 # Each program of tests costs about ten seconds of headers. Off suits work on one room.

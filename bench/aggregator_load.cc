@@ -146,7 +146,7 @@ class Load {
     const std::unique_ptr<schemes::Sum> sum = agent_.task.scheme().NewSum();
     sum->Add(sealed_[0].profile);
     const int64_t start_ns = MonotonicNs();
-    releaser.Draw(period_, std::array{aggregator::PartialSum{{}, 1000, sum->Save()}});
+    releaser.Draw(period_, {.sums = {{{}, 1000, sum->Save()}}});
     return {{"elapsed_ns", MonotonicNs() - start_ns}};
   }
 

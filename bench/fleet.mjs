@@ -1,38 +1,29 @@
 // @ts-check
-// The simulated fleets of docs/operator/simulation.md; or, with --encrypt, one whose every report is real.
-// Further arguments pick the scenarios whose names hold one of them.
+// The simulated fleets of docs/benchmarks.md. Arguments pick parts, of those in PARTS; by default all but the last.
 import fs from "node:fs";
 import { execute, parsed, program, realTraces } from "../tests/system/harness.mjs";
 import { printTable, sum } from "./measuring.mjs";
 
-const traces = fs.existsSync(realTraces) ? [realTraces] : [];
-const BASE = { gpus: 100_000, apps: 2000, load: 0.1, budget: 0.0001, residue: 0 };
-const CENTRE_SEEDS = 10;
 /** @typedef {Record<string, string | number | true>} Options */
+
+const recorded = fs.existsSync(realTraces) ? [realTraces] : [];
 /** @type {Record<string, Options>} */
-const SCENARIOS = {
-  "base": {},
-  "residue 1%": { residue: 0.01 },
-  "residue 10%": { residue: 0.1 },
-  "Zipf": { zipf: 1 },
-  "Zipf, residue 1%": { zipf: 1, residue: 0.01 },
-  "Zipf, residue 10%": { zipf: 1, residue: 0.1 },
-  "discovery": { "discover": true, "single-organisation": true },
-  "million": { gpus: 1_000_000 },
+const FLEETS = {
+  "100,000, Zipf, 1%": { zipf: 1 },
+  "100,000, uniform, 1%": {},
+  "100,000, Zipf, 0": { zipf: 1, residue: 0 },
+  "100,000, uniform, 0": { residue: 0 },
+  "500, 20 applications, 0": { gpus: 500, apps: 20, residue: 0 },
 };
-const picks = process.argv.slice(2);
-/** @param {string} name */
-const isPicked = (name) => picks.length === 0 || picks.some((pick) => name.includes(pick));
+const SEEDS = 20;
 
 // Python's standard library can tell a child's peak memory, which Node's cannot.
 const MEASURE = "import resource, subprocess, sys; status = subprocess.call(sys.argv[1:]); " +
   "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr); sys.exit(status)";
 
-/** @param {Options} options */
-async function simulate(options) {
-  /** @type {Options} */
-  const all = { ...BASE, ...options };
-  const flags = Object.entries(all).flatMap(([name, value]) => (value === true ? [`--${name}`] : [`--${name}`, String(value)]));
+/** @param {string[]} traces @param {Options} options */
+async function simulate(traces, options) {
+  const flags = Object.entries(options).flatMap(([name, value]) => (value === true ? [`--${name}`] : [`--${name}`, String(value)]));
   const start = performance.now();
   const result = await execute("python3", ["-c", MEASURE, program, "simulate", ...traces, ...flags, "--json"]);
   const kilobytes = Number(result.stderr.trim().split("\n").at(-1));
@@ -40,49 +31,61 @@ async function simulate(options) {
 }
 
 /** @param {number | null} share */
-const percent = (share, digits = 1) => (share === null ? "none" : (100 * share).toFixed(digits));
+const percent = (share) => (share === null ? "none" : (100 * share).toFixed(1));
 
-/** @param {{name: string, right: number}[]} originals */
-function describeWorst(originals) {
-  const [worst, ...rest] = [...originals].sort((a, b) => a.right - b.right);
-  console.log(`Least recognised: ${worst.name}, ${percent(worst.right)}%. The mean of the other ${rest.length} originals: ` +
-    `${percent(sum(rest.map(({ right }) => right)) / rest.length, 2)}%`);
-}
-
-async function runFleets() {
-  const rows = [["Scenario", "s", "MB", "Right %", "Of reports", "Wrong %", "Split", "Merged", "Coverage h", "In a day %", "At the end %",
-    "Named %", "Cohorts", "Fleet error", "Cohort error", "Overhead %", "Aggregator core-s"]];
-  for (const [name, options] of Object.entries(SCENARIOS).filter(([each]) => isPicked(each))) {
-    const report = await simulate(options);
-    const { attribution, coverage, histograms } = report;
-    rows.push([name, report.seconds.toFixed(0), report.megabytes.toFixed(0), percent(report.attribution_accuracy, 2),
-      percent(attribution.by_reports.right), percent(attribution.by_time.wrong, 3), attribution.split_applications, attribution.merged_applications,
-      report.hours_to_coverage?.toFixed(1) ?? `>${coverage.hours_followed}`, percent(coverage.share_in_24_hours), percent(coverage.share),
-      percent(report.named_share), histograms.cohorts.length, percent(histograms.fleet.class_error), percent(histograms.median_class_error),
-      percent(report.overhead.share, 4), report.servers.core_seconds_per_day.aggregator.toFixed(0)]);
-    if (name === "base") describeWorst(attribution.by_original);
+/** @param {string[]} traces @param {Options} variant */
+async function runMonth(traces, variant) {
+  const rows = [["Fleet, residue", "Known on day 1", "7", "30", "Application error", "Fleet error", "Attribution", "Coverage h", "s", "MB"]];
+  for (const [name, options] of Object.entries(FLEETS)) {
+    const report = await simulate(traces, { ...options, ...variant, periods: 30 });
+    rows.push([name, ...[1, 7, 30].map((day) => percent(report.known_by_period[day - 1])), percent(report.application_error),
+      percent(report.histograms.fleet.class_error), percent(report.attribution_accuracy), report.hours_to_coverage?.toFixed(0) ?? "never",
+      report.seconds.toFixed(0), report.megabytes.toFixed(0)]);
   }
   printTable(rows);
 }
 
-async function runCentres() {
-  for (const [load, epsilon] of [[0.7, "4"], [0.1, "4"], [0.1, "off"]]) {
-    const errors = [];
-    for (let seed = 1; seed <= CENTRE_SEEDS; seed += 1) errors.push((await simulate({ gpus: 500, apps: 200, layout: "compact", load, epsilon, seed })).histograms.fleet.class_error);
-    console.log(`500 GPUs at load ${load} and epsilon ${epsilon}, the largest error of a class by seed: ${errors.map((error) => percent(error)).join(" ")}`);
+/** The fleet's worst class, and how often its bars hold the truth, over many seeds. */
+async function runSeeds() {
+  const rows = [["Options", "Mean error", "Worst", "Bars that hold", "Of classes over 5%"]];
+  /** @type {Options[]} */
+  const scenarios = [{}, { zipf: 1 }, { "job-spread": 4 }, { gpus: 10_000, periods: 30 }, { gpus: 500, apps: 20, residue: 0, periods: 30 }];
+  for (const options of scenarios) {
+    const fleets = [];
+    for (let seed = 1; seed <= SEEDS; seed += 1) fleets.push((await simulate([], { apps: 200, ...options, seed })).histograms.fleet);
+    const errors = fleets.map((fleet) => fleet.class_error);
+    /** @type {{truth: number, share: number, error: number}[]} */
+    const classes = fleets.flatMap((fleet) => fleet.classes);
+    const holding = (/** @type {number} */ least) => {
+      const bars = classes.filter(({ truth }) => truth >= least);
+      return percent(bars.filter(({ truth, share, error }) => Math.abs(share - truth) <= error).length / bars.length);
+    };
+    rows.push([JSON.stringify(options), percent(sum(errors) / SEEDS), percent(Math.max(...errors)), holding(0), holding(0.05)]);
   }
+  printTable(rows);
 }
 
 async function runEncrypted() {
-  const report = await simulate({ churn: 0, loss: 0, epsilon: "off", layout: "compact", encrypt: true });
-  console.log(`${report.traffic.counted} encrypted reports in ${report.seconds.toFixed(0)} s; all ${report.slots_verified} slots of ` +
-    `${report.servers.released_cohorts} decrypted sums equal the truth, with ${percent(report.gpu_time.withheld)}% withheld`);
+  const report = await simulate([], { gpus: 200, apps: 20, zipf: 1, residue: 0, period: "6h", periods: 30, epsilon: "off", encrypt: true });
+  console.log(`${report.traffic.counted} encrypted reports in ${report.seconds.toFixed(0)} s; all ${report.slots_verified} slots equal ` +
+    `those made in the clear. Known after each period: ${report.known_by_period.map(percent).join(" ")}`);
 }
 
-console.log(`\nSimulated fleets, on ${traces.length > 0 ? "real traces" : "made-up programs"} and synthetic variations of them`);
-if (picks.includes("--encrypt")) {
-  await runEncrypted();
-} else {
-  await runFleets();
-  if (isPicked("centre")) await runCentres();
+/** @type {Record<string, () => Promise<void>>} */
+const PARTS = {
+  "recorded": () => runMonth(recorded, {}),
+  "built-in": () => runMonth([], {}),
+  "affinity": () => runMonth([], { affinity: 0.8 }),
+  "epsilon": () => runMonth([], { epsilon: 1 }),
+  "discover": () => runMonth([], { discover: true }),
+  "spread": () => runMonth([], { "job-spread": 4 }),
+  "seeds": runSeeds,
+  "encrypted": runEncrypted,
+};
+
+const picks = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS).slice(0, -1);
+for (const name of picks) {
+  if (!(name in PARTS)) throw new Error(`there is no part "${name}", only ${Object.keys(PARTS).join(", ")}`);
+  console.log(`\nSimulated fleets: ${name}${name === "recorded" && recorded.length === 0 ? ", which are missing, so built-in" : ""}`);
+  await PARTS[name]();
 }

@@ -33,7 +33,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       initContainers:
         - name: prepare
-          image: &image registry.example.org/penrose-agent:0.1.0
+          image: &image registry.example.org/penrose-agent:0.2.0
           command:
             - sh
             - -ec

@@ -41,6 +41,7 @@ struct World {
              .needs_tokens = true},
             paillier::ToParts(key),
             crypto::VerifyingKeyOf(signing_key)};
+  Task ladder_task{{}, paillier::ToParts(key), crypto::VerifyingKeyOf(signing_key)};
   crypto::RsaPrivateKey rsa = crypto::RsaPrivateKey::Generate();
   protocol::TokenKey token_key{task, 7, rsa.public_key()};
   protocol::PendingToken pending = token_key.Begin(random);
@@ -68,6 +69,21 @@ void AddMessages(World& w, std::vector<Decoder>& all) {
                    Same(protocol::Release::Decode(w.task, again).Encode(w.task), again);
                    Promise(again.size() == in.size());
                  }});
+  const protocol::ReleasedSum carried{{{1}}, 30, {}, w.ciphertext, 1, 40};
+  all.push_back({"messages", "release with a ladder",
+                 protocol::Release{5, {carried}}.Encode(w.ladder_task), [&](ByteView in) {
+                   Promise(
+                       protocol::Release::Decode(w.ladder_task, in).Encode(w.ladder_task).size() ==
+                       in.size());
+                 }});
+  all.push_back(
+      {"messages", "report with a ladder",
+       protocol::Report{.profile = w.ciphertext, .application_part = w.ciphertext, .reach = 2}
+           .Encode(),
+       [](ByteView in) {
+         const auto report = protocol::Report::Decode(in);
+         Promise(report.Encode().size() == in.size() && report.reach <= protocol::kLastLevel);
+       }});
   all.push_back({"messages", "catalog",
                  EncodeCatalog(w.task, std::vector<protocol::CatalogEntry>{{{1}}}),
                  [&](ByteView in) { Same(EncodeCatalog(w.task, DecodeCatalog(w.task, in)), in); }});
@@ -172,13 +188,13 @@ void ReadRing(ByteView in) {
   munmap(memory, kPenroseRingOffset + kCapacity);
 
   live::GpuTable gpus({{live::FormatUuid({}), "H100"}});
-  profile::Observer observer(profile::Layout::Full());
+  profile::Observer observer(profile::Layout::Standard());
   live::Decoder decoder(1, gpus, observer);
   decoder.Drain(ring);
   decoder.EndWindow(kSecondNs);
   const profile::Profile slots = observer.Finish(0).profile;
   // The sensitivity of a release rests on this.
-  for (const profile::Histogram& histogram : profile::Layout::Full().histograms()) {
+  for (const profile::Histogram& histogram : profile::Layout::Standard().histograms()) {
     const auto bins = histogram.In(slots);
     const int64_t total = std::accumulate(bins.begin(), bins.end(), int64_t{0});
     Promise(std::ranges::min(bins) >= 0 && (total == 0 || total == histogram.mass));

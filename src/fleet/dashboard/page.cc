@@ -8,6 +8,7 @@
 #include "fleet/privacy/calibration.h"
 #include "fleet/profile/layout_json.h"
 #include "fleet/roles/collector/bound.h"
+#include "fleet/roles/collector/valid_shares.h"
 #include "present/page.h"
 
 namespace penrose::dashboard {

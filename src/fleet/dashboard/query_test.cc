@@ -68,7 +68,8 @@ TEST(ReadablePeriods, AreMoreForSmallerCohorts) {
 
   const collector::Archive noised = ArchiveOf(400, 200, protocol::Guarantee{.epsilon = 1});
   const auto error_of = [&](size_t periods) {
-    return privacy::Calibrate(noised.task.parameters()).ErrorAt(200) / std::sqrt(periods);
+    return privacy::kZ95 * privacy::ClassSigmaOf(noised.task.parameters()) / 200 /
+           std::sqrt(periods);
   };
   const size_t periods = ReadablePeriods(noised).size();
   EXPECT_LE(error_of(periods), 0.02);

@@ -3,6 +3,7 @@
 #include "fleet/dashboard/pool_table.h"
 #include "fleet/dashboard/results_text.h"
 #include "fleet/profile/layout_json.h"
+#include "fleet/roles/collector/valid_shares.h"
 
 namespace penrose::dashboard {
 namespace {

@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "fleet/dashboard/pool_table.h"
 #include "fleet/privacy/calibration.h"
+#include "fleet/roles/collector/valid_shares.h"
 
 namespace penrose::dashboard {
 

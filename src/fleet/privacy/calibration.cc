@@ -16,7 +16,7 @@ constexpr double kSides = 2;
 // report meets two tests with the first share.
 constexpr double kShareWithoutLadder = 0.1;
 constexpr double kShareOnOneModel = 0.0135;
-constexpr std::array<double, kLadder.size()> kShareOnAllModels = {0.042, 0.053, 0.095};
+constexpr std::array<double, kLadder.size()> kShareOnAllModels = {0.053, 0.053, 0.136};
 constexpr double kShareOfOtherOnOneModel = 0.002;
 constexpr double kShareOfPool = 0.024;
 constexpr double kTestsWithLadder = 6;

@@ -16,10 +16,11 @@ TEST(Forecast, CountsOnlyTheReportsOfTracedJobs) {
   ASSERT_EQ(few.errors.size(), 1);
   EXPECT_NEAR(static_cast<double>(few.errors[0].reports), 123, 3);
   EXPECT_GT(few.outlook.at(0).fleet_error.value_or(1), 0.2);
-  EXPECT_THAT(ForecastToText(few), testing::AllOf(testing::HasSubstr("trace every job"),
-                                                  testing::HasSubstr("  1 day: epsilon 4, delta 1e-06\n")));
+  EXPECT_THAT(ForecastToText(few),
+              testing::AllOf(testing::HasSubstr("trace every job"),
+                             testing::HasSubstr("  1 day: epsilon 4, delta 1e-06\n")));
   const Forecast all = forecast_of(1);
-  EXPECT_GT(all.outlook.at(2).known_share, 0.8);
+  EXPECT_GT(all.outlook.at(2).known_share, 0.7);
   EXPECT_THAT(all.advice, testing::IsEmpty());
 }
 

@@ -38,7 +38,8 @@ TEST(Reach, NoRunOfPeriodsHasTooManyCarriedReportsOrTwoOfOneApplication) {
       for (Level level = 1; level <= first.reach; ++level) {
         std::set<profile::Fingerprint> seen;
         for (const auto& [period, reach, fingerprint] : gpu.reports) {
-          if (reach >= level && period >= first.period && period < first.period + kLadder.at(level).periods)
+          if (reach >= level && period >= first.period &&
+              period < first.period + kLadder.at(level).periods)
             RC_ASSERT(seen.insert(fingerprint).second);
         }
         RC_ASSERT(std::ssize(seen) <= kLadder.at(level).most_reports);
@@ -66,7 +67,8 @@ int64_t AppearancesOfEightGpus(const protocol::TaskParameters& task, bool applie
   int64_t appearances = 0;
   for (Period day = 0; day < 365; ++day) {
     for (Gpu& gpu : gpus) {
-      const Level reach = applies_rule ? gpu.Report(day, test::FingerprintOf(1)) : protocol::kLastLevel;
+      const Level reach =
+          applies_rule ? gpu.Report(day, test::FingerprintOf(1)) : protocol::kLastLevel;
       ++counts.reports[{{{1}}, reach}];
       empty.Assign(test::FingerprintOf(1), {}, reach, 1, unmatched);
     }
@@ -75,7 +77,8 @@ int64_t AppearancesOfEightGpus(const protocol::TaskParameters& task, bool applie
       if (kLadder.at(level).LastOf(day) == day) ending.at(level).swap(unmatched.at(level));
     }
     const ReleasePlan plan = PlanRelease(task, day, counts, random);
-    appearances += std::ssize(plan.sums) + std::ssize(DiscoverApplications(ending, empty, task, random));
+    appearances +=
+        std::ssize(plan.sums) + std::ssize(DiscoverApplications(ending, empty, task, random));
     counts = plan.left;
   }
   return appearances;
@@ -98,7 +101,8 @@ class MonthOfOneGpu {
   explicit MonthOfOneGpu(bool applies_rule) {
     Gpu gpu;
     for (Period day = 0; day < 30; ++day)
-      reaches_.push_back(applies_rule ? gpu.Report(day, test::FingerprintOf(day)) : protocol::kLastLevel);
+      reaches_.push_back(applies_rule ? gpu.Report(day, test::FingerprintOf(day))
+                                      : protocol::kLastLevel);
   }
 
   // The log-likelihood ratio of the first case to the second, given the releases.
@@ -108,7 +112,8 @@ class MonthOfOneGpu {
     for (Period day = 0; day < 30; ++day) {
       counts.reports[{{protocol::kOtherApplication}}] = 5000;
       // Too few for a bucket of six days, and enough for one of thirty.
-      for (const uint8_t application : {1, 2}) counts.reports[{{{application}}, 2}] = kOthersEachDay;
+      for (const uint8_t application : kCases)
+        counts.reports[{{{application}}, 2}] = kOthersEachDay;
       ++counts.reports[{{{truth}}, reaches_[day]}];
       const ReleasePlan plan = PlanRelease(task, day, counts, random);
       for (const ReleasePlan::Sum& sum : plan.sums) ratio += RatioOf(sum, truth);
@@ -120,10 +125,12 @@ class MonthOfOneGpu {
   const protocol::TaskParameters task{.guarantee = protocol::Guarantee{1, 1e-6}};
 
  private:
+  static constexpr std::array<uint8_t, 2> kCases = {1, 2};
   static constexpr int64_t kOthersEachDay = 12;
 
   // For a value that has `change` more in one case only: +1 for the first, -1 for the second.
-  static double RatioOfValue(int sign, bool is_there, int64_t change, int64_t noise, int64_t sigma) {
+  static double RatioOfValue(int sign, bool is_there, int64_t change, int64_t noise,
+                             int64_t sigma) {
     const auto shift = static_cast<double>(change);
     const double seen = static_cast<double>(noise) + (is_there ? shift : 0);
     return sign * shift * (seen - (shift / 2)) / std::pow(static_cast<double>(sigma), 2);
@@ -137,17 +144,20 @@ class MonthOfOneGpu {
       const int64_t own = std::ranges::count(reaches_, protocol::kLastLevel);
       const bool is_there = application == truth;
       for (const profile::Histogram& histogram : task.layout->application_part()->histograms()) {
-        ratio += RatioOfValue(sign, is_there, own * histogram.mass, sum.application.noise[histogram.offset],
+        ratio += RatioOfValue(sign, is_there, own * histogram.mass,
+                              sum.application.noise[histogram.offset],
                               noise_.SigmaOf(histogram, sum.level));
       }
-      return ratio + RatioOfValue(sign, is_there, own, sum.reports - (30 * kOthersEachDay) - (is_there ? own : 0),
+      return ratio + RatioOfValue(sign, is_there, own,
+                                  sum.reports - (30 * kOthersEachDay) - (is_there ? own : 0),
                                   noise_.on_all_models[2].sigma);
     }
     if (sum.fleet.noise.empty()) return 0;
     for (const profile::Histogram& histogram : task.layout->histograms()) {
-      for (const uint8_t world : {1, 2}) {
-        ratio += RatioOfValue(world == 1 ? 1 : -1, world == truth, histogram.mass,
-                              sum.fleet.noise[histogram.offset + world - 1], noise_.SigmaOf(histogram));
+      for (const uint8_t world : kCases) {
+        ratio +=
+            RatioOfValue(world == 1 ? 1 : -1, world == truth, histogram.mass,
+                         sum.fleet.noise[histogram.offset + world - 1], noise_.SigmaOf(histogram));
       }
     }
     return ratio;
@@ -174,7 +184,8 @@ TEST(Reach, AnAttackOnOneGpusMonthDoesNoBetterThanStatedUnlessTheCapIsRemoved) {
   const double bound = allowed + (3 * std::sqrt(allowed * (1 - allowed) / kTrials));
   const double with_cap = rate_of_right_guesses(capped);
   const double without_cap = rate_of_right_guesses(MonthOfOneGpu(false));
-  RecordProperty("rates", fmt::format("allowed {}, with {}, without {}", allowed, with_cap, without_cap));
+  RecordProperty("rates",
+                 fmt::format("allowed {}, with {}, without {}", allowed, with_cap, without_cap));
   EXPECT_GT(with_cap, 0.6);
   EXPECT_LE(with_cap, bound);
   EXPECT_GT(without_cap, bound);

@@ -30,7 +30,7 @@ TEST(Layout, ANewOneIsOnlyData) {
   EXPECT_THAT(gap.In(profile), testing::ElementsAre(25, 75));
   EXPECT_EQ(std::accumulate(profile.begin(), profile.end(), int64_t{0}), layout.mass());
   EXPECT_EQ(gap.ToReports(75), 0.75);
-  EXPECT_EQ(layout.SquaredSensitivity(), 2 * 8 * 100 * 100);
+  EXPECT_EQ(layout.Budget(), 8);
 }
 
 TEST(Layout, AMistakeInItsDefinitionIsNamed) {
@@ -52,7 +52,8 @@ TEST(Layout, EachIsFoundByItsNameAndVersion) {
     EXPECT_EQ(&Layout::Find(layout.name(), layout.version()), &layout);
     EXPECT_GE(Layout::Find(layout.name()).version(), layout.version());
   }
-  EXPECT_ERROR(Layout::Find("wide"), "this program has full (version 1), compact (version 1)");
+  EXPECT_ERROR(Layout::Find("wide"),
+               "this program has standard (version 1), full (version 1), compact (version 1)");
 }
 
 }  // namespace

@@ -195,7 +195,7 @@ std::vector<Histogram> StandardHistograms() {
                      WithBudget(0.6, {kJobSize, kEveryTrace, "job_size",
                                       "For error bars: GPU-periods sampled together", "wall time",
                                       JobSizeAxis()}),
-                     WithBudget(0.2, {kEarlierJobSize, kEveryTrace, "earlier_job_size",
+                     WithBudget(0.3, {kEarlierJobSize, kEveryTrace, "earlier_job_size",
                                       "For error bars: the same, in earlier periods", "wall time",
                                       JobSizeAxis()})});
   return histograms;

@@ -195,10 +195,12 @@ void Observer::CountAllPending() {
 
 // A window holds what was launched in it, so it misses the idle time at its edges and in pauses
 // longer than itself. The device's utilisation has that with little variance; without it, the
-// windows' work is set against the time that they stand for.
+// windows' work is set against the time that they stand for. Utilisation counts only kernels, so
+// where copies take longer, its rounding would be multiplied into them.
 double Observer::EstimateIdle() const {
   if (sampled_ns_ == 0) return idle_ns_;
-  const double total = utilized_ns_ > 0 ? kernels_ns_ * read_ns_ / utilized_ns_ : sampled_ns_;
+  const bool trusts_utilization = utilized_ns_ > 0 && kernels_ns_ >= copies_ns_;
+  const double total = trusts_utilization ? kernels_ns_ * read_ns_ / utilized_ns_ : sampled_ns_;
   return std::max(idle_ns_, total - kernels_ns_ - copies_ns_);
 }
 

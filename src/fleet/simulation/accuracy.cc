@@ -1,6 +1,7 @@
 #include "fleet/simulation/accuracy.h"
 
 #include "common/base/parallel.h"
+#include "fleet/roles/collector/valid_shares.h"
 
 namespace penrose::simulation {
 

@@ -29,22 +29,17 @@ TEST(Demo, DiscoversEachSyntheticWorkloadAndDecryptsItExactly) {
   EXPECT_TRUE(std::ranges::is_permutation(found, expected));
 }
 
-TEST(DemoPlan, NoiseNeedsMoreGpusAndASmallerLayout) {
-  DemoRequest request{.task = {.layout = &profile::Layout::Full()}, .may_pick_layout = true};
+TEST(DemoPlan, NoiseNeedsEnoughGpusForEachApplicationsDetail) {
+  DemoRequest request;
   const DemoPlan exact = PlanDemo(request, nullptr);
   EXPECT_TRUE(exact.is_synthetic);
   EXPECT_EQ(exact.gpus, 8 * 50);
-  EXPECT_EQ(exact.task.layout->name(), "full");
 
   request.task.guarantee.emplace();
   const DemoPlan noised = PlanDemo(request, nullptr);
-  EXPECT_EQ(noised.gpus, 8 * 500);
-  EXPECT_EQ(noised.task.layout->name(), "compact");
-
-  request.gpus = 1'000'000;
-  const DemoPlan large = PlanDemo(request, nullptr);
-  EXPECT_EQ(large.task.layout->name(), "full");
-  EXPECT_EQ(large.workloads.at(0).observation.profile.size(), large.task.layout->slots());
+  const privacy::Noise noise = privacy::Calibrate(noised.task);
+  EXPECT_GT(noised.gpus / 8, noise.detail_threshold + (3 * noise.on_one_model.sigma));
+  EXPECT_EQ(noised.workloads.at(0).observation.profile.size(), noised.task.layout->slots());
 }
 
 TEST(DemoPlan, RecordingsOfOneApplicationShareTheNameOfTheFirst) {

@@ -97,12 +97,24 @@ void Replay::Send(const Program::Event& event, int64_t start_ns,
 void Replay::SendWindows(const std::map<int64_t, int64_t>& weight_ns_by_segment,
                          trace::EventSink& sink) const {
   const std::vector<std::string> names = Names();
+  // Windows before a process's first work do not count. Here they are not before it, but elsewhere
+  // in the loop, so the empty ones go last.
+  std::vector<trace::Window> empty;
   for (const auto& [segment, weight_ns] : weight_ns_by_segment) {
+    bool has_events = false;
     ForEachEvent(segment, [&](const Program::Event& event, int64_t start_ns) {
       Send(event, start_ns, names, sink);
+      has_events = true;
     });
-    sink.OnWindow({kProcess, offset_ns_ + (segment * segment_ns_), segment_ns_, weight_ns});
+    const trace::Window window{kProcess, offset_ns_ + (segment * segment_ns_), segment_ns_,
+                               weight_ns};
+    if (has_events) {
+      sink.OnWindow(window);
+    } else {
+      empty.push_back(window);
+    }
   }
+  for (const trace::Window& window : empty) sink.OnWindow(window);
 }
 
 profile::Observation Replay::ObserveOneIteration(const protocol::TaskParameters& task) const {

@@ -8,7 +8,8 @@ namespace penrose::agent {
 namespace {
 
 TEST(PrivacySpent, AddsUpOverPeriodsAndTasks) {
-  const protocol::TaskParameters task{.guarantee = protocol::Guarantee()};
+  const protocol::TaskParameters task{.layout = &profile::Layout::Full(),
+                                      .guarantee = protocol::Guarantee()};
   const privacy::Loss loss = privacy::Calibrate(task).loss;
   const std::vector<PrivacySpent> gpus = PrivacySpentByGpu(std::vector<Spending>{
       {"a", 0, 1, loss}, {"b", 0, 10, loss}, {"b", 9, 20, loss}, {"c", 0, 1, loss}, {"c", 0, 1}});

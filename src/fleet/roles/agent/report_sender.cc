@@ -89,7 +89,7 @@ bool ReportSender::ApplyPolicy(Draft& draft) const {
 
 void ReportSender::Seal(SpooledReport& report) {
   Bytes token = tokens_.TokenFor(report.gpu_uuid, report.period);
-  if (may_carry_) report.reach = spool_->TakeReach(report);
+  if (may_carry_) report.reach = spool_->TakeReach(report, task_);
   report.sealed =
       reporter_.Seal(report.draft.observation, report.period, std::move(token), report.reach)
           .Encode();

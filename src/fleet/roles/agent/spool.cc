@@ -31,7 +31,7 @@ ALTER TABLE reports ADD COLUMN reach INTEGER NOT NULL DEFAULT 0;
 -- Apart from the reports, which a machine with many GPUs prunes sooner.
 CREATE TABLE carried(
   task BLOB NOT NULL, gpu TEXT NOT NULL, period INTEGER NOT NULL, reach INTEGER NOT NULL,
-  fingerprint BLOB NOT NULL, UNIQUE(task, gpu, period));
+  fingerprint BLOB NOT NULL, expires INTEGER NOT NULL, UNIQUE(task, gpu, period));
 )"});
 constexpr db::Schema kSchema{"agent", 0x50454E47, kMigrations};
 
@@ -93,6 +93,7 @@ void Spool::Update(const SpooledReport& report) { Write(report, true); }
 // The loss depends on how many of the reports can have been carried, and so on their span too.
 void Spool::Spend(const SpooledReport& report, const protocol::TaskParameters& task) {
   const std::scoped_lock lock(mutex_);
+  database_.Execute("DELETE FROM carried WHERE expires < ?", report.period * task.period_seconds);
   int64_t reports = 1;
   protocol::Period first = report.period;
   protocol::Period last = report.period;
@@ -114,12 +115,9 @@ void Spool::Spend(const SpooledReport& report, const protocol::TaskParameters& t
                     mean(loss.delta));
 }
 
-protocol::Level Spool::TakeReach(const SpooledReport& report) {
+protocol::Level Spool::TakeReach(const SpooledReport& report, const protocol::Task& task) {
   const std::scoped_lock lock(mutex_);
   db::Transaction transaction(database_);
-  // Twice as long as needed, in case the clock is set back.
-  database_.Execute("DELETE FROM carried WHERE task = ? AND period < ?", task_,
-                    report.period - (2 * protocol::kLadder.back().periods));
   std::vector<privacy::CarriedReport> others;
   for (db::Rows rows = database_.Query(
            "SELECT period, reach, fingerprint FROM carried WHERE task = ? AND gpu = ?", task_,
@@ -131,8 +129,11 @@ protocol::Level Spool::TakeReach(const SpooledReport& report) {
   const profile::Fingerprint& fingerprint = report.draft.observation.fingerprint;
   const protocol::Level reach = privacy::ReachOf(report.period, fingerprint, others);
   if (reach > 0) {
-    database_.Execute("REPLACE INTO carried VALUES(?, ?, ?, ?, ?)", task_, report.gpu_uuid,
-                      report.period, int64_t{reach}, ByteView(fingerprint.Encode()));
+    // Twice as long as needed, in case the clock is set back.
+    const UnixSeconds expires =
+        task.StartOf(report.period + (2 * protocol::kLadder.back().periods));
+    database_.Execute("REPLACE INTO carried VALUES(?, ?, ?, ?, ?, ?)", task_, report.gpu_uuid,
+                      report.period, int64_t{reach}, ByteView(fingerprint.Encode()), expires);
   }
   transaction.Commit();
   return reach;

@@ -56,7 +56,7 @@ class Spool {
   // the report may arrive even if no answer does.
   void Spend(const SpooledReport& report, const protocol::TaskParameters& task);
   // The reach that the GPU's other reports leave for this one. It is stored before it is returned.
-  protocol::Level TakeReach(const SpooledReport& report);
+  protocol::Level TakeReach(const SpooledReport& report, const protocol::Task& task);
   // Of all tasks, and never pruned.
   std::vector<Spending> Spent();
 

@@ -291,7 +291,8 @@ TEST_P(AggregatorTest, ReleasesAndFingerprintsGoWhenTheirRetentionHasPassed) {
   EXPECT_NE(ReleaseAfter(-1), std::nullopt);
   pass(100);
   EXPECT_EQ(ReleaseAfter(-1), std::nullopt);
-  Send(8, 1);
+  // Its release keeps it for longer.
+  Send(8, 3);
   Name({});
   pass(400);
   EXPECT_TRUE(IsKept(FingerprintOf(7).Encode()));

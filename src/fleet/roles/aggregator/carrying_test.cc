@@ -57,12 +57,12 @@ class CarryingTest : public EitherDatabase {
 RUN_ON_BOTH_DATABASES(CarryingTest);
 
 TEST_P(CarryingTest, SumsWaitAcrossRestartsAndBucketsEndWithoutAReport) {
-  for (const protocol::Level reach : {1, 2, 0, 1}) {
+  for (const protocol::Level reach : Bytes{1, 2, 0, 1}) {
     SendAndPass(1, reach);
     Restart();
   }
   Pass(200);
-  for (const protocol::Level reach : {2, 1, 2, 2}) SendAndPass(2, reach, 5);
+  for (const protocol::Level reach : Bytes{2, 1, 2, 2}) SendAndPass(2, reach, 5);
   EXPECT_THAT(NamedSums(), ElementsAre("1025: 3 of 4"));
   Pass(10'000);
   EXPECT_THAT(NamedSums(), ElementsAre("1025: 3 of 4", "1049: 3 of 4"));
@@ -83,7 +83,8 @@ TEST_P(CarryingTest, OnlyAReleaseRenewsADiscoveredApplication) {
   for (int period = 0; period < 12; ++period) {
     SendAndPass(7, 0, 0);
     Maintain();
-    EXPECT_EQ(Store(storage.database, task.id(), clock).CountDiscovered(), period < 10 ? 1 : 0) << period;
+    EXPECT_EQ(Store(storage.database, task.id(), clock).CountDiscovered(), period < 10 ? 1 : 0)
+        << period;
     Pass(100);
   }
 }

@@ -165,15 +165,15 @@ TEST(AggregatorStore, TheSecondSchemaVersionOpensWhole) {
   const SystemClock clock;
   EXPECT_EQ(Store(db::Location(folder.path() / "backup"), task.id(), clock, BackupSchemas())
                 .Sums(9)
-                .size(),
+                .sums.size(),
             1);
   Store store(db::Location(folder.path() / "db"), task.id(), clock);
   EXPECT_THAT(store.ReleaseAfter(-1), testing::Optional(Pair(7, Bytes{0xAB})));
   EXPECT_EQ(store.LastReleasedPeriod(), 8);
   EXPECT_EQ(store.OldestOpenPeriod(), 9);
-  std::vector<PartialSum> sums = {{{{}, profile::GpuModel::FromId(4)}}};
+  std::vector<PartialSum> sums = {{.subcohort = {.cohort = {{}, profile::GpuModel::FromId(4)}}}};
   store.LoadSums(9, 0, sums);
-  EXPECT_THAT(std::pair(sums[0].reports, sums[0].saved), Pair(5, Bytes{0xCD}));
+  EXPECT_THAT(std::pair(sums[0].reports, sums[0].fleet), Pair(5, Bytes{0xCD}));
   const Bytes id = {1};
   EXPECT_THAT(store.AddReportIds(9, std::array{ByteView(id)}), ElementsAre(false));
 }

@@ -15,7 +15,8 @@ BoundKind KindAt(const PressureValues& pressures) {
   const auto& [idle, transfers, short_launches, dram, tensor] = pressures;
   if (idle.value_or(0) + transfers.value_or(0) >= kWaitingShare) {
     if (transfers.value_or(0) > idle.value_or(0)) return BoundKind::kTransfer;
-    return short_launches.value_or(0) >= 0.5 ? BoundKind::kLaunch : BoundKind::kHost;
+    if (!short_launches) return BoundKind::kUnmeasured;
+    return *short_launches >= 0.5 ? BoundKind::kLaunch : BoundKind::kHost;
   }
   if (std::max(dram.value_or(0), tensor.value_or(0)) >= kBusyShare)
     return tensor.value_or(0) > dram.value_or(0) ? BoundKind::kTensor : BoundKind::kMemory;

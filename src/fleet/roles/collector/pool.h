@@ -44,6 +44,9 @@ struct Pool {
   std::vector<Estimate> time_by_class;
   std::vector<Estimate> time_by_precision;
   std::vector<Estimate> pressures;
+  // For an application under noise and a ladder: its likeliest shares of the classes, in their
+  // order.
+  std::vector<double> likeliest_classes;
   // By histogram: the reports that it is made of.
   std::map<std::string, int64_t> measured_by;
   // By histogram, in a task without noise: the reports left out because fewer than k in their
@@ -81,13 +84,5 @@ constexpr auto kFigureGroups = std::to_array<FigureGroup>({
 
 // Of the GPUs that measured it, those in confidential mode. Empty if none measured it.
 std::optional<Estimate> ConfidentialShare(const Pool& pool, const profile::Layout& layout);
-
-// The pool as people are shown it: no share is below 0 or above 1, and a histogram's still add up
-// to
-// 1. That is nearer to the truth, but biased, so such figures should not be added or averaged.
-Pool WithValidShares(Pool pool, const profile::Layout& layout);
-
-// The nearest shares that are not negative and add up to 1. `shares` must add up to 1 too.
-void ProjectOntoSimplex(std::span<double> shares);
 
 }  // namespace penrose::collector

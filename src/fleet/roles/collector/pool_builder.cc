@@ -146,7 +146,8 @@ void PoolBuilder::Add(const CohortResult& result) {
   std::ranges::transform(held_, HeldTimeIn(result), held_.begin(), std::plus());
 }
 
-void PoolBuilder::AddApplication(const CohortResult& result, protocol::Period first) {
+void PoolBuilder::AddApplication(const CohortResult& result, protocol::Period first,
+                                 double time_factor) {
   const Histogram& time = task_.layout->Named("time");
   AddHistogram(time, ClassesIn(result));
   if (!result.sums.empty()) AddHistograms(result, &time);
@@ -154,12 +155,12 @@ void PoolBuilder::AddApplication(const CohortResult& result, protocol::Period fi
     periods_.insert(period);
   reports_ += ReportsBehind(result);
   reports_in_application_parts_ += static_cast<double>(result.reports);
-  held_[0] += TracedTimeBehind(result);
+  held_[0] += TracedTimeBehind(result) * Noisy{time_factor};
 }
 
-void PoolBuilder::SubtractApplication(const CohortResult& result) {
+void PoolBuilder::SubtractApplication(const CohortResult& result, double time_factor) {
   Contribution classes = ClassesIn(result);
-  const Noisy time = TracedTimeBehind(result);
+  const Noisy time = TracedTimeBehind(result) * Noisy{time_factor};
   classes.weight = -time * Noisy{1 / classes.reports};
   classes.reports = 0;
   by_time_[IndexOf(task_.layout->Named("time"), *task_.layout)].Add(classes);

@@ -29,10 +29,11 @@ class PoolBuilder {
   void Add(const CohortResult& result);
   // Takes the classes, the reports and the traced time from its application parts, and the other
   // histograms from its fleet parts if it has them. No period before `first` counts as covered.
-  void AddApplication(const CohortResult& result, protocol::Period first);
+  // The time is multiplied by `time_factor`.
+  void AddApplication(const CohortResult& result, protocol::Period first, double time_factor);
   // For `other`, which has the fleet parts of these application parts: takes them out of its
   // classes, reports and traced time.
-  void SubtractApplication(const CohortResult& result);
+  void SubtractApplication(const CohortResult& result, double time_factor);
 
   Noisy reports() const { return reports_; }
   Noisy TimeOf(profile::Activity activity) const { return held_.at(static_cast<size_t>(activity)); }

@@ -35,11 +35,14 @@ struct MadeUpCohort {
   }
 };
 
-privacy::ReleasePlan::Sum PlanSumOf(const protocol::TaskParameters& task, int64_t reports, Random& random) {
+privacy::ReleasePlan::Sum PlanSumOf(const protocol::TaskParameters& task, int64_t reports,
+                                    Random& random) {
   return privacy::PlanRelease(task, 0, {{{privacy::Subcohort{{{1}}}, reports}}}, random).sums.at(0);
 }
 
-Pool Finished(const PoolBuilder& builder) { return builder.Finish("", "", builder.ActiveTime(), {}); }
+Pool Finished(const PoolBuilder& builder) {
+  return builder.Finish("", "", builder.ActiveTime(), {});
+}
 
 Pool PoolOf(const protocol::TaskParameters& task, const std::vector<MadeUpCohort>& cohorts,
             Random& random) {
@@ -143,20 +146,15 @@ TEST(Pool, AShareOfTracedHoursLeavesOutTheUntraced) {
   EXPECT_DOUBLE_EQ(results.by_name.at(1).traced_share.value_or(Estimate()).share, 0.75);
 }
 
-// A thousand cohorts that are barely active, whose noised hours are often below zero, against one that
-// has as many hours as all of them.
+// A thousand cohorts that are barely active, whose noised hours are often below zero, against one
+// that has as many hours as all of them.
 TEST(Pool, SmallCohortsCountByTheirHoursAndNoMore) {
-  const protocol::TaskParameters task{.layout = &profile::Layout::Compact(), .guarantee = protocol::Guarantee()};
+  const protocol::TaskParameters task{.layout = &profile::Layout::Compact(),
+                                      .guarantee = protocol::Guarantee()};
   std::vector<MadeUpCohort> cohorts(1000, {100, 0.03125, 0});
   cohorts.push_back({3125, 1, 2});
   SeededRandom random(1);
   EXPECT_NEAR(PoolOf(task, cohorts, random).time_by_class.at(2).share, 0.625 / 2, 0.03);
-}
-
-TEST(ValidShares, AreTheNearestThatAddUpToOne) {
-  std::array shares = {0.8, 0.45, 0.05, -0.3};
-  ProjectOntoSimplex(shares);
-  EXPECT_THAT(shares, testing::Pointwise(testing::DoubleNear(1e-12), {0.675, 0.325, 0.0, 0.0}));
 }
 
 TEST(Pool, PressuresAreThoseOfTheBins) {
@@ -183,6 +181,7 @@ TEST(Bound, WaitingComesFirstAndNoCounterIsTakenForZero) {
   EXPECT_EQ(kind({{"dram", 0.3}, {"tensor", 0.5}}), "tensor");
   EXPECT_EQ(kind({{"dram", 0.3}, {"tensor", 0.1}}), "neither");
   EXPECT_EQ(kind({{"dram", 0.3}}), "unmeasured");
+  EXPECT_EQ(kind({{"idle", 0.6}}), "unmeasured");
   EXPECT_EQ(kind({}), "unmeasured");
 }
 
@@ -212,8 +211,7 @@ TEST(Pool, TheConfidentialShareCountsIdleGpusLikeBusyOnes) {
     sums[task.layout->Named("confidential_mode").offset + is_on] = cohort.reports * test::kMass;
     builder.Add({1, {{1}}, cohort.reports, sums});
   }
-  EXPECT_EQ(ConfidentialShare(Finished(builder), *task.layout).value_or(Estimate()).share,
-            0.25);
+  EXPECT_EQ(ConfidentialShare(Finished(builder), *task.layout).value_or(Estimate()).share, 0.25);
 }
 
 TEST(ErrorBars, RecordingsWithoutDurationsGiveNoTime) {

@@ -2,10 +2,16 @@
 
 #include <cmath>
 
+#include "fleet/roles/collector/valid_shares.h"
+
 namespace penrose::collector {
 namespace {
 
 using profile::Activity;
+
+constexpr size_t kManyApplications = 10;
+// More than this is not from jobs that were cut short, but from other work in `other`.
+constexpr double kMostFactorOnCarriedTime = 1.5;
 
 // `is_part` says that the whole was added up from this pool's noised hours and others'.
 Estimate ShareOfHours(const Pool& pool, const Pool& whole, bool is_part) {
@@ -44,24 +50,51 @@ std::array<PoolBuilder*, 2> Pooler::RowsOfOther() {
                 profile::GpuModel::Any().name());
 }
 
+void Pooler::AddApplication(const std::string& name, const CohortResult& result,
+                            double time_factor) {
+  for (PoolBuilder* row : RowsOf(name, result.cohort.gpu.name()))
+    row->AddApplication(result, first_, time_factor);
+  if (!result.sums.empty()) return;
+  for (PoolBuilder* other : RowsOfOther()) other->SubtractApplication(result, time_factor);
+}
+
 void Pooler::Add(const std::string& name, const CohortResult& result) {
   const protocol::ApplicationId& id = result.cohort.application;
   const std::string gpu(result.cohort.gpu.name());
-  const bool has_application_part = task_.has_ladder() && !protocol::IsReserved(id);
-  for (PoolBuilder* row : id == protocol::kOtherApplication ? RowsOfOther() : RowsOf(name, gpu)) {
-    if (has_application_part) {
-      row->AddApplication(result, first_);
-    } else {
+  if (result.level > 0) {
+    carried_[name].push_back(result);
+  } else if (task_.has_ladder() && !protocol::IsReserved(id)) {
+    AddApplication(name, result, 1);
+  } else {
+    for (PoolBuilder* row : id == protocol::kOtherApplication ? RowsOfOther() : RowsOf(name, gpu))
       row->Add(result);
-    }
   }
-  if (has_application_part && result.sums.empty()) {
-    for (PoolBuilder* other : RowsOfOther()) other->SubtractApplication(result);
-    return;
-  }
+  if (task_.has_ladder() && result.sums.empty()) return;
   by_gpu_.try_emplace({"fleet", gpu}, empty_).first->second.Add(result);
   fleet_.Add(result);
   if (protocol::IsTraced(id)) traced_.Add(result);
+}
+
+// Of a job that outlasts its period only the first report is carried, and the later ones are
+// longer. So carried reports understate their applications' time. Where there are many
+// applications, their reports together are taken to be as long as those of `other`, from which they
+// come.
+double Pooler::FactorOnCarriedTime() const {
+  const auto other =
+      by_name_.find({protocol::DefaultName(protocol::kOtherApplication), std::string(kAllGpus)});
+  if (carried_.size() < kManyApplications || other == by_name_.end()) return 1;
+  PoolBuilder all = empty_;
+  for (const auto& [name, results] : carried_) {
+    for (const CohortResult& result : results) all.AddApplication(result, first_, 1);
+  }
+  if (!all.TimeOf(Activity::kTraced).IsClearlyPositive() ||
+      !other->second.reports().IsClearlyPositive())
+    return 1;
+  const auto time_per_report = [](const PoolBuilder& pool) {
+    return pool.TimeOf(Activity::kTraced).value / pool.reports().value;
+  };
+  return std::clamp(time_per_report(other->second) / time_per_report(all), 1.0,
+                    kMostFactorOnCarriedTime);
 }
 
 // Jobs are drawn at random, so those that were stand for those that were not. This is the time
@@ -104,14 +137,22 @@ std::vector<Pool> Pooler::FinishAll(const Builders& builders, const SamplingMode
     const Estimate hours = ShareOfHours(pool, fleet, is_part);
     pool.gpu_hours_share = hours.share;
     pool.gpu_hours_share_error = hours.error;
-    if (traced != nullptr && NamesTracedWork(pool.name))
-      pool.traced_share = ShareOfHours(pool, *traced, is_part);
+    if (traced == nullptr || !NamesTracedWork(pool.name)) continue;
+    pool.traced_share = ShareOfHours(pool, *traced, is_part);
+    if (task_.has_ladder() && task_.guarantee && pool.measured_by.at("time") > 0 &&
+        fleet.measured_by.at("time") > 0)
+      pool.likeliest_classes =
+          LikeliestClasses(pool.time_by_class, fleet.time_by_class, sampling.dispersion);
   }
   std::ranges::stable_sort(pools, std::greater(), &Pool::gpu_hours);
   return pools;
 }
 
-Pools Pooler::Finish() const {
+Pools Pooler::Finish() {
+  const double time_factor = FactorOnCarriedTime();
+  for (const auto& [name, results] : carried_) {
+    for (const CohortResult& result : results) AddApplication(name, result, time_factor);
+  }
   const SamplingModel sampling = fleet_.EstimateSampling(last_ - first_ + 1);
   Pool fleet = fleet_.Finish("fleet", "any", fleet_.ActiveTime(), sampling);
   fleet.gpu_hours_share = fleet.gpu_hours > 0 ? 1 : 0;

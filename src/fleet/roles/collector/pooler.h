@@ -26,7 +26,8 @@ class Pooler {
 
   // Takes a sum that is not quarantined, and whose reports are all from the span.
   void Add(const std::string& name, const CohortResult& result);
-  Pools Finish() const;
+  // Call it once.
+  Pools Finish();
 
  private:
   // By name and GPU model.
@@ -34,6 +35,8 @@ class Pooler {
 
   std::array<PoolBuilder*, 2> RowsOf(const std::string& name, std::string_view gpu);
   std::array<PoolBuilder*, 2> RowsOfOther();
+  void AddApplication(const std::string& name, const CohortResult& result, double time_factor);
+  double FactorOnCarriedTime() const;
   std::optional<Noisy> Scale() const;
   Noisy TimeOfRow(const std::string& name, const PoolBuilder& row,
                   const SamplingModel& sampling) const;
@@ -49,6 +52,8 @@ class Pooler {
   Builders applications_;
   Builders by_name_;
   Builders by_gpu_;
+  // Carried sums, by name. They are added last.
+  std::map<std::string, std::vector<CohortResult>> carried_;
 };
 
 }  // namespace penrose::collector

@@ -1,0 +1,32 @@
+#include "fleet/roles/collector/valid_shares.h"
+
+#include <gmock/gmock.h>
+
+namespace penrose::collector {
+namespace {
+
+using testing::DoubleNear;
+using testing::Pointwise;
+
+TEST(ValidShares, AreTheNearestThatAddUpToOne) {
+  std::array shares = {0.8, 0.45, 0.05, -0.3};
+  ProjectOntoSimplex(shares);
+  EXPECT_THAT(shares, Pointwise(DoubleNear(1e-12), {0.675, 0.325, 0.0, 0.0}));
+}
+
+TEST(ValidShares, TheFleetDecidesOnlyWhatTheNoiseLeavesOpen) {
+  const std::vector<Estimate> fleet = {{"", 0.6}, {"", 0.4}, {"", 0}, {"", 0}};
+  const auto likeliest = [&](double error) {
+    const std::vector<Estimate> measured = {
+        {"", 0.9, error}, {"", 0.07, error}, {"", 0.07, error}, {"", -0.04, error}};
+    return LikeliestClasses(measured, fleet, 0.3);
+  };
+  const std::vector<double> noisy = likeliest(0.1);
+  EXPECT_GT(noisy[1], 0.05);
+  EXPECT_LT(noisy[2], 0.01);
+  EXPECT_NEAR(noisy[0] + noisy[1] + noisy[2] + noisy[3], 1, 1e-12);
+  EXPECT_THAT(likeliest(0.001), Pointwise(DoubleNear(0.015), {0.9, 0.07, 0.07, 0.0}));
+}
+
+}  // namespace
+}  // namespace penrose::collector
