@@ -49,10 +49,10 @@ async function runMonth(traces, variant) {
 async function runSeeds() {
   const rows = [["Options", "Mean error", "Worst", "Bars that hold", "Of classes over 5%"]];
   /** @type {Options[]} */
-  const scenarios = [{}, { zipf: 1 }, { "job-spread": 4 }, { gpus: 10_000, periods: 30 }, { gpus: 500, apps: 20, residue: 0, periods: 30 }];
+  const scenarios = [{}, { zipf: 1 }, { "job-spread": 4 }, { gpus: 10_000, apps: 200, periods: 30 }, { gpus: 500, apps: 20, residue: 0, periods: 30 }];
   for (const options of scenarios) {
     const fleets = [];
-    for (let seed = 1; seed <= SEEDS; seed += 1) fleets.push((await simulate([], { apps: 200, ...options, seed })).histograms.fleet);
+    for (let seed = 1; seed <= SEEDS; seed += 1) fleets.push((await simulate([], { ...options, seed })).histograms.fleet);
     const errors = fleets.map((fleet) => fleet.class_error);
     /** @type {{truth: number, share: number, error: number}[]} */
     const classes = fleets.flatMap((fleet) => fleet.classes);

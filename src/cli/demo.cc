@@ -24,7 +24,7 @@ struct Demo {
     command.Arguments("TRACE", traces, false,
                       std::string(kTracesHelp) + "; without any, synthetic workloads");
     task.Declare(command,
-                 "The size of the fleet; GPU i replays trace i mod n (default 420 for each; 50 "
+                 "The size of the fleet; GPU i replays trace i mod n (default 425 for each; 50 "
                  "without noise)");
     command.Flag("--discover", discover,
                  "Start with an empty catalog, run two periods and show the second");

@@ -61,6 +61,7 @@ struct Init {
   std::string collector = deployment::Plan().collector.ToString();
   // For the forecast.
   std::optional<int64_t> applications;
+  std::optional<int64_t> models;
   std::string load = fmt::format("{}", privacy::FleetModel().load);
   std::string zipf = fmt::format("{}", privacy::FleetModel().zipf);
   std::string budget = fmt::format("{}", live::Budget().overhead);
@@ -80,6 +81,8 @@ struct Init {
     command.Flag("--upgrade", upgrade, "With --succeeds: take the standard layout, not OLD's");
     command.Option("--apps", applications, 1, 40'000,
                    "For the forecast: the number of applications (default: one for 50 GPUs)");
+    command.Option("--models", models, 1, 100,
+                   "For the forecast: the number of GPU models (default 3)");
     command.Option("--zipf", "F", zipf, "For the forecast: 0 if they are equally popular");
     command.Option("--load", "F", load, "For the forecast: the share of time with a job");
     command.Option("--budget", "F", budget, "For the forecast: the agents' budget for tracing");
@@ -134,7 +137,8 @@ struct Init {
             .load = NumberWithin("--load", load, 1e-6, 1),
             .traced_share = live::PlanSampling(tracing, parameters.period_seconds).share,
             .applications = applications.value_or(std::clamp<int64_t>(gpus / 50, 20, 2000)),
-            .zipf = NumberWithin("--zipf", zipf, 0, 10)};
+            .zipf = NumberWithin("--zipf", zipf, 0, 10),
+            .gpu_models = models.value_or(privacy::FleetModel().gpu_models)};
   }
 
   void Renew() const {

@@ -96,6 +96,7 @@ Json ForecastToJson(const Forecast& forecast) {
                          .Add("load", "", &FleetModel::load)
                          .Add("jobs_traced", "", &FleetModel::traced_share)
                          .Add("apps", "", &FleetModel::applications)
+                         .Add("models", "", &FleetModel::gpu_models)
                          .Add("zipf", "", &FleetModel::zipf);
   return present::Table<Forecast>()
       .Nest("fleet", &Forecast::fleet, fleet)
@@ -112,10 +113,10 @@ Json ForecastToJson(const Forecast& forecast) {
 std::string ForecastToText(const Forecast& forecast) {
   const FleetModel& fleet = forecast.fleet;
   std::string text = fmt::format(
-      "A forecast, by a model of {} at {:.3g}% load with {:.3g}% of jobs traced, and {} of "
+      "A forecast for {} of {} at {:.3g}% load with {:.3g}% of jobs traced, and {} of "
       "{}:\n\n{}\n",
-      Count(fleet.gpus, "GPU"), 100 * fleet.load, 100 * fleet.traced_share,
-      Count(fleet.applications, "application"),
+      Count(fleet.gpus, "GPU"), Count(fleet.gpu_models, "model"), 100 * fleet.load,
+      100 * fleet.traced_share, Count(fleet.applications, "application"),
       fleet.zipf == 0 ? "equal popularity" : "unequal popularity",
       OutlookTable().ToText(forecast.outlook));
   if (!forecast.advice.empty()) text += "What would help:\n";

@@ -8,8 +8,9 @@ namespace {
 TEST(Forecast, CountsOnlyTheReportsOfTracedJobs) {
   EXPECT_FALSE(ForecastOf({}, {}).has_value());
   const auto forecast_of = [](double traced_share) {
-    return ForecastOf({.guarantee = protocol::Guarantee()},
-                      {.gpus = 2000, .traced_share = traced_share, .applications = 40})
+    return ForecastOf(
+               {.guarantee = protocol::Guarantee()},
+               {.gpus = 2000, .traced_share = traced_share, .applications = 40, .gpu_models = 1})
         .value_or(Forecast());
   };
   const Forecast few = forecast_of(1 / 11.0);

@@ -74,8 +74,8 @@ TEST(Calibration, IsSafeByAnIndependentBoundAndWastesLittle) {
                                    2 / static_cast<double>(noise.pool.sigma));
       EXPECT_LE(ExactDelta(mu, guarantee.epsilon), guarantee.delta / 2);
       EXPECT_GT(ExactDelta(1.12 * mu, guarantee.epsilon), guarantee.delta / 2);
-      const double margin =
-          static_cast<double>(noise.threshold() - task.min_cohort) / static_cast<double>(noise.pool.sigma);
+      const double margin = static_cast<double>(noise.threshold() - task.min_cohort) /
+                            static_cast<double>(noise.pool.sigma);
       EXPECT_LE(NormalBelow(-margin), guarantee.delta / 8);
       EXPECT_LE(noise.loss.ToGuarantee(guarantee.delta / 2).epsilon, guarantee.epsilon);
       EXPECT_LT(40 * noise.slot_sigma, protocol::kNoiseHeadroom);
@@ -92,8 +92,9 @@ double MuWithLadder(const TaskParameters& task) {
     EXPECT_LT(15 * sigma, protocol::kNoiseHeadroom);
     EXPECT_LE(sigma, DiscreteGaussian::kMaxSigma);
   };
-  for (const CountTest& test : {noise.on_one_model, noise.other_on_one_model, noise.pool,
-                                noise.on_all_models[0], noise.on_all_models[1], noise.on_all_models[2]})
+  for (const CountTest& test :
+       {noise.on_one_model, noise.other_on_one_model, noise.pool, noise.on_all_models[0],
+        noise.on_all_models[1], noise.on_all_models[2]})
     add(1, test.sigma);
   for (const profile::Histogram& histogram : task.layout->histograms())
     add(histogram.mass, noise.SigmaOf(histogram));
@@ -103,7 +104,10 @@ double MuWithLadder(const TaskParameters& task) {
 }
 
 TEST(Calibration, WithALadderOneReportAndAMonthKeepToTheirBudgets) {
-  for (const Guarantee guarantee : {Guarantee(), {1, 1e-6}, {16, 1e-4}, {protocol::kMostEpsilon, 0.01},
+  for (const Guarantee guarantee : {Guarantee(),
+                                    {1, 1e-6},
+                                    {16, 1e-4},
+                                    {protocol::kMostEpsilon, 0.01},
                                     {protocol::kLeastEpsilon, protocol::kLeastDelta}}) {
     const TaskParameters task = Noised("standard", guarantee);
     const Noise noise = Calibrate(task);
@@ -115,12 +119,14 @@ TEST(Calibration, WithALadderOneReportAndAMonthKeepToTheirBudgets) {
     for (size_t level = 0; level < protocol::kLadder.size(); ++level) {
       const CountTest& test = noise.on_all_models.at(level);
       const int64_t hardest = task.min_cohort + protocol::kLadder.at(level).most_reports - 1;
-      EXPECT_LE(NormalBelow(static_cast<double>(hardest - test.threshold) / static_cast<double>(test.sigma)),
+      EXPECT_LE(NormalBelow(static_cast<double>(hardest - test.threshold) /
+                            static_cast<double>(test.sigma)),
                 guarantee.delta / 24);
     }
   }
   const auto month = GuaranteeOver(Noised("standard"), 30 * protocol::kDaySeconds);
-  EXPECT_THAT(month.value_or(Guarantee{99}).epsilon, testing::AllOf(testing::Gt(29), testing::Le(30)));
+  EXPECT_THAT(month.value_or(Guarantee{99}).epsilon,
+              testing::AllOf(testing::Gt(29), testing::Le(30)));
 }
 
 // Reports that are far apart can all be carried, so their number alone does not give the loss.
@@ -134,14 +140,18 @@ TEST(Calibration, TheLossOfReportsDependsOnTheirSpan) {
 // The aggregator and the collector each work these out, so they are part of the protocol.
 TEST(Calibration, TheDefaultsArePinned) {
   const Noise full = Calibrate(Noised("full"));
-  EXPECT_EQ(std::tuple(full.slot_sigma, full.pool.sigma, full.threshold()), std::tuple(612'300, 6, 52));
+  EXPECT_EQ(std::tuple(full.slot_sigma, full.pool.sigma, full.threshold()),
+            std::tuple(612'300, 6, 52));
   EXPECT_EQ(Calibrate(Noised("compact")).slot_sigma, 353'512);
   const Noise standard = Calibrate(Noised("standard"));
-  std::vector<int64_t> values = {standard.slot_sigma, standard.early_slot_sigma, standard.detail_threshold};
-  for (const CountTest& test : {standard.on_one_model, standard.on_all_models[0], standard.on_all_models[1],
-                                standard.on_all_models[2], standard.other_on_one_model, standard.pool})
+  std::vector<int64_t> values = {standard.slot_sigma, standard.early_slot_sigma,
+                                 standard.detail_threshold};
+  for (const CountTest& test :
+       {standard.on_one_model, standard.on_all_models[0], standard.on_all_models[1],
+        standard.on_all_models[2], standard.other_on_one_model, standard.pool})
     values.insert(values.end(), {test.sigma, test.threshold});
-  EXPECT_THAT(values, testing::ElementsAre(0));
+  EXPECT_THAT(values, testing::ElementsAre(1246312, 1680191, 373, 16, 107, 8, 64, 8, 65, 5, 51, 42,
+                                           373, 12, 85));
   EXPECT_FALSE(Calibrate({}).is_on());
 }
 

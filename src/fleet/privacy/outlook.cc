@@ -124,12 +124,19 @@ Outlook OutlookAfter(const protocol::TaskParameters& task, const FleetModel& fle
   if (periods > 0) outlook.fleet_error = FleetError(task, noise, fleet, periods);
   for (int64_t rank = 1; rank <= fleet.applications; ++rank) {
     const double share = popularity(rank) / total;
-    ByLevel chance_to_pass{};
-    for (size_t level = 0; level < kLadder.size(); ++level)
-      chance_to_pass.at(level) =
-          ChanceToPass(noise.on_all_models.at(level), share * reports.at(level));
-    const double discovered = ChanceOfRelease(chance_to_pass, followed, false);
-    const double listed = ChanceOfRelease(chance_to_pass, followed, true);
+    const auto chance_of = [&](double part, bool is_in_catalog) {
+      ByLevel chance_to_pass{};
+      for (size_t level = 0; level < kLadder.size(); ++level)
+        chance_to_pass.at(level) =
+            ChanceToPass(noise.on_all_models.at(level), part * reports.at(level));
+      return ChanceOfRelease(chance_to_pass, followed, is_in_catalog);
+    };
+    const auto on_any_model = [&](bool is_in_catalog) {
+      const auto models = static_cast<double>(fleet.gpu_models);
+      return 1 - std::pow(1 - chance_of(share / models, is_in_catalog), models);
+    };
+    const double discovered = on_any_model(false);
+    const double listed = task.has_ladder() ? chance_of(share, true) : on_any_model(true);
     outlook.applications += discovered;
     outlook.known_share += share * discovered;
     outlook.applications_with_catalog += listed;

@@ -14,6 +14,8 @@ struct FleetModel {
   // The i-th of these is started in proportion to 1 / i^zipf.
   int64_t applications = 200;
   double zipf = 1;
+  // An application has a fingerprint of its own on each, and is discovered on each alone.
+  int64_t gpu_models = 3;
 };
 
 // What to expect after so many days.

@@ -19,7 +19,8 @@ using test::FingerprintOf;
 
 Subcohort SubcohortNumber(uint8_t number, protocol::Level reach = 0) {
   const ApplicationId id{static_cast<uint8_t>(number / 2)};
-  return {{id, profile::GpuModel::FromId(number % 2)}, protocol::IsReserved(id) ? protocol::Level{0} : reach};
+  return {{id, profile::GpuModel::FromId(number % 2)},
+          protocol::IsReserved(id) ? protocol::Level{0} : reach};
 }
 
 ReleasePlan PlanExactly(const Counts& counts, int64_t k, const profile::Layout& layout,
@@ -45,7 +46,8 @@ void CheckPlan(const ReleasePlan& plan, const Counts& counts, int64_t k, int64_t
   for (const ReleasePlan::Sum& sum : plan.sums) {
     const int64_t in_fleet = ReportsIn(sum.fleet.subcohorts, counts, fleet_parts);
     const int64_t in_application = ReportsIn(sum.application.subcohorts, counts, application_parts);
-    RC_ASSERT((sum.reports >= k && sum.reports == std::max(in_fleet, in_application)));
+    const int64_t in_sum = std::max(in_fleet, in_application);
+    RC_ASSERT((sum.reports >= k && (sum.reports == in_sum || (in_sum == 0 && sum.level == 2))));
     RC_ASSERT(sum.stands_for >= sum.reports);
     for (const Subcohort& source : sum.application.subcohorts)
       RC_ASSERT((source.cohort.application == sum.cohort.application && source.reach >= sum.level));
@@ -64,7 +66,8 @@ TEST(ReleasePlan, NothingSmallIsReleasedAndNoPartIsLostOrReleasedTwice) {
     const profile::Layout& layout = profile::Layout::Find(*rc::gen::element("standard", "compact"));
     Counts counts;
     for (protocol::Period period = 0; period < std::ssize(periods); ++period) {
-      for (const uint8_t report : periods[period]) ++counts.reports[SubcohortNumber(report % 32, report % 3)];
+      for (const uint8_t report : periods[period])
+        ++counts.reports[SubcohortNumber(report % 32, report % 3)];
       const ReleasePlan plan = PlanExactly(counts, k, layout, period);
       CheckPlan(plan, counts, k, std::ssize(periods[period]));
       counts = plan.left;
@@ -120,10 +123,25 @@ TEST(ReleasePlan, AnApplicationIsReleasedAtTheFirstLevelThatItFills) {
                                              "29: 3 on any, 24 of 30", "29: 4 on any, 30 of 30"));
 }
 
+TEST(ReleasePlan, OnlyAnApplicationThatWasNamedGetsACountOfItsOtherReports) {
+  Counts counts;
+  ReleasePlan plan;
+  for (protocol::Period period = 0; period < 30; ++period) {
+    counts.reports.insert({{SubcohortNumber(2), period == 3 ? 20 : 2}, {SubcohortNumber(4), 2}});
+    plan = PlanExactly(counts, 20, profile::Layout::Standard(), period);
+    counts = plan.left;
+  }
+  ASSERT_EQ(plan.sums.size(), 1);
+  EXPECT_EQ(plan.sums[0].cohort.application, ApplicationId{1});
+  EXPECT_EQ(plan.sums[0].stands_for, 58);
+  EXPECT_THAT(plan.sums[0].application.subcohorts, testing::IsEmpty());
+}
+
 TEST(ReleasePlan, DetailIsReleasedOnlyWhereItCanBeRead) {
   SeededRandom random(1);
-  const ReleasePlan plan = PlanRelease({.guarantee = protocol::Guarantee()}, 0,
-                                       {{{SubcohortNumber(2), 1000}, {SubcohortNumber(4), 200}}}, random);
+  const ReleasePlan plan =
+      PlanRelease({.guarantee = protocol::Guarantee()}, 0,
+                  {{{SubcohortNumber(2), 1000}, {SubcohortNumber(4), 200}}}, random);
   ASSERT_EQ(plan.sums.size(), 3);
   EXPECT_THAT(plan.sums[0].fleet.subcohorts, testing::ElementsAre(SubcohortNumber(4)));
   EXPECT_THAT(plan.sums[1].fleet.subcohorts, testing::ElementsAre(SubcohortNumber(2)));
@@ -147,12 +165,14 @@ TEST(Discovery, NeedsKReportsOfOneApplication) {
   SeededRandom random(1);
   const CatalogMatcher none({}, {});
   UnmatchedCounts unmatched;
-  unmatched[0] = {{FingerprintOf(1), 3}, {Altered(FingerprintOf(1), 0, 40), 2}, {FingerprintOf(2), 4}};
+  unmatched[0] = {
+      {FingerprintOf(1), 3}, {Altered(FingerprintOf(1), 0, 40), 2}, {FingerprintOf(2), 4}};
   const auto found = DiscoverApplications(unmatched, none, {.min_cohort = 5}, random);
   ASSERT_EQ(found.size(), 1);
   EXPECT_EQ(found[0].fingerprint, FingerprintOf(1));
   unmatched[0] = {{FingerprintOf(1), 20}, {FingerprintOf(2), 120}};
-  const auto noised = DiscoverApplications(unmatched, none, {.guarantee = protocol::Guarantee()}, random);
+  const auto noised =
+      DiscoverApplications(unmatched, none, {.guarantee = protocol::Guarantee()}, random);
   ASSERT_EQ(noised.size(), 1);
   EXPECT_EQ(noised[0].fingerprint, FingerprintOf(2));
 }

@@ -138,7 +138,7 @@ class MonthOfOneGpu {
 
   double RatioOf(const ReleasePlan::Sum& sum, uint8_t truth) const {
     double ratio = 0;
-    if (sum.level == protocol::kLastLevel) {
+    if (sum.level == protocol::kLastLevel && !sum.application.noise.empty()) {
       const uint8_t application = sum.cohort.application[0];
       const int sign = application == 1 ? 1 : -1;
       const int64_t own = std::ranges::count(reaches_, protocol::kLastLevel);

@@ -90,6 +90,8 @@ class Planner {
         plan_.sums.emplace_back(ReleasePlan::Sum{cohort, level, noised, noised});
     const bool is_named = task_->has_ladder() && !protocol::IsReserved(cohort.application);
     if (is_named) sum.application.subcohorts = subcohorts;
+    if (is_named && level < protocol::kLastLevel)
+      plan_.left.unreleased[{cohort.application, protocol::kLastLevel}].was_named = true;
     if (level == 0)
       Append(subcohorts,
              is_named && noised < noise_.detail_threshold ? unnamed_ : sum.fleet.subcohorts);
@@ -117,18 +119,20 @@ class Planner {
     }
     for (const auto& [cohort, outcome] : TestAll(cohorts, noise_.on_all_models.at(level))) {
       const Subcohorts& subcohorts = cohorts.at(cohort);
-      const int64_t unreleased =
-          level == 0 ? outcome.noised : TakeUnreleased(cohort.application, level);
+      const Unreleased rest =
+          level == 0 ? Unreleased{outcome.noised} : TakeUnreleased(cohort.application, level);
       if (outcome.has_passed) {
-        Release(cohort, level, outcome.noised, subcohorts).stands_for = unreleased;
+        Release(cohort, level, outcome.noised, subcohorts).stands_for = rest.reports;
       } else if (level == 0) {
         Append(subcohorts, unnamed_);
+      } else if (rest.was_named && rest.reports >= task_->min_cohort) {
+        plan_.sums.push_back({cohort, level, rest.reports, rest.reports});
       }
       if (level == protocol::kLastLevel) continue;
       Unreleased& above = plan_.left.unreleased[{cohort.application, level + 1}];
       above.periods += kLadder.at(level).periods;
       if (outcome.has_passed) continue;
-      above.reports += unreleased;
+      above.reports += rest.reports;
       for (const Subcohort& subcohort : subcohorts) {
         if (subcohort.reach > level) waiting_.at(level + 1)[cohort].push_back(subcohort);
       }
@@ -137,12 +141,12 @@ class Planner {
 
   // A period in which the application had no report gets its noise now. Otherwise the count's
   // spread would show in how many periods it had any.
-  int64_t TakeUnreleased(const protocol::ApplicationId& application, Level level) {
+  Unreleased TakeUnreleased(const protocol::ApplicationId& application, Level level) {
     Unreleased unreleased = plan_.left.unreleased[{application, level}];
     plan_.left.unreleased.erase({application, level});
     for (; unreleased.periods < kLadder.at(level).periods; ++unreleased.periods)
       unreleased.reports += gaussian_.Draw(noise_.on_all_models[0].sigma);
-    return unreleased.reports;
+    return unreleased;
   }
 
   void KeepWaiting(Level level) {

@@ -27,6 +27,8 @@ struct Unreleased {
   int64_t reports = 0;
   // The bucket's periods that are accounted for.
   int64_t periods = 0;
+  // Only at the last level: whether some release in the bucket has named the application.
+  bool was_named = false;
 };
 
 using UnreleasedCounts = std::map<std::pair<protocol::ApplicationId, protocol::Level>, Unreleased>;
@@ -75,9 +77,10 @@ std::optional<int64_t> ApplyTest(const CountTest& test, int64_t min_cohort, int6
 //
 // An application is released on one GPU model if it passes that test, and else on all models. If it
 // fails that too, its application parts wait for the end of a longer bucket, as far as their reach
-// allows. Fleet parts never wait: unless their application has enough reports for its detail to be
-// read, they join `other`. Idle and untraced reports pool only with their own kind: their kernel
-// histograms are zero, so in `other` they would fill the count and hide nobody.
+// allows. If it fails the last test after an earlier release, only the count of its other reports
+// is released. Fleet parts never wait: unless their application has enough reports for its detail
+// to be read, they join `other`. Idle and untraced reports pool only with their own kind: their
+// kernel histograms are zero, so in `other` they would fill the count and hide nobody.
 //
 // Beyond `max_cohorts`, those with the least noised counts are treated as if they had failed. That
 // depends on nothing but the tests' outcomes, and so costs no privacy.

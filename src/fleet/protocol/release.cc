@@ -22,10 +22,10 @@ Bytes TakePart(size_t bytes, ByteReader& in) {
 
 void RequirePossible(const ReleasedSum& sum, Period period) {
   const bool has_fleet_part = !sum.profile.empty();
-  const bool is_possible =
-      IsReserved(sum.cohort.application)
-          ? sum.level == 0 && has_fleet_part && sum.application_part.empty()
-          : !sum.application_part.empty() && sum.level <= (has_fleet_part ? 0 : kLastLevel);
+  const bool is_possible = IsReserved(sum.cohort.application)
+                               ? sum.level == 0 && has_fleet_part && sum.application_part.empty()
+                               : sum.level <= (has_fleet_part ? 0 : kLastLevel) &&
+                                     (!sum.application_part.empty() || sum.level == kLastLevel);
   if (!is_possible || kLadder.at(sum.level).LastOf(period) != period)
     Fail("the release has a sum that no aggregator makes");
 }

@@ -17,7 +17,9 @@ struct ReleasedSum {
   Cohort cohort;
   // Signed, like the slots, to leave room for noise.
   int64_t reports = 0;
-  // The fleet parts and the application parts, from schemes::Sum::Release(). One may be empty.
+  // The fleet parts and the application parts, from schemes::Sum::Release(). One may be empty; or
+  // both at the last level, which gives only the number of an application's reports in no other
+  // sum.
   Bytes profile;
   Bytes application_part;
   // Above 0, it holds what was carried in the bucket of this level that ends with the period.

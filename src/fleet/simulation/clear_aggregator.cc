@@ -101,6 +101,7 @@ int64_t ClearAggregator::Verify(const std::vector<CohortResult>& decrypted) {
   }
   size_t slots = 0;
   for (const CohortResult& result : decrypted) {
+    if (result.is_count_only() && result.quarantine.empty()) continue;
     if (!IsNear(task_, noise, result, expected[&result])) {
       Fail("a decrypted sum differs from the one made in the clear{}",
            noise.is_on() ? " by more than noise explains" : "");

@@ -8,7 +8,7 @@ namespace {
 constexpr int64_t kExactGpusPerWorkload = 50;
 constexpr int64_t kMostExactGpus = 2000;
 // Enough for errors of about two points, and for all of an application's histograms.
-constexpr int64_t kNoisedGpusPerWorkload = 420;
+constexpr int64_t kNoisedGpusPerWorkload = 425;
 constexpr int64_t kMostNoisedGpus = 8000;
 
 }  // namespace

@@ -8,7 +8,9 @@ using profile::GpuModel;
 Router::Router(const protocol::TaskParameters& task, protocol::Period period,
                std::span<const CohortResult> results)
     : has_ladder_(task.has_ladder()), period_(period) {
-  for (const CohortResult& result : results) results_[{result.cohort, result.level}] = &result;
+  for (const CohortResult& result : results) {
+    if (!result.is_count_only()) results_[{result.cohort, result.level}] = &result;
+  }
 }
 
 const CohortResult* Router::Find(const protocol::Cohort& cohort, protocol::Level level) const {

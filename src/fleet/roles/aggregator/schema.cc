@@ -61,7 +61,7 @@ constexpr auto kSqliteMigrations = std::to_array<std::string_view>({R"sql(
     reach INTEGER NOT NULL, reports INTEGER NOT NULL, application_sum BLOB NOT NULL) STRICT;
   CREATE TABLE unreleased (
     last_period INTEGER NOT NULL, application BLOB NOT NULL, level INTEGER NOT NULL,
-    reports INTEGER NOT NULL, periods INTEGER NOT NULL) STRICT;
+    reports INTEGER NOT NULL, periods INTEGER NOT NULL, was_named INTEGER NOT NULL) STRICT;
 )sql"});
 
 // toast_tuple_target keeps a sum within its row, and spares the attempt to compress it.
@@ -97,7 +97,7 @@ constexpr auto kPostgresMigrations = std::to_array<std::string_view>({R"sql(
     reach BIGINT NOT NULL, reports BIGINT NOT NULL, application_sum BYTEA NOT NULL);
   CREATE TABLE unreleased (
     last_period BIGINT NOT NULL, application BYTEA NOT NULL, level BIGINT NOT NULL,
-    reports BIGINT NOT NULL, periods BIGINT NOT NULL)
+    reports BIGINT NOT NULL, periods BIGINT NOT NULL, was_named BIGINT NOT NULL)
 )sql"});
 
 // "PNRA" and "PNRB"

@@ -22,7 +22,7 @@ constexpr auto kTables = std::to_array<Table>({
     {"unmatched", "period, fingerprint, reports, level"},
     {"partial_sums", "period, application, gpu, lane, reports, sum, reach, application_sum"},
     {"carried_sums", "last_period, application, level, reach, reports, application_sum"},
-    {"unreleased", "last_period, application, level, reports, periods"},
+    {"unreleased", "last_period, application, level, reports, periods, was_named"},
 });
 
 }  // namespace penrose::aggregator

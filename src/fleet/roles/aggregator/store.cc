@@ -260,12 +260,13 @@ PendingSums Store::Sums(Period period) {
                             .reports = rows.Integer(3),
                             .application = ToBytes(rows.Blob(4))});
   }
-  for (Rows rows = database_->Query(
-           "SELECT application, level, reports, periods FROM unreleased WHERE last_period >= ?1",
-           period);
+  for (Rows rows =
+           database_->Query("SELECT application, level, reports, periods, was_named FROM unreleased"
+                            " WHERE last_period >= ?1",
+                            period);
        rows.Next();) {
     pending.unreleased[{protocol::ToApplicationId(rows.Blob(0)), LevelIn(rows, 1)}] = {
-        rows.Integer(2), rows.Integer(3)};
+        rows.Integer(2), rows.Integer(3), rows.Integer(4) != 0};
   }
   return pending;
 }
@@ -282,9 +283,9 @@ void Store::Carry(Period period, const PendingSums& carried) {
   rows.clear();
   for (const auto& [key, count] : carried.unreleased) {
     rows.push_back({protocol::kLadder.at(key.second).LastOf(period), key.first, int64_t{key.second},
-                    count.reports, count.periods});
+                    count.reports, count.periods, int64_t{count.was_named ? 1 : 0}});
   }
-  database_->RunEach("INSERT INTO unreleased VALUES (?1, ?2, ?3, ?4, ?5)", rows, {});
+  database_->RunEach("INSERT INTO unreleased VALUES (?1, ?2, ?3, ?4, ?5, ?6)", rows, {});
 }
 
 void Store::DropCarriedThrough(Period period) {

@@ -75,7 +75,7 @@ std::vector<protocol::Period> ReadablePeriods(const Archive& archive) {
     for (const CohortResult& result : archive.results_of(*--first)) {
       const protocol::ApplicationId& id = result.cohort.application;
       ++sums;
-      if (!result.quarantine.empty() || !protocol::IsTraced(id)) continue;
+      if (!result.quarantine.empty() || result.is_count_only() || !protocol::IsTraced(id)) continue;
       Counts& counts = applications[archive.NameOf(id)];
       counts.reports += static_cast<double>(result.reports);
       ++counts.sums;

@@ -14,6 +14,10 @@ using profile::Histogram;
 // An assumption: SamplingModel::dispersion between the jobs of one application, which its few
 // reports cannot show.
 constexpr double kDispersionWithinApplication = 0.02;
+// Two more, both relative: the variance of one report's time, with a job's GPUs counted as one; and
+// that of the mean time of the reports that were not carried, around that of those that were.
+constexpr double kVarianceOfReportTime = 9;
+constexpr double kVarianceOfUncarriedTime = 0.1;
 
 double VarianceOf(const Histogram& histogram, int64_t sigma) {
   return std::pow(histogram.ToReports(sigma), 2);
@@ -60,7 +64,14 @@ Noisy PoolBuilder::TracedTimeBehind(const CohortResult& result) const {
   const Histogram& activity = task_.layout->application_part()->Named("activity");
   const Noisy time{activity.ToReports(activity.In(result.application_sums)[0]),
                    VarianceOf(activity, noise_.SigmaOf(activity, result.level))};
-  return result.level == 0 ? time : time * ReportsBehind(result) * ReportsIn(result).Inverse();
+  if (result.level == 0) return time;
+  const Noisy behind = ReportsBehind(result);
+  Noisy scaled = time * behind * ReportsIn(result).Inverse();
+  const auto reports = static_cast<double>(result.reports);
+  const double uncarried = 1 - (reports / std::max(behind.value, reports));
+  scaled.variance += scaled.value * scaled.value * uncarried *
+                     ((kVarianceOfReportTime / reports) + kVarianceOfUncarriedTime);
+  return scaled;
 }
 
 Contribution PoolBuilder::ClassesIn(const CohortResult& result) const {
@@ -151,16 +162,24 @@ void PoolBuilder::AddApplication(const CohortResult& result, protocol::Period fi
   const Histogram& time = task_.layout->Named("time");
   AddHistogram(time, ClassesIn(result));
   if (!result.sums.empty()) AddHistograms(result, &time);
+  reports_in_application_parts_ += static_cast<double>(result.reports);
+  AddCount(result, first, TracedTimeBehind(result) * Noisy{time_factor});
+}
+
+void PoolBuilder::AddCount(const CohortResult& result, protocol::Period first, const Noisy& time) {
   for (auto period = std::max(first, result.first_period()); period <= result.period; ++period)
     periods_.insert(period);
   reports_ += ReportsBehind(result);
-  reports_in_application_parts_ += static_cast<double>(result.reports);
-  held_[0] += TracedTimeBehind(result) * Noisy{time_factor};
+  held_[0] += time;
 }
 
 void PoolBuilder::SubtractApplication(const CohortResult& result, double time_factor) {
-  Contribution classes = ClassesIn(result);
-  const Noisy time = TracedTimeBehind(result) * Noisy{time_factor};
+  SubtractCount(result, TracedTimeBehind(result) * Noisy{time_factor}, result);
+}
+
+void PoolBuilder::SubtractCount(const CohortResult& result, const Noisy& time,
+                                const CohortResult& like) {
+  Contribution classes = ClassesIn(like);
   classes.weight = -time * Noisy{1 / classes.reports};
   classes.reports = 0;
   by_time_[IndexOf(task_.layout->Named("time"), *task_.layout)].Add(classes);

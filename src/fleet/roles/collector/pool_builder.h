@@ -31,10 +31,15 @@ class PoolBuilder {
   // histograms from its fleet parts if it has them. No period before `first` counts as covered.
   // The time is multiplied by `time_factor`.
   void AddApplication(const CohortResult& result, protocol::Period first, double time_factor);
+  // Takes the reports of a result that is only a count, and the time that they stand for.
+  void AddCount(const CohortResult& result, protocol::Period first, const Noisy& time);
   // For `other`, which has the fleet parts of these application parts: takes them out of its
   // classes, reports and traced time.
   void SubtractApplication(const CohortResult& result, double time_factor);
+  // The same for a count, whose classes are taken to be those of `like`.
+  void SubtractCount(const CohortResult& result, const Noisy& time, const CohortResult& like);
 
+  Noisy ReportsBehind(const CohortResult& result) const;
   Noisy reports() const { return reports_; }
   Noisy TimeOf(profile::Activity activity) const { return held_.at(static_cast<size_t>(activity)); }
   Noisy ActiveTime() const;
@@ -47,7 +52,6 @@ class PoolBuilder {
 
  private:
   Noisy ReportsIn(const CohortResult& result) const;
-  Noisy ReportsBehind(const CohortResult& result) const;
   Noisy TracedTimeBehind(const CohortResult& result) const;
   Contribution ClassesIn(const CohortResult& result) const;
   std::array<Noisy, profile::HeldTime::kKinds> HeldTimeIn(const CohortResult& result) const;

@@ -54,14 +54,33 @@ void Pooler::AddApplication(const std::string& name, const CohortResult& result,
                             double time_factor) {
   for (PoolBuilder* row : RowsOf(name, result.cohort.gpu.name()))
     row->AddApplication(result, first_, time_factor);
+  if (result.cohort.gpu == profile::GpuModel::Any()) latest_[name] = result;
   if (!result.sums.empty()) return;
   for (PoolBuilder* other : RowsOfOther()) other->SubtractApplication(result, time_factor);
+}
+
+// Without it, an application that passes in only some buckets would show only their hours.
+void Pooler::AddCount(const std::string& name, const CohortResult& result) {
+  const auto like = latest_.find(name);
+  if (like == latest_.end()) return;
+  const std::array rows = RowsOf(name, result.cohort.gpu.name());
+  const PoolBuilder& so_far = *rows.back();
+  if (so_far.reports().value < 1) return;
+  const Noisy time_per_report = so_far.TimeOf(Activity::kTraced) * so_far.reports().Inverse();
+  Noisy time = time_per_report * so_far.ReportsBehind(result);
+  // It shares the noise of the time so far.
+  time.variance +=
+      2 * so_far.ReportsBehind(result).value * so_far.reports().value * time_per_report.variance;
+  for (PoolBuilder* row : rows) row->AddCount(result, first_, time);
+  for (PoolBuilder* other : RowsOfOther()) other->SubtractCount(result, time, like->second);
 }
 
 void Pooler::Add(const std::string& name, const CohortResult& result) {
   const protocol::ApplicationId& id = result.cohort.application;
   const std::string gpu(result.cohort.gpu.name());
-  if (result.level > 0) {
+  if (result.level > 0 && result.is_count_only()) {
+    counts_.emplace(name, result);
+  } else if (result.level > 0) {
     carried_[name].push_back(result);
   } else if (task_.has_ladder() && !protocol::IsReserved(id)) {
     AddApplication(name, result, 1);
@@ -87,7 +106,7 @@ double Pooler::FactorOnCarriedTime() const {
   for (const auto& [name, results] : carried_) {
     for (const CohortResult& result : results) all.AddApplication(result, first_, 1);
   }
-  if (!all.TimeOf(Activity::kTraced).IsClearlyPositive() ||
+  if (all.TimeOf(Activity::kTraced).value <= 0 || all.reports().value <= 0 ||
       !other->second.reports().IsClearlyPositive())
     return 1;
   const auto time_per_report = [](const PoolBuilder& pool) {
@@ -153,6 +172,7 @@ Pools Pooler::Finish() {
   for (const auto& [name, results] : carried_) {
     for (const CohortResult& result : results) AddApplication(name, result, time_factor);
   }
+  for (const auto& [name, result] : counts_) AddCount(name, result);
   const SamplingModel sampling = fleet_.EstimateSampling(last_ - first_ + 1);
   Pool fleet = fleet_.Finish("fleet", "any", fleet_.ActiveTime(), sampling);
   fleet.gpu_hours_share = fleet.gpu_hours > 0 ? 1 : 0;

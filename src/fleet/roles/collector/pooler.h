@@ -36,6 +36,7 @@ class Pooler {
   std::array<PoolBuilder*, 2> RowsOf(const std::string& name, std::string_view gpu);
   std::array<PoolBuilder*, 2> RowsOfOther();
   void AddApplication(const std::string& name, const CohortResult& result, double time_factor);
+  void AddCount(const std::string& name, const CohortResult& result);
   double FactorOnCarriedTime() const;
   std::optional<Noisy> Scale() const;
   Noisy TimeOfRow(const std::string& name, const PoolBuilder& row,
@@ -52,8 +53,11 @@ class Pooler {
   Builders applications_;
   Builders by_name_;
   Builders by_gpu_;
-  // Carried sums, by name. They are added last.
+  // By name. Carried sums are added last, and then counts, which are like the latest sum on all
+  // models.
   std::map<std::string, std::vector<CohortResult>> carried_;
+  std::multimap<std::string, CohortResult> counts_;
+  std::map<std::string, CohortResult> latest_;
 };
 
 }  // namespace penrose::collector

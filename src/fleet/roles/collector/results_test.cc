@@ -12,12 +12,13 @@ using testing::DoubleNear;
 using testing::Pair;
 
 // An exact task with a ladder. In each of the periods 6 to 11, 20 GPUs run a traced job of class 0
-// for half of the period, and 20 one of class 1 for a quarter. Only the first is an application with
-// a release: one carried sum, which holds a quarter of its reports. 60 more GPUs run untraced jobs
-// all the time, three quarters of which were not drawn.
+// for half of the period, and 20 one of class 1 for a quarter. Only the first is an application
+// with a release: one carried sum, which holds a quarter of its reports. 60 more GPUs run untraced
+// jobs all the time, three quarters of which were not drawn.
 class PooledLadder : public testing::Test {
  protected:
-  static profile::ReportParts PartsOf(const profile::HeldTime& held, std::optional<size_t> kernel_class) {
+  static profile::ReportParts PartsOf(const profile::HeldTime& held,
+                                      std::optional<size_t> kernel_class) {
     const profile::Layout& layout = profile::Layout::Standard();
     profile::Profile slots(layout.slots());
     profile::SetActivity(layout, held, 1, slots);
@@ -25,7 +26,8 @@ class PooledLadder : public testing::Test {
     return profile::PartsOf(layout, slots);
   }
 
-  static profile::Profile Sum(int64_t copies, profile::Profile first, const profile::Profile& second = {}) {
+  static profile::Profile Sum(int64_t copies, profile::Profile first,
+                              const profile::Profile& second = {}) {
     for (size_t slot = 0; slot < first.size(); ++slot)
       first[slot] = copies * (first[slot] + (second.empty() ? 0 : second[slot]));
     return first;
@@ -37,8 +39,13 @@ class PooledLadder : public testing::Test {
     const auto rare = PartsOf(profile::HeldTime::Only(Activity::kTraced, 0.25), 1);
     std::vector<CohortResult> results = {
         {period, {protocol::kOtherApplication, any}, 40, Sum(20, named.fleet, rare.fleet)},
-        {period, {protocol::kUntracedApplication, any}, 60, Sum(60, PartsOf({{0, 0, 0.75, 0.25}}, {}).fleet)}};
-    if (period == 11) results.push_back({period, {{1}, any}, 30, {}, "", Sum(30, named.application), 1, 120});
+        {period,
+         {protocol::kUntracedApplication, any},
+         60,
+         Sum(60, PartsOf({{0, 0, 0.75, 0.25}}, {}).fleet)}};
+    if (period == 11)
+      results.push_back({period, {{1}, any}, 30, {}, "", Sum(30, named.application), 1, 120});
+    if (period == 29) results.push_back({period, {{1}, any}, 20, {}, "", {}, 2, 20});
     return results;
   }
 
@@ -48,27 +55,38 @@ class PooledLadder : public testing::Test {
     return days;
   }
 
-  Archive archive{test::NewTask(protocol::TaskParameters()), {{{1}, "named"}}, {6, 7, 8, 9, 10, 11}, ResultsOf};
+  Archive archive{
+      test::NewTask(protocol::TaskParameters()), {{{1}, "named"}}, {6, 7, 8, 9, 10, 11}, ResultsOf};
 };
 
 TEST_F(PooledLadder, RowsAddUpToTheFleetAndJobsThatWereNotDrawnAreEstimated) {
   const Results results = PoolResults(archive, archive.periods);
   EXPECT_DOUBLE_EQ(results.fleet.gpu_hours / 24, 450);
-  EXPECT_THAT(DaysByName(results),
-              testing::ElementsAre(Pair("named", DoubleNear(240, 1e-9)), Pair("other", DoubleNear(120, 1e-9)),
-                                   Pair("untraced", DoubleNear(90, 1e-9))));
+  EXPECT_THAT(DaysByName(results), testing::ElementsAre(Pair("named", DoubleNear(240, 1e-9)),
+                                                        Pair("other", DoubleNear(120, 1e-9)),
+                                                        Pair("untraced", DoubleNear(90, 1e-9))));
   EXPECT_DOUBLE_EQ(results.fleet.time_by_class[0].share, 2 / 3.0);
   const Pool& named = results.by_name.at(0);
-  EXPECT_EQ(std::tuple(named.reports, named.measured_by.at("time"), named.periods), std::tuple(120, 30, 6));
+  EXPECT_EQ(std::tuple(named.reports, named.measured_by.at("time"), named.periods),
+            std::tuple(120, 30, 6));
   EXPECT_EQ(named.time_by_class[0].share, 1);
   const Pool& other = results.by_name.at(1);
   EXPECT_EQ(other.reports, 120);
   EXPECT_NEAR(other.time_by_class[1].share, 1, 1e-9);
 }
 
+TEST_F(PooledLadder, ACountAddsTheHoursOfReportsThatNoSumStandsFor) {
+  archive.periods.push_back(29);
+  EXPECT_THAT(DaysByName(PoolResults(archive, archive.periods)),
+              testing::ElementsAre(Pair("named", DoubleNear(280, 1e-9)),
+                                   Pair("other", DoubleNear(140, 1e-9)),
+                                   Pair("untraced", DoubleNear(105, 1e-9))));
+}
+
 TEST_F(PooledLadder, ACarriedSumCountsOnlyInASpanThatHoldsItsBucket) {
   EXPECT_THAT(DaysByName(PoolResults(archive, {9, 10, 11})),
-              testing::ElementsAre(Pair("other", DoubleNear(180, 1e-9)), Pair("untraced", DoubleNear(45, 1e-9))));
+              testing::ElementsAre(Pair("other", DoubleNear(180, 1e-9)),
+                                   Pair("untraced", DoubleNear(45, 1e-9))));
   // The fleet began within the bucket.
   archive.periods = {9, 10, 11};
   EXPECT_TRUE(DaysByName(PoolResults(archive, archive.periods)).contains("named"));

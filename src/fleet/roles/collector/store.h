@@ -22,6 +22,7 @@ struct CohortResult {
   protocol::Level level = 0;
   int64_t stands_for = 0;
 
+  bool is_count_only() const { return sums.empty() && application_sums.empty(); }
   // Its reports are from this period to `period`.
   protocol::Period first_period() const { return protocol::kLadder.at(level).FirstOf(period); }
 };
