@@ -1,19 +1,41 @@
-// Each report fills a slot of its own, so that in a released sum a 2 proves double counting, and a 0
-// loss. $PENROSE_FAULTS is the least number of faults on each database, and $PENROSE_SEED picks them.
+// Each report fills a slot of its own in its fleet part, so that in a released sum a 2 proves double counting, and a 0
+// loss. That says which reports counted; the ladder's rules then say which application parts each sum must be made of.
+// $PENROSE_FAULTS is the least number of faults on each database, and $PENROSE_SEED picks them.
 import assert from "node:assert/strict";
+import crypto from "node:crypto";
 import { once } from "node:events";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { decodeRelease, decryptSlots } from "../system/peer.mjs";
-import { AGGREGATORS, REPORTS_EACH, Rig, SENDERS } from "./rig.mjs";
+import { LADDER, decodeRelease, decryptSlots } from "../system/peer.mjs";
+import { AGGREGATORS, MIN_COHORT, REPORTS, Rig } from "./rig.mjs";
 
 const FAULTS = Number(process.env.PENROSE_FAULTS ?? 30);
 const SEED = Number(process.env.PENROSE_SEED ?? 1);
+// After these, and one of each kind, a period's reports are left in peace until it closes.
+const FAULTS_A_PERIOD = Math.min(FAULTS / 5, 30);
 const DAY = 86400;
+// These four are as in sender.cc.
 const UNIT = 2 ** 30;
-// Even and odd slots are of two applications. So many of each pass the threshold, whatever the noise.
-const ENOUGH_REPORTS = 16;
+const MARK_UNIT = 2 ** 22;
+const FIRST_OWN_SLOT = 34;
+const CLASSES = 18;
+// So many reports pass every level's test, whatever the noise.
+const ENOUGH_REPORTS = MIN_COHORT + 13;
+const TOO_FEW = MIN_COHORT - 1;
+
+// Periods take turns at these reports by application; the rest are of a new one, and fill `other`. The first three
+// have their place in a bucket of 30. So `weekly` passes at the end of six periods, in one that has no reports, and
+// `monthly` fails there and passes at the end of the 30.
+const TURNS = [
+  { place: 21, reports: { weekly: TOO_FEW, monthly: TOO_FEW } },
+  { place: 22, reports: { weekly: TOO_FEW }, isCutShort: true },
+  { place: 29, reports: { daily: 36, monthly: TOO_FEW } },
+];
+// Of an application's reports in a period. The others reach the last level.
+const SHORT_REACHES = [0, 1, 1];
+
+const total = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
 function seeded(seed) {
   let state = BigInt(seed);
@@ -92,8 +114,10 @@ function faultsOf(rig, random) {
 
 class Trial {
   struck = {};
-  // By period: the slots that were acknowledged, and every version of the release that anyone was given.
-  acknowledged = new Map();
+  // The id and the fingerprint of each application, by name.
+  catalog = {};
+  // By period: its reports, and every version of the release that anyone was given.
+  reports = new Map();
   releases = new Map();
   #deck = [];
 
@@ -102,9 +126,27 @@ class Trial {
     rig.links.aggregator.on("answer", (answer) => this.#note(answer));
   }
 
-  get isLongEnough() {
-    return Object.values(this.struck).reduce((a, b) => a + b, 0) >= FAULTS && Object.keys(this.faults).every((kind) => this.struck[kind]);
+  get missingKinds() { return Object.keys(this.faults).filter((kind) => !this.struck[kind]); }
+  get isLongEnough() { return total(Object.values(this.struck)) >= FAULTS && this.missingKinds.length === 0; }
+
+  async fillCatalog() {
+    const { fleet } = this.rig;
+    for (const name of new Set(TURNS.flatMap(({ reports }) => Object.keys(reports)))) {
+      const trace = fleet.trace(`${name}.json`, [name]);
+      assert.equal((await fleet.json("catalog", "add", name, trace)).published, true);
+      this.catalog[name] = { fingerprint: (await fleet.json("preview", trace)).visible.fingerprint };
+    }
+    for (const { name, id } of (await fleet.json("catalog", "list")).applications) this.catalog[name].id = id;
   }
+
+  #plan(period, counts) {
+    const named = Object.entries(counts).flatMap(([name, length]) =>
+      Array.from({ length }, (_, i) => ({ name, reach: SHORT_REACHES[i] ?? 2, fingerprint: this.catalog[name].fingerprint })));
+    const unknown = { reach: 2, fingerprint: crypto.randomBytes(512).toString("hex") };
+    return Array.from({ length: REPORTS }, (_, number) => ({ ...named[number] ?? unknown, period, number }));
+  }
+
+  passDaysUntil(place) { this.rig.passDays((30 + place - this.rig.fleet.openPeriod % 30) % 30); }
 
   #note({ headers, body }) {
     if (headers["content-type"] !== "application/x-penrose-release") return null;
@@ -130,52 +172,103 @@ class Trial {
     assert.fail(`${name} never released period ${period}: ${this.rig.fleet.logs[name]}`);
   }
 
-  async runPeriod(isCutShort) {
+  /** Asks an aggregator for every release, until it has no more. */
+  async awaitAllReleases(name) {
+    for (let tries = 0, after = -1; ; tries += 1) {
+      const answer = await this.rig.fleet.fetchRelease(after, name);
+      if (answer.status === 204) return;
+      assert.ok(tries < 2400, `${name} never gave all its releases`);
+      if (answer.status === 200) after = this.#note(answer); else await sleep(25);
+    }
+  }
+
+  async runPeriod({ reports: counts, isCutShort = false }) {
     const { rig } = this;
     const period = rig.fleet.openPeriod;
-    const slots = new Set();
+    const reports = this.#plan(period, counts);
     const refusals = [];
-    this.acknowledged.set(period, slots);
-    rig.startSenders(period, (line) => {
-      const [state, slot] = line.split(" ");
-      if (state === "sent") slots.add(Number(slot));
+    this.reports.set(period, reports);
+    rig.startSenders(period, reports, (line) => {
+      const [state, number, reach] = line.split(" ");
+      // An agent that fails while it seals a report may lower its reach.
+      reports[number].sealedReach = Number(reach);
+      reports[number].isAcknowledged ||= state === "sent";
       if (state === "refused" || (state === "expired" && !isCutShort)) refusals.push(line);
     });
-    const isScarce = (parity) => [...slots].filter((slot) => slot % 2 === parity).length < ENOUGH_REPORTS;
-    const goesOn = () => (isCutShort ? [0, 1].some(isScarce) : rig.senders.some(({ isDone }) => !isDone));
+    const acknowledged = () => reports.filter(({ isAcknowledged }) => isAcknowledged);
+    const isScarce = () => acknowledged().length < ENOUGH_REPORTS ||
+      acknowledged().filter(({ name, sealedReach }) => name && sealedReach > 0).length < ENOUGH_REPORTS - TOO_FEW;
+    const goesOn = () => rig.senders.some(({ isDone }) => !isDone) && (!isCutShort || isScarce());
     for (let faults = 0; goesOn(); faults += 1) {
-      assert.ok(faults < 300, "the reports do not get through");
-      await this.strike();
+      assert.ok(faults < 3000, "the reports do not get through");
+      if (faults < FAULTS_A_PERIOD) await this.strike();
+      else await (this.missingKinds.length > 0 ? this.strike(this.missingKinds[Math.floor(this.random() * this.missingKinds.length)]) : sleep(40));
     }
     // Reports that are under way now race the close, in which both aggregators race too.
-    if (isCutShort && !rig.postgres) rig.skew("rival", DAY); else rig.passDay();
+    if (isCutShort && !rig.postgres) rig.skew("rival", DAY); else rig.passDays(1);
     const released = Promise.all(AGGREGATORS.map((name) => this.awaitRelease(name, period)));
     released.catch(() => {});
     await this.strike("SIGKILL of both aggregators");
     if (isCutShort && !rig.postgres) {
       rig.skew("rival", 0);
       await this.strike();
-      rig.passDay();
+      rig.passDays(1);
     }
     for (let i = 0; i < 3; i += 1) await this.strike();
     await Promise.all([released, ...rig.senders.map(({ finished }) => finished)]);
     assert.deepEqual(refusals, []);
-    if (!isCutShort) assert.equal(slots.size, SENDERS * REPORTS_EACH);
+    if (!isCutShort) assert.equal(acknowledged().length, REPORTS);
   }
 
-  /** Returns the number of reports that counted though no acknowledgement got through. */
-  verify(period) {
+  /** Without those that are only a count. */
+  #sumsOf(period) {
+    const [first, ...others] = this.releases.get(period) ?? [];
+    assert.equal(others.length, 0, `period ${period} was released twice`);
+    return first ? decodeRelease(Buffer.from(first, "hex")).filter((sum) => sum.ciphertexts.length + sum.applicationPart.length > 0) : [];
+  }
+
+  #decrypt(ciphertexts, unit) {
     const { fleet } = this.rig;
-    const versions = [...this.releases.get(period)];
-    assert.equal(versions.length, 1, `period ${period} was released twice`);
-    const sums = decodeRelease(Buffer.from(versions[0], "hex")).map(({ ciphertexts }) =>
-      decryptSlots(fleet.task, fleet.read("collector/paillier.key"), ciphertexts));
-    assert.ok(sums[0].some((value) => value % UNIT !== 0), "the release has no noise");
-    const counts = sums[0].map((_, slot) => Math.round(sums.reduce((total, slots) => total + slots[slot], 0) / UNIT) || 0);
-    const slots = this.acknowledged.get(period);
-    const allowed = (slot) => (slots.has(slot) ? [1] : [0, slot < SENDERS * REPORTS_EACH ? 1 : 0]);
-    assert.deepEqual([...counts.entries()].filter(([slot, count]) => !allowed(slot).includes(count)), [], `[slot, count] in period ${period}`);
-    return counts.filter((count, slot) => count === 1 && !slots.has(slot)).length;
+    const slots = decryptSlots(fleet.task, fleet.read("collector/paillier.key"), ciphertexts);
+    assert.ok(slots.length === 0 || slots.some((value) => value % unit !== 0), "the release has no noise");
+    return slots.map((value) => Math.round(value / unit) || 0);
+  }
+
+  /** Returns the reports that counted, which may be more than were acknowledged. */
+  verifyFleetParts(period) {
+    const sums = this.#sumsOf(period).map(({ ciphertexts }) => this.#decrypt(ciphertexts, UNIT).slice(FIRST_OWN_SLOT));
+    const reports = this.reports.get(period) ?? [];
+    const counts = Array.from({ length: Math.max(REPORTS, ...sums.map(({ length }) => length)) }, (_, i) => total(sums.map((slots) => slots[i] ?? 0)));
+    const allowed = (number) => (reports[number]?.isAcknowledged ? [1] : [0, number < reports.length ? 1 : 0]);
+    assert.deepEqual([...counts.entries()].filter(([number, count]) => !allowed(number).includes(count)), [], `[report, count] in period ${period}`);
+    return reports.filter(({ number }) => counts[number] === 1);
+  }
+
+  /** Takes an application's reports up the ladder beside its releases. Returns "LEVEL/REACH" for the parts that were released. */
+  verifyApplicationParts(name, counted) {
+    const waiting = LADDER.map(() => []);
+    const released = new Set();
+    for (let period = Math.min(...this.reports.keys()); period < this.rig.fleet.openPeriod; period += 1) {
+      waiting[0] = counted.filter((report) => report.name === name && report.period === period);
+      const sums = this.#sumsOf(period).filter(({ application }) => application === this.catalog[name].id);
+      for (const [level, length] of LADDER.entries()) {
+        const where = `${name} in period ${period} at level ${level}`;
+        const due = (period + 1) % length === 0 ? waiting[level].splice(0) : [];
+        const [sum, ...more] = sums.filter((each) => each.level === level);
+        assert.ok(more.length === 0 && (sum ? due.length >= MIN_COHORT : due.length < ENOUGH_REPORTS), `${where}, with ${due.length} reports due`);
+        if (!sum) {
+          waiting[level + 1]?.push(...due.filter(({ sealedReach }) => sealedReach > level));
+          continue;
+        }
+        const expected = [...Array(CLASSES).fill(0), due.length * UNIT / MARK_UNIT];
+        for (const report of due) {
+          expected[(report.period + report.number) % CLASSES] += 1 + report.number;
+          released.add(`${level}/${report.sealedReach}`);
+        }
+        assert.deepEqual(this.#decrypt(sum.applicationPart, MARK_UNIT).slice(0, expected.length), expected, where);
+      }
+    }
+    return [...released];
   }
 
   /** The collector sets these sums aside as implausible, which lists each once. */
@@ -183,25 +276,31 @@ class Trial {
     const { fleet } = this.rig;
     await fleet.stop("collector");
     await fleet.json("collector", "--once");
-    const expected = [...this.releases].flatMap(([period, [hex]]) => decodeRelease(Buffer.from(hex, "hex")).map(() => period));
+    const expected = [...this.releases.keys()].sort((a, b) => a - b).flatMap((period) => this.#sumsOf(period).map(() => period));
     assert.deepEqual((await fleet.json("export")).quarantined.map(({ period }) => period), expected);
   }
 }
 
 for (const database of ["SQLite", "PostgreSQL"]) {
-  test(`on ${database}, faults lose nothing acknowledged, count nothing twice and release no period twice`, async (context) => {
+  test(`on ${database}, faults lose nothing acknowledged, count nothing twice and release no period or carried sum twice`, async (context) => {
     const rig = await Rig.create(database === "PostgreSQL", seeded(SEED + 1));
     try {
       await rig.open();
       const trial = new Trial(rig, seeded(SEED));
-      for (let periods = 0; periods < 2 || !trial.isLongEnough; periods += 1) await trial.runPeriod(periods % 2 === 1);
-      const periods = [...trial.acknowledged.keys()];
-      for (const period of periods) await Promise.all(AGGREGATORS.map((name) => trial.awaitRelease(name, period)));
+      await trial.fillCatalog();
+      for (let turn = 0; turn < TURNS.length || !trial.isLongEnough; turn += 1) {
+        if (turn < TURNS.length) trial.passDaysUntil(TURNS[turn].place);
+        await trial.runPeriod(TURNS[turn % TURNS.length]);
+      }
+      trial.passDaysUntil(0);
+      for (const name of AGGREGATORS) await trial.awaitAllReleases(name);
       await trial.verifyCollector();
-      const total = (numbers) => numbers.reduce((a, b) => a + b, 0);
-      const unacknowledged = total(periods.map((period) => trial.verify(period)));
-      context.diagnostic(`${total(Object.values(trial.struck))} faults, ${periods.length} periods, ` +
-        `${total([...trial.acknowledged.values()].map(({ size }) => size))} reports acknowledged, ${unacknowledged} more counted`);
+      const counted = [...new Set([...trial.reports.keys(), ...trial.releases.keys()])].flatMap((period) => trial.verifyFleetParts(period));
+      const released = Object.keys(trial.catalog).flatMap((name) => trial.verifyApplicationParts(name, counted));
+      assert.deepEqual([...new Set(released)].sort(), ["0/0", "0/1", "0/2", "1/1", "1/2", "2/2"]);
+      const acknowledged = counted.filter(({ isAcknowledged }) => isAcknowledged).length;
+      context.diagnostic(`${total(Object.values(trial.struck))} faults, ${trial.reports.size} periods, ` +
+        `${acknowledged} reports acknowledged, ${counted.length - acknowledged} more counted`);
       context.diagnostic(JSON.stringify(trial.struck));
     } finally {
       await rig.close();

@@ -11,8 +11,9 @@ import { Postgres, urlOf } from "../system/postgres.mjs";
 import { DatabaseLink, HttpLink } from "./links.mjs";
 
 export const AGGREGATORS = ["aggregator", "rival"];
-export const SENDERS = 3;
-export const REPORTS_EACH = 24;
+export const REPORTS = 72;
+export const MIN_COHORT = 24;
+const SENDERS = 3;
 const helpers = path.join(path.dirname(program), "../tests");
 const ROLES = { issuer: "issuer", aggregator: "aggregator", rival: "aggregator", relay: "relay", collector: "collector" };
 
@@ -20,8 +21,8 @@ const ROLES = { issuer: "issuer", aggregator: "aggregator", rival: "aggregator",
 class Sender {
   isDone = false;
 
-  constructor(rig, period, number, heard) {
-    const args = [rig.fleet.dir, newFolder(), period, number * REPORTS_EACH, REPORTS_EACH].map(String);
+  constructor(rig, period, reports, heard) {
+    const args = [rig.fleet.dir, newFolder(), period, ...reports.flatMap(({ number, reach, fingerprint }) => [number, reach, fingerprint])].map(String);
     this.finished = (async () => {
       while (!this.isDone && !rig.isClosed) {
         this.child = spawn(path.join(helpers, "fault_sender"), args, { env: rig.envOf("agent"), stdio: ["ignore", "pipe", "ignore"] });
@@ -42,8 +43,8 @@ export class Rig {
   static async create(usesPostgres, random) {
     const rig = new Rig();
     // The quota is exact, so a token that a fault wasted would leave a report unsent.
-    const fleet = (rig.fleet = await Fleet.create("--epsilon", "100", "--min-cohort", "1", "--admission", "tokens",
-      "--layout", "full", "--gpus", String(SENDERS * REPORTS_EACH), "--period", "1d"));
+    const fleet = (rig.fleet = await Fleet.create("--epsilon", "100", "--min-cohort", String(MIN_COHORT), "--admission", "tokens",
+      "--gpus", String(REPORTS), "--period", "1d"));
     rig.postgres = usesPostgres ? new Postgres() : null;
     // The database's user must be able to read the clocks and the library.
     rig.folder = rig.postgres?.folder ?? fleet.folder;
@@ -62,6 +63,7 @@ export class Rig {
       this.databaseLink = new DatabaseLink(postgres, fleet.folder);
       fleet.set("aggregator", { database: urlOf(fleet.folder) });
     }
+    fleet.set("aggregator", { release_days: 365 });
     fleet.set("collector", { poll_seconds: 1 });
     for (const link of Object.values(this.links)) await link.open();
     for (const name of Object.keys(ROLES)) await this.start(name);
@@ -97,8 +99,8 @@ export class Rig {
     }
   }
 
-  startSenders(period, heard) {
-    this.senders = Array.from({ length: SENDERS }, (_, number) => new Sender(this, period, number, heard));
+  startSenders(period, reports, heard) {
+    this.senders = Array.from({ length: SENDERS }, (_, i) => new Sender(this, period, reports.filter(({ number }) => number % SENDERS === i), heard));
   }
 
   skew(name, seconds) {
@@ -106,8 +108,8 @@ export class Rig {
     this.fleet.setClock(this.envOf(name).FAKETIME_TIMESTAMP_FILE, seconds);
   }
 
-  passDay() {
-    this.fleet.passDays(1);
+  passDays(days) {
+    this.fleet.passDays(days);
     for (const [name, seconds] of Object.entries(this.#skews)) this.skew(name, seconds);
   }
 

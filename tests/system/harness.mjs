@@ -110,6 +110,10 @@ export class Fleet {
   dir = path.join(this.folder, "fleet");
   /** @type {Record<string, any>} */
   servers = {};
+  /** @type {any} */
+  task;
+  /** What `init` says of the noise. @type {any} */
+  forecast;
   logs = { issuer: "", aggregator: "", relay: "", collector: "" };
   // Half a day from either end of a period.
   #offset = DAY / 2 - (Math.floor(Date.now() / 1000) % DAY);
@@ -123,7 +127,7 @@ export class Fleet {
     const unlessGiven = [["--epsilon", "off"], ["--admission", "open"]].filter(([name]) => !options.includes(name)).flat();
     const fleet = new Fleet();
     fleet.passDays(0);
-    fleet.task = parsed(await fleet.run("init", fleet.dir, "--json", ...options, ...unlessGiven)).task;
+    ({ task: fleet.task, noise: fleet.forecast } = parsed(await fleet.run("init", fleet.dir, "--json", ...options, ...unlessGiven)));
     return fleet;
   }
 
@@ -150,6 +154,9 @@ export class Fleet {
     this.#offset += days * DAY;
     this.setClock(this.env.FAKETIME_TIMESTAMP_FILE);
   }
+
+  /** Goes forward until the open period has this place, from 0, in a bucket of 30. */
+  passDaysUntil(place) { this.passDays((30 + place - this.openPeriod % 30) % 30); }
 
   /** Makes `file` a clock for libfaketime that is `skew` seconds ahead of the fleet's. */
   setClock(file, skew = 0) {

@@ -1,26 +1,94 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { Fleet, slotsOf, summary, times } from "./harness.mjs";
+import { Fleet, MASS, slotsOf, summary, times } from "./harness.mjs";
 import * as peer from "./peer.mjs";
 
-const H100 = 14;
+const plus = (...lists) => lists[0].map((_, i) => lists.reduce((sum, slots) => sum + slots[i], 0));
 
-test("paillier-bigint decrypts the aggregator's sum of our reports", () =>
+/** What follows the slots in the last ciphertext must be zero. */
+function assertDecryptsTo(fleet, ciphertexts, slots) {
+  const decrypted = peer.decryptSlots(fleet.task, fleet.read("collector/paillier.key"), ciphertexts);
+  assert.equal(decrypted.length, 76 * Math.ceil(slots.length / 76));
+  assert.deepEqual(decrypted, decrypted.map((_, i) => slots[i] ?? 0));
+}
+
+/** Submits three runs of one application, ends the period, and returns their previews and the only sum. */
+async function sumOfThree(fleet) {
+  assert.equal(peer.taskId(fleet.task), fleet.task.id);
+  const traces = [3, 70, 9000].map((duration) => fleet.trace(`${duration}.json`, ["sgemm", "relu"], duration));
+  await fleet.json("catalog", "add", "a", traces[0]);
+  const previews = await Promise.all(traces.map((trace) => fleet.json("preview", trace)));
+  await fleet.json("submit", ...traces);
+  fleet.passDays(1);
+  const [sum, ...more] = peer.decodeRelease((await fleet.fetchRelease()).body);
+  assert.deepEqual([sum.period, sum.gpu, sum.reports, more], [previews[0].visible.period, peer.H100, 3, []]);
+  return { previews, sum };
+}
+
+test("paillier-bigint decrypts the aggregator's sum of our reports, in version 1", () =>
+  Fleet.running(["--min-cohort", "3", "--layout", "full"], async (fleet) => {
+    const { previews, sum } = await sumOfThree(fleet);
+    assertDecryptsTo(fleet, sum.ciphertexts, plus(...previews.map(slotsOf)));
+  }));
+
+test("and in version 2 both parts, of a report and of the sum", () =>
   Fleet.running(["--min-cohort", "3"], async (fleet) => {
-    assert.equal(peer.taskId(fleet.task), fleet.task.id);
-    const traces = [3, 70, 9000].map((duration) => fleet.trace(`${duration}.json`, ["sgemm", "relu"], duration));
-    const clear = [];
-    for (const trace of traces) clear.push(slotsOf(await fleet.json("preview", trace)));
-    await fleet.json("submit", ...traces);
-    fleet.passDays(1);
+    const tapped = await fleet.tap("relay");
+    const { previews, sum } = await sumOfThree(fleet);
+    const parts = previews.map(peer.partsOf);
+    assert.deepEqual([fleet.task.version, sum.level, sum.standsFor], [2, 0, 3]);
+    assertDecryptsTo(fleet, sum.ciphertexts, plus(...parts.map((part) => part.fleet)));
+    assertDecryptsTo(fleet, sum.applicationPart, plus(...parts.map((part) => part.application)));
 
+    const { message } = await peer.decapsulate(peer.hex(fleet.read("aggregator/gateway.key")), tapped.requests()[0].body);
+    const report = peer.decodeReport(Buffer.from(await peer.decodeBinaryRequest(message).arrayBuffer()));
+    // `submit` cannot know which GPU a recording is of, so its reports are never carried.
+    assert.deepEqual([report.version, report.task, report.fingerprint, report.reach], [2, fleet.task.id, previews[0].visible.fingerprint, 0]);
+    assertDecryptsTo(fleet, report.applicationPart, parts[0].application);
+  }));
+
+test("reports of version 2 that we did not build wait for the end of six periods, as far as they reach", () =>
+  Fleet.running(["--min-cohort", "3"], async (fleet) => {
+    fleet.passDaysUntil(2);
+    const first = fleet.openPeriod;
+    const trace = fleet.trace("a.json", ["sgemm", "softmax"]);
+    await fleet.json("catalog", "add", "a", trace);
+    const preview = await fleet.json("preview", trace);
+    const fields = peer.sealPreview(fleet.task, preview);
+    assert.equal(peer.encodeReport(fields).length, preview.report_bytes);
+    for (const [change, cause] of [[{ reach: 3 }, /beyond the ladder/], [{ applicationPart: Buffer.alloc(0) }, /application part is empty/],
+      [{ applicationPart: Buffer.alloc(768) }, /out of range/], [{ applicationPart: fields.ciphertexts }, /bytes/], [{ applicationPart: null }, /./]]) {
+      const { status, text } = await peer.sendReport(fleet, { ...fields, ...change });
+      assert.equal(status, 400, text);
+      assert.match(text, cause);
+    }
+
+    for (const reaches of [[1, 2], [1, 0]]) {
+      for (const reach of reaches) assert.equal((await peer.sendReport(fleet, { ...fields, period: fleet.openPeriod, reach })).status, 200);
+      fleet.passDays(1);
+    }
+    fleet.passDaysUntil(5);
+    assert.equal((await fleet.fetchRelease()).status, 204);
+    fleet.passDays(1);
     const [sum, ...more] = peer.decodeRelease((await fleet.fetchRelease()).body);
-    assert.deepEqual([sum.reports, more], [3, []]);
-    const expected = clear[0].map((slot, i) => slot + clear[1][i] + clear[2][i]);
-    const decrypted = peer.decryptSlots(fleet.task, fleet.read("collector/paillier.key"), sum.ciphertexts);
-    assert.deepEqual(decrypted, decrypted.map((_, i) => expected[i] ?? 0));
-    assert.equal(decrypted.length, 6 * 76);
+    assert.deepEqual([sum.period, sum.level, sum.reports, sum.standsFor, sum.ciphertexts.length, more], [first + 3, 1, 3, 4, 0, []]);
+    assertDecryptsTo(fleet, sum.applicationPart, times(3, peer.partsOf(preview).application));
+
+    // Of later reports that may not be carried, the end of the 30 gives only the number.
+    for (let day = 0; day < 3; day += 1) {
+      await fleet.json("submit", trace);
+      fleet.passDays(1);
+    }
+    fleet.passDaysUntil(0);
+    const rest = peer.decodeRelease((await fleet.fetchRelease(first + 3)).body);
+    assert.deepEqual(rest.map((one) => [one.level, one.standsFor, one.ciphertexts.length, one.applicationPart.length]), [[2, 3, 0, 0]]);
+    assert.deepEqual(await fleet.json("collector", "--once"), { periods: [first + 3, first + 27] });
+    const results = await fleet.json("export");
+    assert.deepEqual(summary(results), [["a", "any", 7]]);
+    const [{ histograms, time_by_class: classes }] = results.applications;
+    assert.deepEqual(histograms.time.sum, times(3, preview.histograms.time.slots));
+    assert.equal(classes.gemm, preview.histograms.time.slots[0] / MASS);
   }));
 
 test("a report built with @hpke/core, bhttp-js and paillier-bigint counts beside ours", () =>
@@ -28,7 +96,7 @@ test("a report built with @hpke/core, bhttp-js and paillier-bigint counts beside
     const trace = fleet.trace("a.json", ["sgemm", "relu"]);
     await fleet.json("catalog", "add", "a", trace);
     const preview = await fleet.json("preview", trace);
-    const fields = { ...preview.visible, gpu: H100, ciphertexts: peer.encryptSlots(fleet.task, slotsOf(preview)) };
+    const fields = peer.sealPreview(fleet.task, preview);
     const report = peer.encodeReport(fields);
     assert.equal(report.length, preview.report_bytes);
 
@@ -45,6 +113,7 @@ test("a report built with @hpke/core, bhttp-js and paillier-bigint counts beside
     await expectAnswer(changed({ task: "ab".repeat(32) }), 403, /for another task: abababababab/);
     await expectAnswer(changed({ period: fields.period - 1 }), 410, /is closed/);
     await expectAnswer(changed({ ciphertexts: Buffer.alloc(768) }), 400, /out of range/);
+    await expectAnswer(changed({ applicationPart: fields.ciphertexts, reach: 1 }), 400, /./);
     await expectAnswer(peer.binaryRequest(report.subarray(0, 100)), 400, /report is cut short/);
     await expectAnswer(peer.binaryRequest(report, "/v1/releases/after/0"), 400, /takes only a POST/);
     await expectAnswer(Buffer.from("not Binary HTTP"), 400, /Binary HTTP/);

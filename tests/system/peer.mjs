@@ -1,4 +1,5 @@
 // A second implementation of docs/auditor/protocol.md, on libraries that share no code with Penrose.
+import assert from "node:assert/strict";
 import crypto from "node:crypto";
 
 import { Aes128Gcm, CipherSuite, DhkemX25519HkdfSha256, HkdfSha256 } from "@hpke/core";
@@ -8,12 +9,22 @@ import * as paillier from "paillier-bigint";
 globalThis.crypto ??= crypto.webcrypto;
 
 export const CIPHERTEXT_BYTES = 768;
+export const H100 = 14;
+// The periods in a bucket of each level.
+export const LADDER = [1, 6, 30];
 const SLOTS = 76;
+// Of a report of the standard layout.
+const FLEET_PART_BYTES = 5 * CIPHERTEXT_BYTES;
+const APPLICATION_PART_BYTES = CIPHERTEXT_BYTES;
+const MASS = 65536;
+const COUNTED_EQUALLY = ["activity", "confidential_mode"];
+const OF_THE_DEVICE = ["dram", "sm", "tensor", "occupancy", "l2_hit_rate", "dram_by_tensor", "utilization", "memory_in_use", "power", "nvlink"];
 const suite = new CipherSuite({ kem: new DhkemX25519HkdfSha256(), kdf: new HkdfSha256(), aead: new Aes128Gcm() });
 
 export const hex = (text) => Buffer.from(text, "hex");
 const toNumber = (bytes) => BigInt(`0x${bytes.toString("hex")}`);
 const toBytes = (number, size) => hex(BigInt(number).toString(16).padStart(2 * size, "0"));
+const sumOf = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const sized = (bytes) => Buffer.concat([toBytes(bytes.length, 2), bytes]);
 const double = (number) => Buffer.from(Float64Array.of(number ?? 0).buffer).reverse();
 const alone = (bytes) => Uint8Array.from(bytes).buffer;
@@ -65,9 +76,60 @@ export function decryptSlots(task, savedKey, ciphertexts) {
   });
 }
 
-export function encodeReport({ task, period, gpu, fingerprint, ciphertexts, token = Buffer.alloc(0) }) {
-  return Buffer.concat([hex("0101"), hex(task), toBytes(period, 8), crypto.randomBytes(16), toBytes(gpu, 2),
-    hex(fingerprint), sized(token), ciphertexts]);
+/** By largest remainders; of two equal ones, the first. */
+function apportion(slots, mass) {
+  const total = sumOf(slots);
+  if (total === 0) return slots;
+  const exact = slots.map((slot) => slot / total * mass);
+  const units = exact.map(Math.floor);
+  const neediest = [...slots.keys()].filter((i) => slots[i] > 0).sort((a, b) => (units[a] - exact[a]) - (units[b] - exact[b]));
+  for (const i of neediest.slice(0, mass - sumOf(units))) units[i] += 1;
+  return units;
+}
+
+/** The histograms of a preview or of an agent's log in the standard layout, each scaled to the time that it stands for. */
+export function weighed({ histograms }) {
+  const [traced, active] = [histograms.activity.slots[0], sumOf(histograms.activity.slots.slice(0, -1))];
+  const massOf = (name) => {
+    if (COUNTED_EQUALLY.includes(name)) return MASS;
+    return Math.max(OF_THE_DEVICE.includes(name) ? active || MASS : traced, MASS / 256);
+  };
+  return Object.fromEntries(Object.entries(histograms).map(([name, { slots }]) => [name, apportion(slots, massOf(name))]));
+}
+
+export function partsOf(preview) {
+  const { time, activity } = preview.histograms;
+  return { fleet: Object.values(weighed(preview)).flat(), application: [...time.slots, activity.slots[0]] };
+}
+
+/** The fields of the report that a preview shows, from an H100. */
+export function sealPreview(task, preview) {
+  const { fleet, application } = task.version === 1 ? { fleet: Object.values(preview.histograms).flatMap(({ slots }) => slots) } : partsOf(preview);
+  return { ...preview.visible, gpu: H100, ciphertexts: encryptSlots(task, fleet), applicationPart: application && encryptSlots(task, application) };
+}
+
+/** With an `applicationPart`, it is of version 2. */
+export function encodeReport({ task, period, gpu, fingerprint, ciphertexts, token = Buffer.alloc(0), applicationPart = null, reach = 0 }) {
+  return Buffer.concat([hex(applicationPart ? "0201" : "0101"), hex(task), toBytes(period, 8), crypto.randomBytes(16), toBytes(gpu, 2),
+    hex(fingerprint), sized(token), ...applicationPart ? [toBytes(reach, 1), sized(applicationPart)] : [], ciphertexts]);
+}
+
+function readerOf(bytes) {
+  let at = 0;
+  const take = (size) => {
+    assert.ok(at + size <= bytes.length, "the message is cut short");
+    return bytes.subarray(at, at += size);
+  };
+  return { take, number: (size) => Number(BigInt.asIntN(64, toNumber(take(size)))), rest: () => take(bytes.length - at) };
+}
+
+export function decodeReport(bytes) {
+  const { take, number, rest } = readerOf(bytes);
+  const [version] = take(2);
+  return {
+    version, task: take(32).toString("hex"), period: number(8), id: take(16), gpu: number(2), fingerprint: take(512).toString("hex"),
+    token: take(number(2)), ...version > 1 && { reach: number(1), applicationPart: take(number(2)) }, ciphertexts: rest(),
+  };
 }
 
 export const redemptionContext = (task, period) =>
@@ -82,10 +144,18 @@ export function stateKey(task, period, key, issuerKey) {
   return Buffer.concat([statement, crypto.sign(null, Buffer.concat([sized(Buffer.from("penrose-token-key")), statement]), signer)]);
 }
 
+/** Its sums. In version 2, `ciphertexts` is the fleet part, and a part that is not there is empty. */
 export function decodeRelease(bytes) {
-  const body = bytes.subarray(45);
-  return pieces(body, body.length / bytes.readUInt32BE(41)).map((sum) =>
-    ({ reports: Number(sum.readBigInt64BE(18)), ciphertexts: sum.subarray(26) }));
+  const { take, number, rest } = readerOf(bytes);
+  const [version, , period, count] = [number(1), take(32), number(8), number(4)];
+  const part = (size) => take(number(1) * size);
+  const sums = Array.from({ length: count }, () => ({
+    period, application: take(16).toString("hex"), gpu: number(2), reports: number(8),
+    ...version === 1 ? { ciphertexts: take((bytes.length - 45) / count - 26) }
+      : { level: number(1), standsFor: number(8), ciphertexts: part(FLEET_PART_BYTES), applicationPart: part(APPLICATION_PART_BYTES) },
+  }));
+  assert.equal(rest().length, 0, "the release goes on after its sums");
+  return sums;
 }
 
 const infoOf = (header) => alone(Buffer.concat([Buffer.from("message/bhttp request\0"), header]));
@@ -134,3 +204,5 @@ export async function sendThroughRelay(fleet, message) {
   const inner = new BHttpDecoder().decodeResponse(alone(openResponse(outer.body)));
   return { status: inner.status, text: await inner.text(), outer };
 }
+
+export const sendReport = async (fleet, fields) => sendThroughRelay(fleet, await binaryRequest(encodeReport(fields)));
