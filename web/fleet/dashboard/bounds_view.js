@@ -2,7 +2,8 @@
 import { add } from "../../common/dom.js";
 import { addMap, percentTick } from "./charts.js";
 import {
-  BOUND_WORDS, RESERVED_NAMES, applicationsOn, binsIn, boundInWords, gpusInWords, quantity, rangesOf, subjectOf,
+  BOUND_WORDS, RESERVED_NAMES, applicationsOn, binsIn, boundInWords, gpusInWords, hasOnlyClasses, quantity, rangesOf,
+  subjectOf,
 } from "./figures.js";
 import { lacksHistograms } from "./histograms_view.js";
 import {
@@ -64,6 +65,8 @@ export function showBounds(parent, data, choice) {
     add(parent, "p", "Larger circles have more GPU-hours, and crosses are error bars." +
       (measured.length < rows.length ? ` Not on the map, for want of counters: ${rows.length - measured.length}.` : "") +
       (mapped.length < measured.length ? ` It has the largest ${mapped.length}.` : ""));
+  } else if (rows.some(hasOnlyClasses)) {
+    addAbsence(parent, "The DRAM × tensor map needs both counters. They are withheld for an application with few reports in a period.");
   } else {
     addAbsence(parent, "Not measured: the DRAM × tensor map needs both counters. They come from agents on Hopper or later GPUs, " +
       "from PM sampling, or from Nsight Compute's files.");

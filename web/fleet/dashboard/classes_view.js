@@ -66,7 +66,9 @@ export function showClasses(parent, data, choice) {
   add(left, "p", "Communication and copies count as exposed only while no kernel computes. Idle is time within a running application.");
   addRankedShares(left, "Class", classes);
   add(right, "h3", "Precisions");
-  if (precisions.length === 0) {
+  if (precisions.length === 0 && data.layout.precision) {
+    addAbsence(right, explainAbsence(row, "precision", "precisions"));
+  } else if (precisions.length === 0) {
     addAbsence(right, `Not measured: this task has the ${data.task.layout} layout, which leaves precision out to keep the noise small.`);
   } else {
     add(right, "p", "The narrowest format in each kernel's name. With idle and exposed time, these add up to 100%.");

@@ -23,9 +23,9 @@ function differenceOf({ values: [first, second] }) {
 }
 
 /** The largest first, without those that neither side has. @param {Side[]} sides @param {Group} group @returns {Compared[]} */
-function comparedShares(sides, group) {
+function comparedShares(sides, group, histogram = "time") {
   return Object.keys({ ...sides[0].row[group], ...sides[1].row[group] })
-    .map((name) => ({ title: labelOf(name), histogram: "time", values: sides.map(({ row }) => figureOf(row, group, name)) }))
+    .map((name) => ({ title: labelOf(name), histogram, values: sides.map(({ row }) => figureOf(row, group, name)) }))
     .filter(({ values }) => values.some((value) => value && isAboveNoise(value)))
     .sort((a, b) => scaleOf(b.values) - scaleOf(a.values));
 }
@@ -85,7 +85,8 @@ function addComparison(parent, data, subject, sides, descriptions) {
   });
   add(parent, "p", "These are shares of each side's own time. They show where the time goes, and not which side is faster.");
   addComparedTable(parent, "Wall time by class", "Class", sides, classes);
-  addComparedTable(parent, "Wall time by precision", "Precision", sides, comparedShares(sides, "time_by_precision"));
+  addComparedTable(parent, "Wall time by precision", "Precision", sides,
+    comparedShares(sides, "time_by_precision", data.layout.precision ? "precision" : "time"));
   addComparedTable(parent, "Load", "Figure", sides, [
     { title: "Share of the fleet's GPU-hours", histogram: "", values: sides.map(({ row }) => hoursShareOf(row)) },
     ...pressuresOf(data).map(({ name, title, histogram }) =>

@@ -13,7 +13,7 @@ const UNIT_STEPS = {
 };
 export const RESERVED_NAMES = new Map([
   ["other", "Unrecognised, private, or run by too few GPUs"],
-  ["untraced", "Busy, but not drawn for tracing"],
+  ["untraced", "Busy, with no trace to stand for it"],
   ["idle", "No application held these GPUs"],
 ]);
 const LABELS = new Map([
@@ -23,8 +23,18 @@ const LABELS = new Map([
 export const BOUND_WORDS = new Map([
   ["memory", "memory-bound"], ["tensor", "tensor-bound"], ["launch", "launch-bound"],
   ["host", "waits for the host"], ["transfer", "waits for transfers"],
-  ["neither", "neither memory nor tensor"], ["unmeasured", "counters not measured"],
+  ["neither", "neither memory nor tensor"], ["unmeasured", "no counters"],
 ]);
+
+/** Whether small applications wait for more reports, and traced jobs stand for those that were not drawn. @param {Data} data */
+export function hasLadder(data) {
+  return data.task.version > 1;
+}
+
+/** Whether an application had enough reports for its classes, but never for its other histograms. @param {Row} row */
+export function hasOnlyClasses(row) {
+  return Boolean(row.measured_by.time) && !row.measured_by.activity;
+}
 
 /** @param {Pooling} pooling @param {?string} name @param {?string} gpu */
 export function findRow(pooling, name, gpu) {
@@ -126,13 +136,15 @@ export function inWords(parts) {
 /** @param {Row} row @param {string} [histogram] */
 export function gpusInWords(row, histogram) {
   const { value } = gpusOf(row, histogram);
-  const presence = row.released_periods < row.pooled_periods ? ` (${presenceOf(row)})` : "";
-  return `${row.reports_error > 0 ? "about " : ""}${amount(value)} GPU${value === 1 ? "" : "s"}${presence}`;
+  const presence = presenceOf(row, histogram);
+  return `${row.reports_error > 0 ? "about " : ""}${amount(value)} GPU${value === 1 ? "" : "s"}${presence && ` (${presence})`}`;
 }
 
-/** @param {Row} row */
-export function presenceOf(row) {
-  return `in ${row.released_periods} of ${row.pooled_periods} periods`;
+/** What an average over periods would hide; empty if nothing. @param {Row} row @param {string} [histogram] */
+export function presenceOf(row, histogram) {
+  const reports = histogram ? row.measured_by[histogram] : row.reports;
+  if (reports && hasOnlyClasses(row) && row.released_periods > 1) return `${counted(reports, "report")} in ${row.released_periods} periods`;
+  return row.released_periods < row.pooled_periods ? `in ${row.released_periods} of ${row.pooled_periods} periods` : "";
 }
 
 /** The size from which a cohort is released. @param {Data} data */
@@ -142,7 +154,7 @@ export function thresholdInWords({ task, rules }) {
 
 /** Why a row lacks a histogram. @param {Row} row @param {string} histogram */
 export function absenceOf(row, histogram) {
-  return row.withheld[histogram] ? "withheld" : "not measured";
+  return row.withheld[histogram] || hasOnlyClasses(row) ? "withheld" : "not measured";
 }
 
 /** Of a class, a precision or a category. @param {string} name */
@@ -152,7 +164,7 @@ export function labelOf(name) {
 
 /** @param {?string} gpu */
 export function modelName(gpu) {
-  if (gpu === "any") return "undisclosed models";
+  if (gpu === "any") return "mixed models";
   return gpu === "unknown" ? "unidentified models" : gpu ?? "all models";
 }
 

@@ -4,7 +4,7 @@ import { counted } from "../../common/format.js";
 import { showBounds } from "./bounds_view.js";
 import { showClasses } from "./classes_view.js";
 import { comparedModels, showModels, showTimes } from "./compare_view.js";
-import { applicationsOn, endsOf, gpusInWords, labelOf, modelName, modelsOf, spanInWords } from "./figures.js";
+import { applicationsOn, endsOf, gpusInWords, hasLadder, labelOf, modelName, modelsOf, spanInWords } from "./figures.js";
 import { showHistograms } from "./histograms_view.js";
 import { showHours } from "./hours_view.js";
 import { chosenClass, chosenFactor, showSpeedup } from "./speedup_view.js";
@@ -107,7 +107,8 @@ export function showHeader(data) {
   const leftOut = quarantined.slice(0, NAMED_QUARANTINED).map((sum) =>
     `Left out: the sum for ${sum.name} (${sum.gpu}) in period ${sum.period}, because ${sum.reason}.`);
   if (quarantined.length > leftOut.length) leftOut.push(`So were ${quarantined.length - leftOut.length} more, which the JSON lists.`);
-  const errors = isNoised ? "± and the error bars give each figure's 95% range." : "Without noise, figures have no error bars.";
+  const exact = hasLadder(data) ? "Any ± is the 95% range from tracing only some jobs." : "Without noise, figures have no error bars.";
+  const errors = isNoised ? "± and the error bars give each figure's 95% range." : exact;
   byId("notices").replaceChildren();
   for (const notice of [data.note, leftOut.join(" ")]) {
     if (notice) add(byId("notices"), "p", notice, "notice");
@@ -118,6 +119,9 @@ export function showHeader(data) {
 /** @param {Data} data */
 export function showFooter(data) {
   byId("task").textContent = `Task ${data.task.id}, ${data.task.layout} layout.`;
+  for (const note of document.querySelectorAll("footer [data-version]")) {
+    note.toggleAttribute("hidden", note.getAttribute("data-version") !== (hasLadder(data) ? "2" : "1"));
+  }
   const downloads = byId("downloads");
   downloads.replaceChildren();
   if (!data.live) return;

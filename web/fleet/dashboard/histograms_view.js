@@ -1,10 +1,13 @@
 // Every histogram of the chosen row that no other view shows whole.
 import { add } from "../../common/dom.js";
 import { addHistogram } from "./charts.js";
-import { absenceOf, binsIn, gpusInWords, subjectOf } from "./figures.js";
-import { addAbsence, addGrid, chosenRow } from "./tables.js";
+import { absenceOf, binsIn, gpusInWords, hasLadder, hasOnlyClasses, subjectOf } from "./figures.js";
+import { addAbsence, addGrid, chosenRow, explainAbsence } from "./tables.js";
 
 /** @import { Row, View } from "./types.js" */
+
+// Other views show the first three. The rest serve only to work out the error bars.
+const LEFT_OUT = ["time", "precision", "activity", "concentration", "job_size", "earlier_job_size"];
 
 /** @param {Row} row */
 export function lacksHistograms(row) {
@@ -15,10 +18,12 @@ export function lacksHistograms(row) {
 export function showHistograms(parent, data, choice) {
   const row = chosenRow(parent, data, choice);
   if (!row) return;
+  if (hasOnlyClasses(row)) return addAbsence(parent, explainAbsence(row, "kernel_duration", "histograms"));
   if (!row.histograms) return addAbsence(parent, lacksHistograms(row));
   add(parent, "p", `The histograms of ${subjectOf(row.name, row.gpu)}. Each bar is labelled with the start of its range.`, "answer");
+  if (hasLadder(data) && row.name === "other") add(parent, "p", "They include the applications of which only the classes were released.");
   const cards = add(parent, "div", "", "cards");
-  const histograms = Object.entries(data.layout).filter(([name]) => name !== "time" && name !== "activity");
+  const histograms = Object.entries(data.layout).filter(([name]) => !LEFT_OUT.includes(name));
   // The wide ones come last, so that they leave no holes.
   for (const [name, histogram] of histograms.sort(([, a], [, b]) => Number("rows" in a) - Number("rows" in b))) {
     const bins = binsIn(row, name);

@@ -1,14 +1,16 @@
 // Tables of figures, with bars and shading.
 import { add } from "../../common/dom.js";
 import {
-  RESERVED_NAMES, absenceOf, asAmount, asPercent, clipped, figureOf, findRow, gpusOf, isAboveNoise, presenceOf,
-  rangesOf, subjectOf, thresholdInWords,
+  RESERVED_NAMES, absenceOf, asAmount, asPercent, clipped, figureOf, findRow, gpusOf, hasLadder, hasOnlyClasses,
+  isAboveNoise, presenceOf, rangesOf, subjectOf, thresholdInWords,
 } from "./figures.js";
 import { fragmentWith } from "./state.js";
 
 /** @import { Choice, Column, Data, Estimate, Group, Histogram, Row } from "./types.js" */
 
 const SHORT_TABLE_ROWS = 25;
+export const CARRIED_SUMS = "Reports that are too few in one period wait for the end of a run of 6 or 30 periods. " +
+  "They count under their application only in a span that holds that whole run.";
 
 /** @param {HTMLElement} parent @param {string[]} parts a value and its error */
 export function addFigure(parent, [value, error]) {
@@ -112,7 +114,8 @@ export function gpusColumn(histogram, title = "GPUs") {
       const gpus = gpusOf(row, histogram);
       if (histogram && row.reports_error > 0 && gpus.value > 0) cell.append("≈");
       addFigure(cell, asAmount(gpus));
-      if (row.released_periods < row.pooled_periods) add(cell, "small", presenceOf(row));
+      const presence = presenceOf(row, histogram);
+      if (presence) add(cell, "small", presence);
     },
   };
 }
@@ -150,14 +153,16 @@ export function chosenRow(parent, data, choice) {
 /** @param {Data} data @param {string} subject */
 export function nothingReleased(data, subject) {
   if (!data.pooled.span) return "No period in this span was released.";
-  const { threshold } = data.rules;
-  return `Nothing was released for ${subject} in these periods.` +
-    (threshold > 1 ? ` Either no GPU reported it, or it was withheld because fewer than ${thresholdInWords(data)} of one model ran it.` : "");
+  const nothing = `Nothing was released for ${subject} in these periods.`;
+  if (data.rules.threshold <= 1) return nothing;
+  return `${nothing} Either no GPU reported it, or it was withheld because fewer than ${thresholdInWords(data)} ` +
+    (hasLadder(data) ? `ran it. ${CARRIED_SUMS}` : "of one model ran it.");
 }
 
 /** @param {Row} row @param {string} histogram @param {string} what */
 export function explainAbsence(row, histogram, what) {
   const subject = subjectOf(row.name, row.gpu);
+  if (hasOnlyClasses(row)) return `Withheld: ${subject} had enough reports for its classes, but too few in any one period for the rest.`;
   return row.withheld[histogram]
     ? `Withheld: too few GPUs measured ${what} for ${subject}.`
     : `Not measured: no GPU, or too few to tell from noise, measured ${what} for ${subject}.`;

@@ -24,6 +24,8 @@ function listFigures(report) {
     ["Known", `${sharedOut(report.known_share)} of GPU time belongs to an application with a release`],
     ["Named", `${sharedOut(report.named_share)} of ${rounded(report.gpu_hours)} GPU-hours`],
     ["Error", error === null ? "nothing traced was released" : `the fleet's classes are within ${(100 * error).toFixed(1)} points of the truth`],
+    ["Application error", report.application_error === null ? "no application was released"
+      : `a known application's worst class is ${(100 * report.application_error).toFixed(1)} points off on average`],
     ["Overhead", `${sharedOut(overhead.share)} at the assumed costs, tracing ${sharedOut(overhead.jobs_traced)} of jobs`],
     ["Traffic", `${rounded(traffic.bytes_per_gpu_day / 1000)} kB a day for each GPU; ${counted(traffic.lost, "report")} lost`],
     ["Servers", `${rounded(servers.reports_per_second)} reports a second; core-seconds a day, calculated: ${cores.join(", ")}`],
@@ -73,7 +75,7 @@ function drawPlots(report) {
   /** @type {Figures[]} */
   const classes = report.histograms.fleet.classes;
   const datasets = [["Truth", "truth"], ["Released", "share"]].map(([label, key], i) =>
-    ({ label, data: classes.map((row) => 100 * row[key]), backgroundColor: PALETTE[i] }));
+    ({ label, data: classes.map((row) => 100 * Math.max(row[key], 0)), backgroundColor: PALETTE[i] }));
   plot("classes", "bar", { labels: classes.map((row) => spaced(row.class)), datasets }, {}, "% of time");
 }
 
