@@ -8,7 +8,7 @@ import { describe, test } from "node:test";
 import { Aes128Gcm, CipherSuite, DhkemX25519HkdfSha256, HkdfSha256 } from "@hpke/core";
 import { BHttpDecoder } from "bhttp-js";
 
-import { MASS, assertFails, slotsOf } from "../system/harness.mjs";
+import { MASS, assertFails, slotsOf, summary, times } from "../system/harness.mjs";
 import * as peer from "../system/peer.mjs";
 import { Agent, Machine, RESTING, needsStandins, until } from "../system/standin.mjs";
 import { declaredMarkers, programVersion, schemaOf } from "./markers.mjs";
@@ -25,6 +25,14 @@ const alone = (bytes) => Uint8Array.from(bytes).buffer;
 const gatewayKey = (scene) => peer.hex(scene.read("aggregator/gateway.key"));
 const printedBy = (scene, wanted) => scene.load("printed.json").find(({ command }) => command === wanted).json;
 const reportsOf = (scene, traces) => traces.map((trace) => [scene.facts.names[trace] ?? "other", scene.facts.slots[trace]]);
+
+const taskOf = (scene) => scene.load("fleet/agent/task.json");
+
+/** What a report in the agent's log adds to its application's sums, by histogram. */
+function addedBy(scene, report) {
+  if (taskOf(scene).version > 1) return { ...peer.weighed(report), time: report.histograms.time.slots };
+  return Object.fromEntries(Object.entries(report.histograms).map(([name, { slots }]) => [name, slots]));
+}
 
 async function withScene(version, name, body) {
   const scene = Scene.open(path.join(fixtures, version, name));
@@ -87,6 +95,30 @@ async function assertGoesOn(scene) {
   assertSums(next, reportsOf(scene, ["rare", "rare", "solver", "solver", "vision", "vision"]));
 }
 
+/** With one more report each, what was waiting fills its cohort when its bucket ends. */
+async function assertCarriesOn(scene) {
+  await scene.serve("aggregator", "relay");
+  const previews = {};
+  for (const name of ["vision", "chat", "solver", "rare"]) previews[name] = await scene.json("preview", `traces/${name}.json`);
+  for (const name of ["chat", "solver", "rare"]) {
+    assert.equal((await peer.sendReport(scene, { ...peer.sealPreview(taskOf(scene), previews[name]), reach: 2 })).status, 200);
+  }
+  scene.goTo(31.5);
+  assert.deepEqual((await scene.json("collector", "--once")).periods, [7, 11, 29].map((day) => FIRST_DAY + day));
+  await scene.awaitLog("aggregator", new RegExp(`sealed period ${FIRST_DAY + 29}: discovered 1 `));
+  const applications = (await scene.json("export")).applications.filter(({ name }) => name !== "other");
+  // One of the four reports of `vision` could not be carried.
+  assert.deepEqual(summary({ applications }), [["chat", "any", 3], ["solver", "any", 3], ["vision", "any", 4]]);
+  for (const { name, histograms } of applications) assert.deepEqual(histograms.time.sum, times(3, previews[name].histograms.time.slots), name);
+}
+
+async function loadDump(scene) {
+  await scene.usePostgres();
+  const loaded = await scene.psql("--file", scene.path("backups/aggregator.sql"));
+  assert.equal(loaded.status, 0, loaded.stderr);
+  fs.rmSync(scene.file("aggregator/aggregator.db"));
+}
+
 /** A recorded answer of the gateway, encapsulated for a new request (RFC 9458, section 4.4). */
 async function sealedAnswer(scene, request, answer) {
   const suite = new CipherSuite({ kem: new DhkemX25519HkdfSha256(), kdf: new HkdfSha256(), aead: new Aes128Gcm() });
@@ -106,19 +138,18 @@ const replayIssuer = (scene) => scene.standIn("issuer", ({ url, body }) =>
   ["tokenKey", "signed"].map((name) => wire(scene, name)).find(({ request }) => request.url === url && request.body === body)?.response);
 
 function testVersion(version) {
-  const on = (name, title, body, options = {}) => test(title, options, () => withScene(version, name, body));
+  // The first version has no ladder, and so no scene `carried`.
+  const on = (name, title, body, options = {}) =>
+    (name === "carried" && version === "0.1.0") || test(title, options, () => withScene(version, name, body));
 
   on("exact", "an aggregator goes on from a dump of PostgreSQL", async (scene) => {
-    await scene.usePostgres();
-    const loaded = await scene.psql("--file", scene.path("backups/aggregator.sql"));
-    assert.equal(loaded.status, 0, loaded.stderr);
-    fs.rmSync(scene.file("aggregator/aggregator.db"));
+    await loadDump(scene);
     await assertGoesOn(scene);
     const schema = (await scene.psql("--command", "SELECT version FROM penrose_schema")).stdout.trim();
     assert.ok((await recordedSchemas()).includes(`PostgreSQL ${schema}`), `no fixture has PostgreSQL's schema ${schema}; ${REMEDY}`);
   });
 
-  for (const name of ["exact", "noised", "local"]) on(name, `commands print what they printed: ${name}`, assertPrintsAsBefore);
+  for (const name of ["exact", "noised", "carried", "local"]) on(name, `commands print what they printed: ${name}`, assertPrintsAsBefore);
 
   on("exact", "the servers go on from their folders", assertGoesOn);
 
@@ -147,14 +178,18 @@ function testVersion(version) {
       await until("the agent finds itself paused", () => agent.log.includes("paused"), 60);
       await agent.run("resume");
       await scene.creep(3.999, agent, 4, isSent);
-      const waiting = inState("waiting").map((report) => ["vision", slotsOf(report)]);
+      // Version 2 weighs by time. Beside a recording that has no counters, these seconds of them are too few to be shown.
+      const { histograms: recorded } = await scene.json("preview", "traces/vision.json");
+      const isShown = (name) => taskOf(scene).version === 1 || name === "confidential_mode" || recorded[name].slots.some(Boolean);
+      const waiting = inState("waiting").map((report) =>
+        ["vision", Object.entries(addedBy(scene, report)).flatMap(([name, slots]) => times(Number(isShown(name)), slots))]);
       const results = await closeDay(scene, 3);
       assertSums(results, [...reportsOf(scene, scene.facts.open), ...waiting]);
 
       // This issuer signs nothing new, so the drafts can only go with stored tokens.
       await scene.creep(4.999, agent, 6, isSent);
       const [drafted] = (await closeDay(scene, 4)).applications;
-      const [first, second] = inState("draft").map((report) => report.histograms.kernel_duration.slots);
+      const [first, second] = inState("draft").map((report) => addedBy(scene, report).kernel_duration);
       assert.deepEqual([drafted.name, drafted.histograms.kernel_duration.sum], ["vision", first.map((slot, i) => slot + second[i])]);
     } finally {
       await agent.stop();
@@ -230,12 +265,20 @@ function testVersion(version) {
     await scene.serve("aggregator");
     const [{ name, reports, histograms }] = (await closeDay(scene, 2)).applications;
     const count = scene.facts.open.length;
-    const noise = slotsOf({ histograms }).map((sum, i) => sum / MASS - count * scene.facts.slots.vision[i] / MASS);
+    // The deviations are in reports. Version 2 has another for each histogram, so only its classes are compared.
+    // Chance passes each bound less than once in a million.
+    const [countSigma, sigma, sums, from, [least, most]] = taskOf(scene).version === 1
+      ? [6, 5.39, slotsOf({ histograms }), 0, [0.4, 1.65]]
+      : [16, scene.facts.sigma, histograms.time.sum, histograms.activity.sum.length, [0.25, 1.95]];
+    const noise = sums.map((sum, i) => (sum - count * scene.facts.slots.vision[from + i]) / MASS);
     const spread = Math.hypot(...noise) / Math.sqrt(noise.length);
-    // The task's deviations are 6 reports for the count and 5.39 for a slot. Each bound is six of them away, or more.
-    assert.ok(name === "vision" && Math.abs(reports - count) < 40, `${reports} reports of ${name}`);
-    assert.ok(spread > 2 && spread < 9, `the sums are off by ${spread} reports`);
+    assert.ok(name === "vision" && Math.abs(reports - count) < 6.5 * countSigma, `${reports} reports of ${name}`);
+    assert.ok(spread > least * sigma && spread < most * sigma, `the sums are off by ${spread} reports`);
   });
+
+  on("carried", "sums that were waiting are released at the ends of their buckets", assertCarriesOn);
+
+  on("carried", "and so are those in a dump of PostgreSQL", (scene) => loadDump(scene).then(() => assertCarriesOn(scene)));
 
   on("local", "a recording gives the profile that its run did", async (scene) => {
     assert.deepEqual(slotsOf(await scene.json("preview", "saved/sampled.json")), scene.facts.slots.sampled);

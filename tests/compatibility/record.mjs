@@ -114,7 +114,7 @@ async function spendAgain(scene, report) {
  * two drafted and two waiting: one sealed, and one whose token the issuer has not signed.
  */
 async function live(scene, machine) {
-  await scene.init("--layout", "full", "--epsilon", "off", "--min-cohort", "2");
+  await scene.init("--epsilon", "off", "--min-cohort", "2");
   await scene.serve("issuer", "aggregator", "relay");
   for (const name of ["acme", "gone"]) await scene.json("enrolment", "add", name, "--gpus", "16", "--out", `fleet/agent/${name}.key`);
   await scene.json("enrolment", "revoke", "gone");
@@ -230,7 +230,7 @@ async function recordNoised() {
   const [former, scene] = [newScene("vision"), newScene("vision")];
   const open = Array(200).fill("vision");
   try {
-    await former.init("--layout", "compact", "--admission", "open");
+    const { sigma_reports: sigma } = (await former.init("--admission", "open")).noise;
     await former.serve("aggregator", "relay");
     await former.json("catalog", "add", "vision", traceOf("vision"));
     await submit(former, ...open);
@@ -247,10 +247,48 @@ async function recordNoised() {
     }
     await stopServers(scene);
     keepJson("noised/printed.json", await printed(scene, ["export", "catalog list", `preview ${traceOf("vision")}`]));
-    keepJson("noised/facts.json", { day: 2.5, slots: await slotsByTrace(scene), open });
+    keepJson("noised/facts.json", { day: 2.5, slots: await slotsByTrace(scene), open, sigma });
     keepFiles(scene, "noised", "fleet", "traces");
   } finally {
     await Promise.all([former.stopAll(), scene.stopAll()]);
+  }
+}
+
+/** Reports of these workloads, with their reaches, from GPUs that have room to carry them. */
+async function sendCarried(scene, reaches) {
+  for (const [name, list] of Object.entries(reaches)) {
+    const fields = peer.sealPreview(scene.task, await scene.json("preview", traceOf(name)));
+    for (const reach of list) assert.equal((await peer.sendReport(scene, { ...fields, reach })).status, 200);
+  }
+}
+
+/**
+ * A fleet with exact sums of at least 3, just after the end of six periods. Its collector has the carried sum of
+ * `vision`. Two reports each wait in its aggregator: of `solver` for the next six periods' end, of `chat` for the
+ * end of the 30, and of `rare` to be discovered.
+ */
+async function recordCarried() {
+  const scene = newScene("vision", "chat", "solver", "rare");
+  const days = [[5.5, { vision: [1, 2], chat: [2, 2] }], [6.5, { vision: [1, 0], rare: [2, 2] }], [7.5, { solver: [1, 2] }]];
+  try {
+    await scene.init("--epsilon", "off", "--min-cohort", "3", "--admission", "open");
+    await scene.serve("aggregator", "relay");
+    for (const name of ["vision", "chat", "solver"]) await scene.json("catalog", "add", name, traceOf(name));
+    for (const [day, reaches] of days) {
+      scene.goTo(day);
+      await sendCarried(scene, reaches);
+    }
+    scene.goTo(8.5);
+    await scene.json("collector", "--once");
+    fs.mkdirSync(scene.path("backups"));
+    await scene.json("backup", "aggregator", "backups/aggregator.backup");
+    await stopServers(scene);
+    keepJson("carried/printed.json", await printed(scene, ["export --application vision", "export --last 1"]));
+    keepJson("carried/facts.json", { day: 8.5 });
+    keepFiles(scene, "carried", "fleet", "traces");
+    keep(path.join(draft, "carried/backups/aggregator.sql"), await dumpOf(scene));
+  } finally {
+    await scene.stopAll();
   }
 }
 
@@ -297,6 +335,7 @@ const target = path.join(fixtures, await programVersion());
 assert.ok(!fs.existsSync(target), `${target} exists, and is never replaced: raise the version in CMakeLists.txt first`);
 await recordExact();
 await recordNoised();
+await recordCarried();
 await recordLocal();
 keepJson("markers.json", declaredMarkers());
 refuseWhatNamesThisMachine();

@@ -74,7 +74,11 @@ export class Scene extends Fleet {
     this.goTo(day);
   }
 
-  async init(...options) { this.task = parsed(await this.run("init", this.dir, "--json", ...options)).task; }
+  async init(...options) {
+    const printed = parsed(await this.run("init", this.dir, "--json", ...options));
+    this.task = printed.task;
+    return printed;
+  }
 
   /** Lets `submit` send, with that enrolment's key. */
   async submitAs(name) {
