@@ -1,5 +1,5 @@
 // The commands whose output is pinned. They run in a copy of tests/traces/synthetic/, where nsys.sqlite has been made
-// from nsys.sql, and fleet/ and noised-fleet/ are the stored fleets of tests/compatibility.
+// from nsys.sql, and the folders named *fleet/ are the stored fleets of tests/compatibility.
 
 const FORMATS = [
   "serving-off.json", "recording.json", "xla.json", "nsys.sqlite", "nsys-gpu-trace.csv", "nsys-kern-exec.csv", "ncu.csv",
@@ -54,6 +54,8 @@ export const cases = {
     "export --dir fleet", "export --dir fleet --format csv --table applications", "export --dir fleet --group gpu --last 1 --json",
   ],
   "export/noised": [...textAndJson("export --dir noised-fleet"), "export --dir noised-fleet --format csv"],
+  "export/standard": ["export --dir standard-fleet", "export --dir standard-fleet --format csv --table applications"],
+  "export/carried": ["export --dir carried-fleet", "export --dir carried-fleet --format csv --table applications"],
   catalog: textAndJson("catalog list --dir fleet"),
 
   refusals: [

@@ -19,6 +19,8 @@ fs.cpSync(path.join(root, "tests/traces/synthetic"), cwd, { recursive: true });
 await outputOf("python3", ["-c", MAKE_DATABASE], { cwd });
 fs.renameSync(Scene.open(path.join(fixtures, "0.1.0/exact")).dir, path.join(cwd, "fleet"));
 fs.renameSync(Scene.open(path.join(fixtures, "0.1.0/noised")).dir, path.join(cwd, "noised-fleet"));
+fs.renameSync(Scene.open(path.join(fixtures, "0.2.0/noised")).dir, path.join(cwd, "standard-fleet"));
+fs.renameSync(Scene.open(path.join(fixtures, "0.2.0/carried")).dir, path.join(cwd, "carried-fleet"));
 const env = { PATH: process.env.PATH };
 
 for (const [name, commands] of Object.entries(cases)) {
