@@ -51,12 +51,13 @@ class DeviceReplay {
                      operation.work};
     if (operation.stream >= stream_delays_.size()) stream_delays_.resize(operation.stream + 1);
     if (before_) {
+      const double host_cost_ns = HostCostNs(*before_, operation, *preset_);
       Retire(operation.start_ns);
       if (issue.waited_ns > 0) {
         host_delay_ = std::max({finished_.secure - std::max(finished_.ordinary, issue.resumed_ns),
                                 host_delay_ - issue.waited_ns, int64_t{0}});
       }
-      host_delay_ += WholeNs(HostCostNs(*before_, operation, *preset_));
+      host_delay_ += WholeNs(host_cost_ns);
       secure.start_ns = std::max(EarliestOnDevice(operation), issue.ready_ns + host_delay_);
     }
     secure.end_ns = secure.start_ns + WholeNs(SecureDurationNs(operation, *preset_));

@@ -181,7 +181,7 @@ void ReadRing(ByteView in) {
   live::Ring ring(kCapacity);
   void* memory = mmap(nullptr, kPenroseRingOffset + kCapacity, PROT_READ | PROT_WRITE, MAP_SHARED,
                       ring.descriptor(), 0);
-  Promise(memory != MAP_FAILED);
+  if (memory == MAP_FAILED) throw std::logic_error("the ring cannot be mapped");
   static_cast<PenroseRingHeader*>(memory)->device_count = 1;
   static_cast<PenroseRingHeader*>(memory)->written = in.size();
   std::ranges::copy(in, static_cast<uint8_t*>(memory) + kPenroseRingOffset);

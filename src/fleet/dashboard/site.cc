@@ -100,7 +100,7 @@ class Site {
       query.emplace(Query::Fields(), options_->task);
       is_query_refused = true;
     }
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     collector::Store store(options_->database, options_->task.id());
     const std::string revision = store.Revision();
     if (std::exchange(revision_, revision) != revision || cached_bytes_ > kMostCachedBytes) {

@@ -42,7 +42,7 @@ class Planner {
       }
     }
     TestOnOneModel(on_one_model);
-    for (Level level = 0; level < kLadder.size(); ++level) {
+    for (Level level = 0; level <= protocol::kLastLevel; ++level) {
       if (kLadder.at(level).LastOf(period) == period) {
         CloseBucket(level);
       } else {

@@ -44,7 +44,7 @@ TEST(Decryption, NoiseIsNoReasonForQuarantineAndHidesOnlySmallLies) {
       test::NewTask({.layout = test::SmallParameters().layout, .guarantee = protocol::Guarantee()});
   const auto verdict_on = [&](int64_t lie) {
     Profile slots = Sum(100, 0);
-    slots.back() = lie * kMass + 1;
+    slots.back() = (lie * kMass) + 1;
     return QuarantineOf(110, slots, task);
   };
   EXPECT_EQ(verdict_on(-20), "");

@@ -230,6 +230,21 @@ SamplingModel PoolBuilder::EstimateSampling(int64_t periods) const {
   return model;
 }
 
+// The variance that sampling adds to a share s, over s (1 - s).
+double PoolBuilder::SamplingFactor(const Histogram& histogram,
+                                   const SamplingModel& sampling) const {
+  if (histogram.counts_gpus_equally) return 0;
+  const bool is_classes = histogram.name == "time";
+  // Only that of the classes is measured. For the other histograms, 1 is its bound.
+  double dispersion = is_classes ? sampling.dispersion : 1;
+  double sampled_time = EstimatorOf(histogram).Total();
+  if (reports_in_application_parts_ > 0) {
+    dispersion = kDispersionWithinApplication;
+    if (is_classes) sampled_time *= sampling.time_per_report;
+  }
+  return dispersion * std::min(sampling.job_size / sampled_time, 1.0);
+}
+
 Pool PoolBuilder::Finish(std::string name, std::string gpu, const Noisy& time,
                          const SamplingModel& sampling) const {
   const Noisy hours = time * Noisy{static_cast<double>(task_.period_seconds) / 3600};
@@ -246,21 +261,13 @@ Pool PoolBuilder::Finish(std::string name, std::string gpu, const Noisy& time,
     const ShareEstimator& estimator = EstimatorOf(histogram);
     const bool is_measured = estimator.MeasuredBy() > 0;
     pool.measured_by[histogram.name] = std::min(estimator.MeasuredBy(), pool.reports);
-    // Only that of classes is known. For the other histograms, 1 is its bound.
-    double dispersion = histogram.counts_gpus_equally ? 0 : 1;
-    double sampled_time = estimator.Total();
-    if (histogram.name == "time") dispersion = sampling.dispersion;
-    if (reports_in_application_parts_ > 0) {
-      dispersion = histogram.counts_gpus_equally ? 0 : kDispersionWithinApplication;
-      if (histogram.name == "time") sampled_time *= sampling.time_per_report;
-    }
+    const double of_sampling = is_measured ? SamplingFactor(histogram, sampling) : 0;
     size_t next = 0;
     const auto next_estimate = [&](std::string figure) -> Estimate {
       if (!is_measured) return {std::move(figure)};
       Noisy share = estimator.Share(next++);
       const double valid = std::clamp(share.value, 0.0, 1.0);
-      share.variance +=
-          dispersion * valid * (1 - valid) * std::min(sampling.job_size / sampled_time, 1.0);
+      share.variance += of_sampling * valid * (1 - valid);
       return {std::move(figure), share.value, share.Error()};
     };
     for (size_t bin = 0; bin < histogram.size(); ++bin) {

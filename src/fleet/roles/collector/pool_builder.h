@@ -58,6 +58,7 @@ class PoolBuilder {
   void AddHistograms(const CohortResult& result, const profile::Histogram* left_out);
   void AddHistogram(const profile::Histogram& histogram, const Contribution& part);
   const ShareEstimator& EstimatorOf(const profile::Histogram& histogram) const;
+  double SamplingFactor(const profile::Histogram& histogram, const SamplingModel& sampling) const;
   double MeanJobSize(std::string_view histogram) const;
 
   protocol::TaskParameters task_;
