@@ -30,7 +30,8 @@ export function pressuresOf(data) {
 function summariseBounds(rows) {
   const named = rows.filter(({ name }) => !RESERVED_NAMES.has(name ?? ""));
   const sentences = [...BOUND_WORDS].flatMap(([bound, words]) => {
-    const names = named.filter((row) => row.bound === bound).map(({ name, bound_is_certain }) => `${name}${bound_is_certain ? "" : " (uncertain)"}`);
+    const names = named.filter((row) => row.bound === bound)
+      .map(({ name, bound_is_certain }) => `${name}${bound_is_certain || bound === "unmeasured" ? "" : " (uncertain)"}`);
     const more = names.length > NAMED_PER_BOUND ? ` and ${names.length - NAMED_PER_BOUND} more` : "";
     return names.length > 0 ? [`${words[0].toUpperCase()}${words.slice(1)}: ${names.slice(0, NAMED_PER_BOUND).join(", ")}${more}.`] : [];
   });

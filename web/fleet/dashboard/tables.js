@@ -112,6 +112,10 @@ export function gpusColumn(histogram, title = "GPUs") {
     isNumber: true,
     fill(cell, row) {
       const gpus = gpusOf(row, histogram);
+      if (histogram && gpus.value === 0 && hasOnlyClasses(row)) {
+        add(cell, "span", absenceOf(row, histogram), "faint");
+        return;
+      }
       if (histogram && row.reports_error > 0 && gpus.value > 0) cell.append("≈");
       addFigure(cell, asAmount(gpus));
       const presence = presenceOf(row, histogram);
