@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, test } from "node:test";
-import { Fleet, MASS, assertFails, needsRealTraces, realTraces, summary } from "./harness.mjs";
+import { Fleet, MASS, assertFails, needsRealTraces, realTraces, slotsOf, summary } from "./harness.mjs";
+import * as peer from "./peer.mjs";
 import { Agent, EAGER, Machine, RESTING, host, loopOf, needsStandins, until } from "./standin.mjs";
 
 const ALONE = ["--min-cohort", "1"];
@@ -68,8 +69,10 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
       }
       assert.equal(histogramsOf("untraced", "B200").time.measured_by, 0);
       const idle = histogramsOf("idle", "RTX 4090");
-      assert.deepEqual([idle.activity.sum, idle.power.measured_by, idle.dram.measured_by], [[0, MASS], 1, 0]);
+      assert.deepEqual([idle.activity.sum, idle.power.measured_by, idle.dram.measured_by], [[0, 0, 0, 0, MASS], 1, 0]);
       assert.deepEqual(sent[0].histograms.time.slots, histogramsOf("mine", "H100").time.sum, "the log has what was sent");
+      assert.deepEqual(slotsOf(results.applications.find((a) => a.name === "other")), peer.partsOf(sent[1]).fleet, "weighed by its time");
+      assert.deepEqual(sent.map((report) => report.visible.reach_periods), [30, 1, 1, 1, 1]);
     });
   });
 

@@ -52,6 +52,7 @@ test("wrong usage exits with 2 and says what is wrong", async () => {
     [["init", file("new"), "--relay", "0.0.0.0:8441"], /peers cannot connect/],
     [["init", file("new"), "--renew", "--period", "3s"], /excludes/],
     [["init", file("new"), "--layout", "huge"], /no layout "huge"/],
+    [["init", file("new"), "--upgrade"], /--upgrade needs --succeeds/],
     [["catalog", "add", "other", good], /reserved/],
     [["export", "--format", "pdf"], /json, csv or html/],
   ];
@@ -72,6 +73,25 @@ test("preview shows both what is visible and what is encrypted, and no kernel na
   assert.match(stdout, /gpu +H100[^]*fingerprint +[0-9a-f]{1024}[^]*100.0% +4000 to 8000 ns/);
   assert.doesNotMatch(stdout, /sgemm/);
   assert.match(parsed(await run(["preview", good, "--private", "--json"])).visible.fingerprint, /^0+$/);
+});
+
+test("without a task, preview's JSON has the full layout at the top, and the default under a key", async () => {
+  const { standard, ...top } = parsed(await run(["preview", good, "--json"]));
+  for (const [layout, found] of Object.entries({ full: top, standard })) {
+    const fleet = await Fleet.create("--layout", layout, "--admission", "tokens");
+    const { visible, ...expected } = await fleet.json("preview", good);
+    assert.deepEqual([found.layout, { ...found, visible }], [layout, { ...expected, visible }]);
+  }
+  assert.deepEqual(standard.visible, top.visible);
+  assert.match((await run(["preview", good])).stdout, new RegExp(`${standard.report_bytes} bytes`));
+});
+
+test("a successor keeps its task's version unless it is told to upgrade", async () => {
+  const old = await Fleet.create("--layout", "compact", "--min-cohort", "7");
+  const successorOf = async (dir, ...more) => parsed(await run(["init", newFolder(), "--succeeds", dir, "--json", ...more]));
+  const [kept, upgraded] = await Promise.all([successorOf(old.dir), successorOf(old.dir, "--upgrade")]);
+  assert.deepEqual([kept, upgraded, await successorOf(upgraded.dir)].map(({ task }) => [task.version, task.layout.name, task.min_cohort, task.fingerprint]),
+    [[1, "compact"], [2, "standard"], [2, "standard"]].map((kind) => [...kind, 7, old.task.fingerprint]));
 });
 
 test("the catalog can be edited while the aggregator is down", async () => {

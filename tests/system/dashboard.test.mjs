@@ -5,7 +5,8 @@ import test from "node:test";
 import { pathToFileURL } from "node:url";
 
 import { assertWellMade, browsing, tableIn, textOf } from "./browser.mjs";
-import { Fleet, needsRealTraces, newFolder, parsed, realTraces, run, writeTrace } from "./harness.mjs";
+import { Fleet, needsRealTraces, newFolder, parsed, realTraces, run } from "./harness.mjs";
+import * as peer from "./peer.mjs";
 import { Agent, EAGER, H100, Machine, RESTING, loopOf, needsStandins } from "./standin.mjs";
 
 const TABS = ["GPU-hours", "Kernels", "Bottlenecks", "Compare GPUs", "Compare times", "What if", "Histograms"];
@@ -62,9 +63,9 @@ test("on real traces, each view answers its question with the traces' own figure
     await release(fleet, ...mix({ ...usual, decode: 2 }));
     await release(fleet, ...mix({ ...usual, prefill: 2, vgg: 2 }));
     // What one report holds, before any server has touched it.
-    const shareOf = async (key, pattern) => {
-      const { time } = (await fleet.json("preview", files[key])).histograms;
-      return time.share.reduce((sum, share, i) => sum + (pattern.test(time.labels[i]) ? share : 0), 0);
+    const shareOf = async (key, label, histogram = "time") => {
+      const { share, labels } = (await fleet.json("preview", files[key])).histograms[histogram];
+      return share[labels.indexOf(label)];
     };
     const views = [];
 
@@ -77,12 +78,12 @@ test("on real traces, each view answers its question with the traces' own figure
 
       await open(page, "Kernels");
       await choose(page, "app", "resnet");
-      assert.deepEqual((await tableIn(page, "Class")).get("convolution"), [percent(await shareOf("resnet", /^convolution/))]);
-      assert.deepEqual((await tableIn(page, "Precision")).get("FP32"), [percent(await shareOf("resnet", /\/fp32/))]);
+      assert.deepEqual((await tableIn(page, "Class")).get("convolution"), [percent(await shareOf("resnet", "convolution"))]);
+      assert.deepEqual((await tableIn(page, "Precision")).get("FP32"), [percent(await shareOf("resnet", "fp32", "precision"))]);
 
       await open(page, "What if");
       await choose(page, "class", "convolution");
-      const saved = await shareOf("resnet", /^convolution/) / 2;
+      const saved = await shareOf("resnet", "convolution") / 2;
       assert.ok((await answer(page)).includes(`would save ${percent(saved)} of its time`));
       assert.ok((await answer(page)).includes(`run ${(1 / (1 - saved)).toFixed(2)}× as fast. From 6 GPUs`));
 
@@ -91,12 +92,12 @@ test("on real traces, each view answers its question with the traces' own figure
       await page.locator("#view").getByRole("link", { name: "qwen" }).click();
       await page.getByText("In qwen,").waitFor();
       assert.deepEqual((await tableIn(page, "Wall time by class")).get("GEMM").slice(0, 2),
-        [percent(await shareOf("qwenH100", /^gemm/)), percent(await shareOf("qwenMi300", /^gemm/))]);
+        [percent(await shareOf("qwenH100", "gemm")), percent(await shareOf("qwenMi300", "gemm"))]);
       await assertWellMade(page, "real-qwen-models");
 
       await open(page, "Compare times");
       await choose(page, "app", "sglang");
-      const gemm = [await shareOf("decode", /^gemm/), await shareOf("prefill", /^gemm/)];
+      const gemm = [await shareOf("decode", "gemm"), await shareOf("prefill", "gemm")];
       const [before, after, difference] = (await tableIn(page, "Wall time by class")).get("GEMM");
       assert.deepEqual([before, after], gemm.map(percent));
       assert.equal(Number(difference.replace("−", "-")), Number((100 * (gemm[1] - gemm[0])).toFixed(1)));
@@ -180,14 +181,15 @@ test("the page follows the collector, keeps its filters in the URL, and shows na
 
 test("under noise, every figure has its error, and the keyboard reaches every view", async () => {
   const out = newFolder();
-  const results = parsed(await run(["demo", "--gpus", "1200", "--admission", "open", "--out", out, "--json"]));
+  const results = parsed(await run(["demo", "--gpus", "360", "--epsilon", "100", "--admission", "open", "--out", out, "--json"]));
   await browsing(urlOf(path.join(out, "report.html")), async (page) => {
-    assert.match(await textOf(page.locator("#notices")), /synthetic workloads.*differentially private for each GPU and period, at epsilon 4/);
+    assert.match(await textOf(page.locator("#notices")), /synthetic workloads.*differentially private for each GPU and period, at epsilon 100/);
     for (const tab of TABS) {
       await page.keyboard.press("Tab");
       await page.keyboard.press("Enter");
       await page.locator("nav [aria-current]", { hasText: tab }).waitFor();
       const figures = await page.locator("#view td").allTextContents();
+      assert.deepEqual(figures.filter((text) => /[-−][\d.]+%/.test(text)), [], tab);
       assert.deepEqual(figures.filter((text) => /\d%/.test(text) && !text.includes("±")), [], tab);
       assert.equal(await page.locator(".bar").count(), await page.locator(".whisker").count(), tab);
       if (tab !== "Compare times") assert.match(await shown(page), /GPUs traced|\d GPUs/, tab);
@@ -200,8 +202,10 @@ test("under noise, every figure has its error, and the keyboard reaches every vi
     const { pressures, pressures_error } = results.applications.find(({ name }) => name === "synthetic-fluid-solver");
     const [dram, error] = bounds.get("synthetic-fluid-solver")[1].split("% ±").map(Number);
     assert.ok(Math.abs(dram - 100 * pressures.dram) < 0.06 && Math.abs(error - 100 * pressures_error.dram) < 0.06);
-    await open(page, "Kernels");
-    assert.match(await shown(page), /Not measured: this task has the compact layout/);
+    await open(page, "Histograms");
+    assert.doesNotMatch(await shown(page), /For error bars/);
+    await page.getByText("How to read the figures").click();
+    assert.match(await textOf(page.locator("footer")), /Errors cover the privacy noise and the chance of which jobs were traced/);
 
     const light = await page.evaluate("Chart.defaults.color");
     await page.emulateMedia({ colorScheme: "dark" });
@@ -217,6 +221,10 @@ test("under noise, two spans differ with an error, and a class that is only nois
     await visit("/#view=times&app=mine", async (page) => {
       assert.match((await tableIn(page, "Wall time by class")).get("GEMM").join(" | "), /^[\d.]+% ±[\d.]+ \| [\d.]+% ±[\d.]+ \| −[\d.]+ ±[\d.]+$/);
       assert.match(await shown(page), /Before .*: [\d,]+ ±[\d.]+ GPU-hours a period, from about [\d.]+ GPUs/);
+      await open(page, "Kernels");
+      assert.match(await shown(page), /Not measured: this task has the compact layout/);
+      await page.getByText("How to read the figures").click();
+      assert.match(await textOf(page.locator("footer")), /Errors cover the privacy noise alone/);
       await open(page, "What if");
       const { time_by_class: shares } = (await fleet.json("export")).applications[0];
       await choose(page, "class", Object.keys(shares).sort((a, b) => shares[a] - shares[b])[0]);
@@ -226,6 +234,58 @@ test("under noise, two spans differ with an error, and a class that is only nois
       await release(fleet, ...Array(30).fill(traces[0]));
       await page.getByText("(3 periods)").waitFor();
       assert.equal(await page.getByLabel("Times as fast").inputValue(), "3.5");
+    });
+  }));
+
+test("a carried sum counts only in a span that holds its bucket, and what too few measured is called withheld", () =>
+  serving(["--min-cohort", "3"], async (fleet, visit) => {
+    fleet.passDaysUntil(4);
+    const first = fleet.openPeriod;
+    const [large, small, unknown] = ["sgemm", "softmax_kernel", "reduce_kernel"].map((kernel) => fleet.trace(`${kernel}.json`, [kernel]));
+    for (const [name, file] of Object.entries({ large, small })) await fleet.json("catalog", "add", name, file);
+    const copying = path.join(fleet.folder, "copying.json");
+    const trace = JSON.parse(fs.readFileSync(large, "utf8"));
+    trace.traceEvents.push({ ph: "X", cat: "gpu_memcpy", name: "Memcpy HtoD", pid: 0, tid: 8, ts: trace.traceEvents[0].ts, dur: 1, args: { bytes: 64 } });
+    fs.writeFileSync(copying, JSON.stringify(trace));
+    const preview = await fleet.json("preview", small);
+    const fields = { ...peer.sealPreview(fleet.task, preview), reach: 1 };
+    // The third period starts another bucket.
+    for (let day = 0; day < 3; day += 1) {
+      for (let i = 0; i < 2; i += 1) assert.equal((await peer.sendReport(fleet, { ...fields, period: fleet.openPeriod })).status, 200);
+      await fleet.json("submit", "--private", unknown, unknown, unknown);
+      await release(fleet, large, large, copying);
+    }
+
+    const softmax = preview.histograms.time.share[preview.histograms.time.labels.indexOf("softmax")];
+    for (const [from, to, carried] of [[0, 0, 0], [1, 1, 0], [1, 2, 0], [0, 1, 4], [0, 2, 4]]) {
+      const { applications, fleet: whole } = await fleet.json("export", "--from", `${first + from}`, "--to", `${first + to}`);
+      const days = to - from + 1;
+      const expected = [["large", 3 * days, 0], ["other", 5 * days - carried, 2 * days - carried], ...carried ? [["small", carried, carried]] : []];
+      const figuresOf = ({ name, reports, gpu_hours: hours, time_by_class: classes }) => [name, reports, hours, Math.round(1e6 * reports * classes.softmax / softmax) / 1e6 || 0];
+      assert.deepEqual([whole, ...applications].map(figuresOf).sort(),
+        [["fleet", 8 * days, 2 * days], ...expected].map(([name, reports, ofSmall]) => [name, reports, 24 * reports, ofSmall]), `periods ${from} to ${to}`);
+    }
+
+    await visit("/", async (page) => {
+      assert.match(await answer(page), /^Applications took 576 GPU-hours, by the reports of 8 GPUs/);
+      const hours = await tableIn(page, "GPU-hours by application");
+      assert.deepEqual([...hours].map(([name, cells]) => [name, cells[1]]), [["other", "264"], ["large", "216"], ["small", "96"]]);
+      assert.equal(hours.get("small")[2], "2 4 reports in 2 periods");
+      await assertWellMade(page, "carried-hours");
+      await page.locator("#view").getByRole("link", { name: "small" }).click();
+      await page.getByText("In small, the largest class is softmax").waitFor();
+      assert.match(await shown(page), /Withheld: small had enough reports for its classes, but too few in any one period/);
+      await assertWellMade(page, "carried-kernels");
+      await open(page, "Bottlenecks");
+      assert.deepEqual((await tableIn(page, "Bottlenecks by application")).get("small").slice(1, 3), ["withheld", "withheld"]);
+      await assertWellMade(page, "carried-bottlenecks");
+      await open(page, "Histograms");
+      assert.match(await shown(page), /Withheld: small/);
+      await choose(page, "periods", "1");
+      assert.match(await shown(page), /Nothing was released for small.* only in a span that holds that whole run/);
+      await choose(page, "app", "large");
+      assert.match(await shown(page), /Withheld, since too few GPUs measured them: Copy size\. Not measured: Registers/);
+      assert.equal(await page.locator("canvas").count(), 5);
     });
   }));
 
@@ -247,7 +307,10 @@ test("a live fleet's idle and untraced GPUs are told apart from its applications
     fleet.passDays(1);
     await fleet.awaitLog("collector", /stored period/);
     await visit("/", async (page) => {
-      assert.match(await answer(page), /of 7 GPUs. Of those, 3 GPUs ran nothing. The largest application is mine, with 100.0% of the fleet's traced hours/);
+      assert.match(await answer(page), /of 7 GPUs. Of those, 3 GPUs ran nothing. The largest application is mine, with /);
+      const mine = (await fleet.json("export")).applications.find(({ name }) => name === "mine");
+      assert.ok(Math.abs(mine.traced_share - 1) < 1e-9 && mine.gpu_hours_share < 1, "nothing stands for a process without the probe");
+      assert.ok((await answer(page)).endsWith(`${percent(mine.gpu_hours_share)} of the fleet's.`));
       assert.deepEqual([...(await tableIn(page, "GPU-hours by application")).keys()].sort(), ["mine", "untraced"]);
       await assertWellMade(page, "live-hours");
       await open(page, "Bottlenecks");
@@ -259,33 +322,28 @@ test("a live fleet's idle and untraced GPUs are told apart from its applications
 
 test("the full layout also spreads an application's time over the map", async () => {
   const out = newFolder();
-  const results = parsed(await run(["demo", "--gpus", "6", "--single-organisation", "--out", out, "--json"]));
+  const results = parsed(await run(["demo", "--gpus", "6", "--single-organisation", "--layout", "full", "--out", out, "--json"]));
   const { share } = results.applications.find(({ name }) => name === "synthetic-llm-decoding").histograms.dram_by_tensor;
   await browsing(`${urlOf(path.join(out, "report.html"))}#view=bottlenecks&app=synthetic-llm-decoding`, async (page) => {
     assert.match(await textOf(page.locator("#notices")), /Plain fleet profile/);
     const grid = await tableIn(page, "Tensor core activity by DRAM throughput");
     assert.deepEqual(grid.get("60% to 80%"), share.slice(15, 20).map(percent));
     await assertWellMade(page, "map");
+    await open(page, "Kernels");
+    assert.ok((await tableIn(page, "Class by precision")).has("GEMM"));
   }, { colorScheme: "dark" });
 });
 
-test("a histogram that too few GPUs measured is called withheld, and a small application's are fetched", () =>
-  serving(["--min-cohort", "2"], async (fleet, visit) => {
+test("a small application's histograms are fetched when they are asked for", () =>
+  serving(["--min-cohort", "2", "--layout", "compact"], async (fleet, visit) => {
     const traces = Array.from({ length: 101 }, (_, i) => fleet.trace(`${i}.json`, [`kernel_${i}_a`, `kernel_${i}_b`]));
-    const copying = writeTrace(path.join(fleet.folder, "copying.json"), ["kernel_0_a", "kernel_0_b"]);
-    const trace = JSON.parse(fs.readFileSync(copying, "utf8"));
-    trace.traceEvents.push({ ph: "X", cat: "gpu_memcpy", name: "Memcpy HtoD", pid: 0, tid: 8, ts: trace.traceEvents[0].ts, dur: 1, args: { bytes: 64 } });
-    fs.writeFileSync(copying, JSON.stringify(trace));
-    await fleet.json("catalog", "add", "copier", traces[0]);
-    // The first period discovers the rest.
-    await release(fleet, ...traces.slice(1), ...traces.slice(1));
-    await release(fleet, copying, ...traces, ...traces);
+    // The first period discovers them.
+    for (let day = 0; day < 2; day += 1) await release(fleet, ...traces, ...traces);
     let smallest;
-    await visit("/?last=1#view=histograms&app=copier", async (page) => {
-      assert.match(await shown(page), /Withheld, since too few GPUs measured them: Copy size\. Not measured: Registers/);
+    await visit("/?last=1#view=histograms", async (page) => {
       smallest = await page.locator("#app option").last().textContent();
       await choose(page, "app", smallest);
-      assert.equal(await page.locator("canvas").count(), 5);
+      assert.equal(await page.locator("canvas").count(), 1);
       await open(page, "GPU-hours");
       await page.getByRole("link", { name: "Show all 101" }).click();
       await page.getByRole("link", { name: smallest }).waitFor();
@@ -296,6 +354,6 @@ test("a histogram that too few GPUs measured is called withheld, and a small app
       assert.match(await shown(page), /export it with --application/);
       await fleet.json("export", "--last", "1", "--application", smallest, "--out", file);
       await page.reload();
-      assert.equal(await page.locator("canvas").count(), 5);
+      assert.equal(await page.locator("canvas").count(), 1);
     });
   }));

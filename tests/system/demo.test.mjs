@@ -19,7 +19,7 @@ const EIGHT = [
 
 async function clearSums(files, reports) {
   const sums = [];
-  for (const file of files) sums.push(times(reports, slotsOf(parsed(await run(["preview", file, "--json"])))));
+  for (const file of files) sums.push(times(reports, slotsOf(parsed(await run(["preview", file, "--json"])).standard)));
   return sums;
 }
 
@@ -74,8 +74,8 @@ test("eight real applications come out with 50 reports each, slot for slot", nee
 });
 
 test("with an empty catalog, the second period has the same eight under random ids", needsRealTraces, async () => {
-  const { applications } = await exactDemo(...EIGHT, "--gpus", "400", "--discover");
+  const { applications } = await exactDemo(...EIGHT, "--gpus", "32", "--min-cohort", "4", "--discover");
   for (const application of applications) assert.match(application.name, /^app-[0-9a-f]{12}$/);
   assert.equal(new Set(applications.map((application) => application.name)).size, 8);
-  assert.deepEqual(applications.map(slotsOf).sort(), (await clearSums(EIGHT, 50)).sort());
+  assert.deepEqual(applications.map(slotsOf).sort(), (await clearSums(EIGHT, 4)).sort());
 });

@@ -9,7 +9,7 @@ import tls from "node:tls";
 import { assertFails, Fleet, needsRealTraces, realTraces, slotsOf, summary, times } from "./harness.mjs";
 
 const OHTTP = { "content-type": "message/ohttp-req" };
-const PAIRS = ["--min-cohort", "2", "--layout", "compact"];
+const PAIRS = ["--min-cohort", "2"];
 
 async function exchange(socket, text) {
   socket.write(text);

@@ -50,8 +50,8 @@ for (const [name, install] of Object.entries(installers)) {
   test(`from ${name}, the demo and the guides run as written`, async (t) => {
     const prefix = await install();
     const guides = ["operator", "designer", ...needsStandins.skip ? [] : ["owner"]];
-    const { output, read } = await follow(["penrose demo --gpus 600\n", ...guides.flatMap((guide) => blocksOf(`docs/${guide}/guide.md`))], prefix);
-    assert.equal(JSON.parse(read("penrose-demo/report.json")).applications.length, 6);
+    const { output, read } = await follow(["penrose demo --gpus 240 --epsilon 100\n", ...guides.flatMap((guide) => blocksOf(`docs/${guide}/guide.md`))], prefix);
+    assert.equal(JSON.parse(read("penrose-demo/report.json")).applications.filter(({ name }) => name !== "other").length, 6);
     assert.match(output, /^my-model +H100 +[23] /m);
     assert.match(output, /^acme +512 /m);
     assert.match(read("collector.log"), /listening on https:/);

@@ -62,7 +62,7 @@ async function observe(traces, name) {
       ...filesIn(fleet.file("relay")), Buffer.from(fleet.logs.aggregator + fleet.logs.relay)];
     // Nothing that the issuer saw is in a token, and no other server sees the enrolment key.
     for (const { inner } of reports) {
-      const token = Buffer.from(await inner.arrayBuffer()).subarray(574, 574 + 354);
+      const { token } = peer.decodeReport(Buffer.from(await inner.arrayBuffer()));
       for (const part of [token.subarray(2, 34), token.subarray(-32)]) assert.ok(!Buffer.concat(atIssuer).includes(part));
     }
     const key = [fleet.read("agent/enrolment.key")];

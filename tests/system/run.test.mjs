@@ -135,7 +135,7 @@ describe("with the stand-ins", { ...needsStandins, concurrency: 2 }, () => {
   });
 
   test("with --dir each GPU reports once a period, and the owner's lists hold", () =>
-    Fleet.running(["--min-cohort", "1", "--layout", "compact"], async (fleet) => {
+    Fleet.running(["--min-cohort", "1"], async (fleet) => {
       const machine = new Machine([H100, H100]);
       const { env } = new Agent(fleet, machine, { deny: ["secret"] });
       const replay = machine.replay([0, 1].flatMap((device) => loopOf(["gemm", "add"], 100, { device })));
@@ -149,7 +149,7 @@ describe("with the stand-ins", { ...needsStandins, concurrency: 2 }, () => {
     }));
 
   test("a rank beyond the cap reports as idle", () =>
-    Fleet.running(["--min-cohort", "1", "--layout", "compact"], async (fleet) => {
+    Fleet.running(["--min-cohort", "1"], async (fleet) => {
       const machine = new Machine();
       const { env } = new Agent(fleet, machine, { max_reports_per_job: 2 });
       parsed(await machine.penrose(["run", "--json", "--", host, machine.replay(loopOf(["gemm"])), "loops=10"], { ...env, RANK: 2 }));

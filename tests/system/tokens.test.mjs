@@ -9,21 +9,14 @@ import test from "node:test";
 
 import { Token, TokenChallenge, publicVerif, util } from "@cloudflare/privacypass-ts";
 
-import { Fleet, assertFails, slotsOf, summary } from "./harness.mjs";
+import { Fleet, assertFails, summary } from "./harness.mjs";
 import * as peer from "./peer.mjs";
 import { Agent, EAGER, Machine, RESTING, loopOf, needsStandins, until } from "./standin.mjs";
 
 const { BLIND_RSA, BlindRSAMode, Client, Issuer, Origin, TokenRequest, TokenResponse, getPublicKeyBytes } = publicVerif;
-const TOKENS = ["--admission", "tokens", "--min-cohort", "1", "--layout", "compact"];
+const TOKENS = ["--admission", "tokens", "--min-cohort", "1"];
 const copyOf = (bytes) => Uint8Array.from(bytes);
 const challengeFor = (task, period) => new TokenChallenge(2, "penrose-issuer", copyOf(peer.redemptionContext(task, period)));
-
-async function fieldsFor(fleet) {
-  const preview = await fleet.json("preview", fleet.trace("a.json", ["sgemm"]));
-  return { ...preview.visible, gpu: 14, ciphertexts: peer.encryptSlots(fleet.task, slotsOf(preview)) };
-}
-
-const send = async (fleet, fields) => peer.sendThroughRelay(fleet, await peer.binaryRequest(peer.encodeReport(fields)));
 
 /** Cloudflare's client at our issuer. */
 async function askForToken(fleet, period) {
@@ -57,8 +50,8 @@ async function theirOriginAccepts(token, key) {
 }
 
 test("one enrolled GPU that sends 1,000 reports counts once, with a token that privacypass-ts fetched", () =>
-  Fleet.running([...TOKENS, "--gpus", "1"], async (fleet) => {
-    const fields = await fieldsFor(fleet);
+  Fleet.running([...TOKENS, "--gpus", "1", "--layout", "compact"], async (fleet) => {
+    const fields = peer.sealPreview(fleet.task, await fleet.json("preview", fleet.trace("a.json", ["sgemm"])));
     const { token, key } = await askForToken(fleet, fields.period);
     assert.ok(await theirOriginAccepts(token, key));
     assert.equal((await askForToken(fleet, fields.period)).status, 429);
@@ -70,7 +63,7 @@ test("one enrolled GPU that sends 1,000 reports counts once, with a token that p
     const sizes = new Set();
     for (let i = 0; i < 1000; i += 20) {
       const tokens = [...Array(17).fill(real), forged(), tomorrows, Buffer.alloc(0)];
-      for (const { status, outer } of await Promise.all(tokens.map((shown) => send(fleet, { ...fields, token: shown })))) {
+      for (const { status, outer } of await Promise.all(tokens.map((shown) => peer.sendReport(fleet, { ...fields, token: shown })))) {
         statuses[status] = (statuses[status] ?? 0) + 1;
         sizes.add(outer.body.length);
       }
@@ -84,7 +77,7 @@ test("one enrolled GPU that sends 1,000 reports counts once, with a token that p
     assert.deepEqual(summary(await fleet.closePeriod()), [["other", "any", 1]]);
   }));
 
-test("our agent and aggregator take tokens from privacypass-ts's issuer, and its origin takes ours", () =>
+test("our agent and aggregator take tokens from privacypass-ts's issuer, and its origin takes ours; a marked key locks a period out", () =>
   Fleet.running(TOKENS, async (fleet) => {
     const theirs = await theirIssuer(fleet);
     fleet.connect("issuer", theirs.port);
@@ -95,11 +88,16 @@ test("our agent and aggregator take tokens from privacypass-ts's issuer, and its
 
     await fleet.stop("aggregator");
     await fleet.start("aggregator", fleet.servers.aggregator.port);
+    // Asking again would give the two servers another guess at who asks, so the period stays refused.
     const tapped = await fleet.tap("relay");
+    assertFails(await fleet.run("submit", trace), /another token key.*could mark its reports/);
+    assert.deepEqual([tapped.requests(), theirs.issued], [[], 0]);
+
+    fleet.passDays(1);
     const [{ period }] = (await fleet.json("submit", trace)).reports;
     const { message } = await peer.decapsulate(peer.hex(fleet.read("aggregator/gateway.key")), tapped.requests().at(-1).body);
     const report = Buffer.from(await peer.decodeBinaryRequest(message).arrayBuffer());
-    const token = Token.deserialize(BLIND_RSA, copyOf(report.subarray(574, 574 + 354)));
+    const token = Token.deserialize(BLIND_RSA, copyOf(peer.decodeReport(report).token));
     assert.ok(await theirOriginAccepts(token, theirs.key));
     assert.deepEqual(Buffer.from(token.authInput.challengeDigest), crypto.createHash("sha256").update(challengeFor(fleet.task, period).serialize()).digest());
     assert.deepEqual(summary(await fleet.closePeriod()), [["other", "any", 1]]);
