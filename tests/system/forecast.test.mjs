@@ -26,6 +26,19 @@ test("init's forecast is near what a simulated month shows, from an empty catalo
   assert.ok(listed.application_error < 0.04);
 });
 
+test("in small fleets too, applications' shares of the hours are valid, and their bars hold the truth", async () => {
+  const held = [];
+  for (const fleet of [["--gpus", "2000", "--apps", "20", "--zipf", "1"], ["--gpus", "140", "--apps", "3", "--residue", "0"]]) {
+    for (const seed of ["2", "5", "7"]) {
+      const released = (await simulate(...fleet, "--periods", "30", "--seed", seed)).applications.filter((each) => each.released);
+      const total = released.length * mean(released.map(({ share }) => share));
+      assert.ok(total > 0.6 && total < 1 + 1e-9, `${total}`);
+      held.push(...released.map((each) => Number(Math.abs(each.share - each.true_share) <= each.share_error)));
+    }
+  }
+  assert.ok(mean(held) > 0.9, `${mean(held)}`);
+});
+
 test("without noise, the bars of the fleet's large classes hold the truth by their sampling error alone", async () => {
   const held = [];
   for (let seed = 1; seed <= 20; seed += 1) {

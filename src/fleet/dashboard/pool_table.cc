@@ -97,7 +97,11 @@ Table<Pool> SummaryColumns(const profile::Layout& layout) {
       .DisplayOnly()
       .Add("median_kernel", "Median kernel",
            [&layout](const Pool& pool) {
-             return MedianRange(pool, layout.Named("kernel_duration"));
+             const profile::Histogram& durations = layout.Named("kernel_duration");
+             // A small application has only its classes.
+             if (pool.MeasuredBy(durations) == 0 && pool.MeasuredBy(layout.Named("time")) > 0)
+               return std::string("withheld");
+             return MedianRange(pool, durations);
            })
       .DisplayOnly();
 }

@@ -61,7 +61,8 @@ Json ResultsToJson(const collector::Results& results) {
   const protocol::Task& task = results.task;
   const profile::Layout& layout = task.layout();
   const auto shown_classes = [&layout](const collector::Pool& pool) {
-    Json shares = Json::object();
+    Json shares;
+    if (pool.measured_by.at("time") == 0) return shares;
     for (const collector::Estimate& estimate : WithValidShares(pool, layout).time_by_class)
       shares[estimate.name] = estimate.share;
     return shares;

@@ -29,15 +29,18 @@ std::string DescribePrivacy(const protocol::Task& task) {
   std::string text;
   if (parameters.guarantee) {
     text = fmt::format(
-        "Noised sums over at least {}: differentially private for each GPU and period, at epsilon "
+        "Noised sums over at least {}: differentially private for each {}, at epsilon "
         "{} and delta {}.",
-        Count(parameters.min_cohort, "report"), parameters.guarantee->epsilon,
-        parameters.guarantee->delta);
+        Count(parameters.min_cohort, "report"),
+        parameters.has_ladder() ? "report of a GPU's period" : "GPU and period",
+        parameters.guarantee->epsilon, parameters.guarantee->delta);
   } else if (parameters.min_cohort > 1) {
     text = fmt::format(
         "Exact sums over at least {} reports. No noise is added, so this is not differentially "
         "private.",
         parameters.min_cohort);
+    if (parameters.has_ladder())
+      text += " A carried sum overlaps the fleet's, so their difference can be of fewer reports.";
   } else {
     text = "Plain fleet profile: no minimum cohort and no noise, so a figure may be one GPU's.";
   }

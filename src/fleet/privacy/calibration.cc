@@ -96,7 +96,9 @@ double RhoOfPeriod(const profile::Layout& layout, const Noise& noise) {
 }
 
 // How often one GPU's reports are charged for each level's test and sum, at worst. m reports in one
-// count or sum cost m squared, so each is charged m times.
+// count or sum cost m squared, so each is charged m times. In 30 periods, 10 of 30 reports can be
+// carried, and 4 of those to the last level. That charges the tests 30, 10 * 2 and 4 * 4 times; the
+// last level's sum 4 * 4 times; and earlier sums 6 * 2 + 20 times.
 struct Charges {
   std::array<double, kLadder.size()> tests{};
   double early_sums = 0;

@@ -8,17 +8,21 @@
 namespace penrose::privacy {
 namespace {
 
-// Advice is given if less than this share of GPU time would be known after so many days.
+// Advice is given if less than this share of GPU time would be known, or the fleet's error would be
+// larger than this, after so many days.
 constexpr double kEnoughKnown = 0.5;
+constexpr double kReadableFleetError = 0.05;
 constexpr int64_t kAdviceDays = 30;
 
 std::string Named(double applications, double share) {
-  return fmt::format("{:.0f} ({:.0f}% of GPU time)", applications, 100 * share);
+  return fmt::format("{:.{}f} ({:.0f}% of GPU time)", applications,
+                     applications < 9.5 && share >= 0.005 ? 1 : 0, 100 * share);
 }
 
 std::vector<std::string> AdviceFor(const protocol::TaskParameters& task, const FleetModel& fleet) {
   const Outlook now = OutlookAfter(task, fleet, kAdviceDays);
-  if (now.known_share >= kEnoughKnown) return {};
+  const bool is_fleet_readable = now.fleet_error.value_or(1) <= kReadableFleetError;
+  if (now.known_share >= kEnoughKnown && is_fleet_readable) return {};
   std::vector<std::string> advice;
   const auto offer = [&](std::string_view change, const Outlook& then) {
     if (then.known_share_with_catalog < now.known_share + 0.05) return;
@@ -31,8 +35,21 @@ std::vector<std::string> AdviceFor(const protocol::TaskParameters& task, const F
     FleetModel tracing_all = fleet;
     tracing_all.traced_share = 1;
     offer(
-        "List them, and trace every job, with a `budget` in agent.toml a tenth above its `residue`",
+        "List them, and trace every job, with a `budget` in agent.toml a tenth above its `residue` "
+        "(at the default residue that costs 1.1% of GPU time)",
         OutlookAfter(task, tracing_all, kAdviceDays));
+  }
+  if (task.has_ladder() && !is_fleet_readable) {
+    protocol::TaskParameters compact = task;
+    compact.layout = &profile::Layout::Compact();
+    const double error = OutlookAfter(compact, fleet, kAdviceDays).fleet_error.value_or(1);
+    if (error < now.fleet_error.value_or(1)) {
+      advice.push_back(
+          fmt::format("For the whole fleet alone, --layout compact has less noise: {:.2g} points "
+                      "after {} days. It "
+                      "names few applications, and counts a short job like a long one.",
+                      100 * error, kAdviceDays));
+    }
   }
   advice.emplace_back("If all the GPUs are yours, --single-organisation names every application.");
   return advice;
@@ -113,12 +130,12 @@ Json ForecastToJson(const Forecast& forecast) {
 std::string ForecastToText(const Forecast& forecast) {
   const FleetModel& fleet = forecast.fleet;
   std::string text = fmt::format(
-      "A forecast for {} of {} at {:.3g}% load with {:.3g}% of jobs traced, and {} of "
-      "{}:\n\n{}\n",
+      "A forecast for {} of {} at {:.3g}% load with {:.3g}% of jobs traced, and {}{}:\n\n{}\n",
       Count(fleet.gpus, "GPU"), Count(fleet.gpu_models, "model"), 100 * fleet.load,
       100 * fleet.traced_share, Count(fleet.applications, "application"),
-      fleet.zipf == 0 ? "equal popularity" : "unequal popularity",
+      fleet.zipf == 0 || fleet.applications == 1 ? "" : " of unequal popularity",
       OutlookTable().ToText(forecast.outlook));
+  text += "It holds for agents: reports from `penrose submit` never wait for a longer bucket.\n";
   if (!forecast.advice.empty()) text += "What would help:\n";
   for (const std::string& sentence : forecast.advice) text += fmt::format("  {}\n", sentence);
   text += "For a GPU that reports in every period, the guarantee adds up:\n";

@@ -125,7 +125,7 @@ class Planner {
         Release(cohort, level, outcome.noised, subcohorts).stands_for = rest.reports;
       } else if (level == 0) {
         Append(subcohorts, unnamed_);
-      } else if (rest.was_named && rest.reports >= task_->min_cohort) {
+      } else if (rest.was_named && rest.reports >= noise_.threshold()) {
         plan_.sums.push_back({cohort, level, rest.reports, rest.reports});
       }
       if (level == protocol::kLastLevel) continue;

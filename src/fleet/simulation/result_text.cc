@@ -58,7 +58,8 @@ std::string GpuTimeLine(const GpuTimeShares& shares) {
 
 std::string KnownLine(const AccuracyResult& accuracy) {
   return fmt::format(
-      "{} of GPU time belongs to the {} with a release", FormatShare(accuracy.known_share()),
+      "{} of GPU time, traced or not, belongs to the {} with a release",
+      FormatShare(accuracy.known_share()),
       Count(std::ranges::count_if(accuracy.applications, &ApplicationAccuracy::released),
             "application"));
 }

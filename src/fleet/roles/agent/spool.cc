@@ -111,17 +111,16 @@ void Spool::Spend(const SpooledReport& report, const protocol::TaskParameters& t
     return std::bit_cast<int64_t>(total / static_cast<double>(reports));
   };
   database_.Execute("REPLACE INTO spending VALUES(?, ?, ?, ?, ?, ?, ?)", task_, report.gpu_uuid,
-                    first * task.period_seconds, report.period, reports, mean(loss.rho),
-                    mean(loss.delta));
+                    first * task.period_seconds, last, reports, mean(loss.rho), mean(loss.delta));
 }
 
 protocol::Level Spool::TakeReach(const SpooledReport& report, const protocol::Task& task) {
   const std::scoped_lock lock(mutex_);
   db::Transaction transaction(database_);
   std::vector<privacy::CarriedReport> others;
-  for (db::Rows rows = database_.Query(
-           "SELECT period, reach, fingerprint FROM carried WHERE task = ? AND gpu = ?", task_,
-           report.gpu_uuid);
+  for (db::Rows rows = database_.Query("SELECT period, reach, fingerprint FROM carried WHERE task "
+                                       "= ? AND gpu = ? AND period != ?",
+                                       task_, report.gpu_uuid, report.period);
        rows.Next();) {
     others.push_back({rows.Integer(0), static_cast<protocol::Level>(rows.Integer(1)),
                       profile::Fingerprint::Decode(rows.Blob(2))});

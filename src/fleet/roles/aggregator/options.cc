@@ -23,7 +23,8 @@ ohttp::Gateway LoadGateway(const Settings& settings, const ohttp::KeyConfig& pub
   return gateway;
 }
 
-Storage LoadStorage(const Settings& settings, int64_t period_seconds) {
+Storage LoadStorage(const Settings& settings, const protocol::TaskParameters& task) {
+  const int64_t period_seconds = task.period_seconds;
   Storage storage{db::Location(settings.Text("database")),
                   settings.file().parent_path() / "aggregator.released"};
   if (!storage.database.is_url()) {
@@ -44,6 +45,12 @@ Storage LoadStorage(const Settings& settings, int64_t period_seconds) {
           .value_or(std::min<int64_t>(10, period_seconds / 100));
   if (const auto days = settings.OptionalInteger("release_days", 1, kMostDays))
     storage.release_seconds = *days * protocol::kDaySeconds;
+  // A discovered application must last until a whole longest bucket has had the chance to release
+  // it.
+  if (task.has_ladder()) {
+    storage.discovery_seconds = std::max(
+        storage.discovery_seconds, 3 * protocol::kLadder.back().periods * task.period_seconds);
+  }
   if (const auto days = settings.OptionalInteger("discovery_days", 1, kMostDays))
     storage.discovery_seconds = *days * protocol::kDaySeconds;
   storage.max_cohorts =
@@ -64,7 +71,7 @@ Options Options::Load(const Path& location) {
                                    "max_discovered"}));
   protocol::Task task = protocol::LoadTask(settings.File("task"));
   const protocol::Directory directory = protocol::LoadDirectory(task, settings.File("directory"));
-  Storage storage = LoadStorage(settings, task.parameters().period_seconds);
+  Storage storage = LoadStorage(settings, task.parameters());
   const std::string digest = settings.Text("collector_token_sha256");
   return {net::ServerOptions::From(settings),
           std::move(task),

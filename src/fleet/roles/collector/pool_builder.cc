@@ -15,9 +15,9 @@ using profile::Histogram;
 // reports cannot show.
 constexpr double kDispersionWithinApplication = 0.02;
 // Two more, both relative: the variance of one report's time, with a job's GPUs counted as one; and
-// that of the mean time of the reports that were not carried, around that of those that were.
+// that of an application's mean time around the mean of its carried reports, which are jobs' first.
 constexpr double kVarianceOfReportTime = 9;
-constexpr double kVarianceOfUncarriedTime = 0.1;
+constexpr double kVarianceOfCarriedTime = 0.1;
 
 double VarianceOf(const Histogram& histogram, int64_t sigma) {
   return std::pow(histogram.ToReports(sigma), 2);
@@ -60,20 +60,6 @@ Noisy PoolBuilder::ReportsBehind(const CohortResult& result) const {
               std::pow(static_cast<double>(noise_.on_all_models[0].sigma), 2)};
 }
 
-Noisy PoolBuilder::TracedTimeBehind(const CohortResult& result) const {
-  const Histogram& activity = task_.layout->application_part()->Named("activity");
-  const Noisy time{activity.ToReports(activity.In(result.application_sums)[0]),
-                   VarianceOf(activity, noise_.SigmaOf(activity, result.level))};
-  if (result.level == 0) return time;
-  const Noisy behind = ReportsBehind(result);
-  Noisy scaled = time * behind * ReportsIn(result).Inverse();
-  const auto reports = static_cast<double>(result.reports);
-  const double uncarried = 1 - (reports / std::max(behind.value, reports));
-  scaled.variance += scaled.value * scaled.value * uncarried *
-                     ((kVarianceOfReportTime / reports) + kVarianceOfUncarriedTime);
-  return scaled;
-}
-
 Contribution PoolBuilder::ClassesIn(const CohortResult& result) const {
   const profile::Layout& layout = *task_.layout->application_part();
   RequireSize(result.application_sums, layout, result);
@@ -104,8 +90,9 @@ void PoolBuilder::AddHistogram(const Histogram& histogram, const Contribution& p
   // Without noise, a histogram that few reports measured is not hidden by the others' zeros.
   const double total =
       histogram.ToReports(std::accumulate(part.bins.begin(), part.bins.end(), int64_t{0}));
-  const double measured_share = total < part.full_total.value ? total / part.full_total.value : 1;
-  const int64_t measured_by = std::max<int64_t>(std::llround(measured_share * part.reports), 1);
+  // Unless all did, it takes at least this many reports to give that total.
+  const int64_t measured_by =
+      std::llround(total >= part.full_total.value ? part.reports : std::ceil(total));
   if (!noise_.is_on() && (total == 0 || measured_by < task_.min_cohort)) {
     withheld_[histogram.name] += total == 0 ? 0 : measured_by;
     return;
@@ -157,34 +144,44 @@ void PoolBuilder::Add(const CohortResult& result) {
   std::ranges::transform(held_, HeldTimeIn(result), held_.begin(), std::plus());
 }
 
-void PoolBuilder::AddApplication(const CohortResult& result, protocol::Period first,
-                                 double time_factor) {
-  const Histogram& time = task_.layout->Named("time");
-  AddHistogram(time, ClassesIn(result));
-  if (!result.sums.empty()) AddHistograms(result, &time);
-  reports_in_application_parts_ += static_cast<double>(result.reports);
-  AddCount(result, first, TracedTimeBehind(result) * Noisy{time_factor});
-}
-
-void PoolBuilder::AddCount(const CohortResult& result, protocol::Period first, const Noisy& time) {
+void PoolBuilder::AddApplication(const CohortResult& result, protocol::Period first) {
   for (auto period = std::max(first, result.first_period()); period <= result.period; ++period)
     periods_.insert(period);
   reports_ += ReportsBehind(result);
-  held_[0] += time;
+  if (result.is_count_only()) return;
+  const Histogram& time = task_.layout->Named("time");
+  const Contribution classes = ClassesIn(result);
+  AddHistogram(time, classes);
+  if (!result.sums.empty()) AddHistograms(result, &time);
+  parts_ += classes.full_total;
+  if (result.level > 0) carried_parts_ += classes.reports;
+  class_variance_ += classes.bin_variance;
+  const Histogram& activity = task_.layout->application_part()->Named("activity");
+  held_[0] += {activity.ToReports(activity.In(result.application_sums)[0]),
+               VarianceOf(activity, noise_.SigmaOf(activity, result.level))};
 }
 
-void PoolBuilder::SubtractApplication(const CohortResult& result, double time_factor) {
-  SubtractCount(result, TracedTimeBehind(result) * Noisy{time_factor}, result);
+void PoolBuilder::Subtract(const PoolBuilder& application, const Noisy& time_per_report) {
+  reports_ += -application.reports_;
+  if (application.parts_.value <= 0) return;
+  const Histogram& time = task_.layout->Named("time");
+  by_time_[IndexOf(time, *task_.layout)].Add(
+      {.bins = time.In(application.sums_),
+       .bin_variance = application.class_variance_,
+       .full_total = application.parts_,
+       .is_usually_full = true,
+       .weight = -application.reports_ * time_per_report * Noisy{1 / application.parts_.value}});
 }
 
-void PoolBuilder::SubtractCount(const CohortResult& result, const Noisy& time,
-                                const CohortResult& like) {
-  Contribution classes = ClassesIn(like);
-  classes.weight = -time * Noisy{1 / classes.reports};
-  classes.reports = 0;
-  by_time_[IndexOf(task_.layout->Named("time"), *task_.layout)].Add(classes);
-  reports_ += -ReportsBehind(result);
-  held_[0] += -time;
+Noisy PoolBuilder::TimePerReport() const {
+  if (parts_.value <= 0) return {0, 1};
+  Noisy mean = held_[0] * parts_.Inverse();
+  const double uncarried = 1 - (parts_.value / std::max(reports_.value, parts_.value));
+  mean.variance +=
+      mean.value * mean.value *
+      ((uncarried * kVarianceOfReportTime) + (carried_parts_ * kVarianceOfCarriedTime)) /
+      parts_.value;
+  return mean;
 }
 
 Noisy PoolBuilder::ActiveTime() const {
@@ -238,7 +235,7 @@ double PoolBuilder::SamplingFactor(const Histogram& histogram,
   // Only that of the classes is measured. For the other histograms, 1 is its bound.
   double dispersion = is_classes ? sampling.dispersion : 1;
   double sampled_time = EstimatorOf(histogram).Total();
-  if (reports_in_application_parts_ > 0) {
+  if (parts_.value > 0) {
     dispersion = kDispersionWithinApplication;
     if (is_classes) sampled_time *= sampling.time_per_report;
   }
@@ -251,7 +248,7 @@ Pool PoolBuilder::Finish(std::string name, std::string gpu, const Noisy& time,
   Pool pool{.name = std::move(name),
             .gpu = std::move(gpu),
             .periods = std::ssize(periods_),
-            .reports = std::llround(std::max(reports_.value, reports_in_application_parts_)),
+            .reports = std::llround(std::max(reports_.value, parts_.value)),
             .reports_error = reports_.Error(),
             .gpu_hours = task_.has_ladder() ? hours.value : std::max(hours.value, 0.0),
             .gpu_hours_error = hours.Error(),

@@ -28,21 +28,20 @@ class PoolBuilder {
   // Takes its fleet parts, which it must have.
   void Add(const CohortResult& result);
   // Takes the classes, the reports and the traced time from its application parts, and the other
-  // histograms from its fleet parts if it has them. No period before `first` counts as covered.
-  // The time is multiplied by `time_factor`.
-  void AddApplication(const CohortResult& result, protocol::Period first, double time_factor);
-  // Takes the reports of a result that is only a count, and the time that they stand for.
-  void AddCount(const CohortResult& result, protocol::Period first, const Noisy& time);
-  // For `other`, which has the fleet parts of these application parts: takes them out of its
-  // classes, reports and traced time.
-  void SubtractApplication(const CohortResult& result, double time_factor);
-  // The same for a count, whose classes are taken to be those of `like`.
-  void SubtractCount(const CohortResult& result, const Noisy& time, const CohortResult& like);
+  // histograms from its fleet parts, as far as it has them. No period before `first` counts as
+  // covered.
+  void AddApplication(const CohortResult& result, protocol::Period first);
+  // For `other`, which has the fleet parts of an application's reports: takes those out of its
+  // classes and its reports.
+  void Subtract(const PoolBuilder& application, const Noisy& time_per_report);
 
-  Noisy ReportsBehind(const CohortResult& result) const;
   Noisy reports() const { return reports_; }
   Noisy TimeOf(profile::Activity activity) const { return held_.at(static_cast<size_t>(activity)); }
   Noisy ActiveTime() const;
+  // Of those whose fleet parts it has.
+  double traced_reports() const { return traced_reports_; }
+  // As its application parts measure it.
+  Noisy TimePerReport() const;
   // For a pool of the whole fleet, over a span of so many periods.
   SamplingModel EstimateSampling(int64_t periods) const;
 
@@ -52,7 +51,7 @@ class PoolBuilder {
 
  private:
   Noisy ReportsIn(const CohortResult& result) const;
-  Noisy TracedTimeBehind(const CohortResult& result) const;
+  Noisy ReportsBehind(const CohortResult& result) const;
   Contribution ClassesIn(const CohortResult& result) const;
   std::array<Noisy, profile::HeldTime::kKinds> HeldTimeIn(const CohortResult& result) const;
   void AddHistograms(const CohortResult& result, const profile::Histogram* left_out);
@@ -66,7 +65,11 @@ class PoolBuilder {
   std::set<protocol::Period> periods_;
   Noisy reports_;
   double traced_reports_ = 0;
-  double reports_in_application_parts_ = 0;
+  // Of its application parts: the reports in them, those of these that were carried, and the noise
+  // on a class.
+  Noisy parts_;
+  double carried_parts_ = 0;
+  double class_variance_ = 0;
   std::array<Noisy, profile::HeldTime::kKinds> held_;
   profile::Profile sums_;
   std::map<std::string, int64_t> withheld_;

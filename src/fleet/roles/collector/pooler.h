@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fleet/roles/collector/pool_builder.h"
+#include "fleet/roles/collector/hours.h"
 
 namespace penrose::collector {
 
@@ -16,6 +16,9 @@ struct Pools {
   Pool fleet;
 };
 
+// By name and GPU model.
+using PoolBuilders = std::map<std::pair<std::string, std::string>, PoolBuilder>;
+
 // Sorts the released sums of a span of periods into pools, so that each counts a report once.
 //
 // The fleet and its GPU models are made of fleet parts, and named applications of application
@@ -30,19 +33,13 @@ class Pooler {
   Pools Finish();
 
  private:
-  // By name and GPU model.
-  using Builders = std::map<std::pair<std::string, std::string>, PoolBuilder>;
-
   std::array<PoolBuilder*, 2> RowsOf(const std::string& name, std::string_view gpu);
   std::array<PoolBuilder*, 2> RowsOfOther();
-  void AddApplication(const std::string& name, const CohortResult& result, double time_factor);
-  void AddCount(const std::string& name, const CohortResult& result);
-  double FactorOnCarriedTime() const;
-  std::optional<Noisy> Scale() const;
-  Noisy TimeOfRow(const std::string& name, const PoolBuilder& row,
-                  const SamplingModel& sampling) const;
-  std::vector<Pool> FinishAll(const Builders& builders, const SamplingModel& sampling,
-                              const Pool& fleet, const Pool* traced) const;
+  std::vector<Pool> FinishWithoutLadder(const PoolBuilders& builders, const Pool& fleet) const;
+  std::vector<Pool> FinishWithLadder(const PoolBuilders& builders, const SamplingModel& sampling,
+                                     const HoursModel& hours, const Pool& fleet) const;
+  Noisy TracedShareOf(const std::string& name, const PoolBuilder& row,
+                      const HoursModel& hours) const;
 
   protocol::TaskParameters task_;
   protocol::Period first_;
@@ -50,14 +47,11 @@ class Pooler {
   PoolBuilder empty_;
   PoolBuilder fleet_ = empty_;
   PoolBuilder traced_ = empty_;
-  Builders applications_;
-  Builders by_name_;
-  Builders by_gpu_;
-  // By name. Carried sums are added last, and then counts, which are like the latest sum on all
-  // models.
-  std::map<std::string, std::vector<CohortResult>> carried_;
-  std::multimap<std::string, CohortResult> counts_;
-  std::map<std::string, CohortResult> latest_;
+  PoolBuilders applications_;
+  PoolBuilders by_name_;
+  PoolBuilders by_gpu_;
+  // By name: the application parts whose fleet parts are in `other`.
+  std::map<std::string, PoolBuilder> within_other_;
 };
 
 }  // namespace penrose::collector

@@ -82,6 +82,11 @@ Pool WithValidShares(Pool pool, const profile::Layout& layout) {
   }
   for (size_t i = 0; i < classes.size(); ++i) pool.time_by_class[i].share = classes[i];
   for (Estimate& estimate : pool.time_by_precision) clamp(estimate.share);
+  const profile::Histogram& time = layout.Named("time");
+  for (const profile::Figure& figure : profile::PressuresOf(time)) {
+    const auto pressure = std::ranges::find(pool.pressures, figure.name, &Estimate::name);
+    if (pressure != pool.pressures.end()) pressure->share = figure.Of<double>(time.In(pool.shares));
+  }
   for (Estimate& estimate : pool.pressures) clamp(estimate.share);
   if (pool.traced_share) clamp(pool.traced_share->share);
   clamp(pool.gpu_hours_share);
