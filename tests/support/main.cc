@@ -12,6 +12,7 @@ namespace {
 
 // GoogleTest would print the long filter. By now it has applied it.
 class FilterHider : public testing::EmptyTestEventListener {
+ public:
   void OnTestProgramStart(const testing::UnitTest& /*all*/) override {
     GTEST_FLAG_SET(filter, "*");
   }

@@ -84,7 +84,7 @@ inline bool RingWriter::SendName(NamedRecord& named, uint64_t buffer_serial, uin
     if (slot->name == named.name) return true;
   }
   const size_t size = strnlen(named.name, kPenroseMaxNameBytes);
-  const size_t padding = (8 - size % 8) % 8;
+  const size_t padding = (8 - (size % 8)) % 8;
   if (written_ + sizeof(PenroseRecord) + size + padding > limit) return false;
   const PenroseRecord head{
       .type = kPenroseName, .name_slot = named.record.name_slot, .amount = size};

@@ -156,7 +156,8 @@ TEST_F(ReportSenderTest, AGpuCarriesFewReportsAndItsLossIsCountedByThat) {
     SpooledReport report = DraftFor(gpu, options.task.OpenPeriod(clock.Now()));
     report.draft.observation = {.fingerprint = test::FingerprintOf(application),
                                 .profile = profile::Profile(options.task.layout().slots())};
-    ReportSender(options, reopened, folder.path() / "wallet.db", clock, random, Log::Silent()).Deliver(report);
+    ReportSender(options, reopened, folder.path() / "wallet.db", clock, random, Log::Silent())
+        .Deliver(report);
     return std::pair(reports.back().reach, reopened.Spent().at(0));
   };
   std::string reaches;
@@ -167,7 +168,8 @@ TEST_F(ReportSenderTest, AGpuCarriesFewReportsAndItsLossIsCountedByThat) {
     reaches += std::to_string(reach);
   }
   EXPECT_EQ(reaches, "202000202000101000101000101000");
-  EXPECT_DOUBLE_EQ(spent.loss.Times(spent.reports).rho, privacy::LossOf(options.task.parameters(), 30, 30).rho);
+  EXPECT_DOUBLE_EQ(spent.loss.Times(spent.reports).rho,
+                   privacy::LossOf(options.task.parameters(), 30, 30).rho);
   options.requirements.allow_carrying = false;
   EXPECT_EQ(send(1, 1).first, 0);
 }

@@ -150,8 +150,9 @@ TEST_F(UsageTrackerTest, WithALadderATracedJobIsAlwaysTheOneReported) {
       tracker.Attribute(State(25, Held({{3}})));
       const Draft draft = DraftOf(tracker);
       traced += draft.identity.command == "job 1" ? 1 : 0;
-      EXPECT_EQ(HeldTimeOf(draft).by_activity,
-                (task.has_ladder() ? std::array{0.25, 0.0, 0.5, 0.25} : std::array{1.0, 0.0, 0.0, 0.0}));
+      EXPECT_EQ(
+          HeldTimeOf(draft).by_activity,
+          (task.has_ladder() ? std::array{0.25, 0.0, 0.5, 0.25} : std::array{1.0, 0.0, 0.0, 0.0}));
     }
     return traced;
   };
