@@ -50,7 +50,8 @@ Axis TimeAxis(bool by_precision) {
       axis.labels.emplace_back(name);
       continue;
     }
-    for (const std::string_view precision : trace::kPrecisionNames) {
+    for (const std::string_view precision :
+         std::span(trace::kPrecisionNames).first(trace::kVersion1Precisions)) {
       axis.labels.push_back(fmt::format("{}/{}", name, precision));
     }
   }
@@ -166,7 +167,7 @@ Histogram WithBudget(double budget, Histogram histogram) {
 }
 
 Histogram TimeByPrecision() {
-  Axis axis = Categories({trace::kPrecisionNames.begin(), trace::kPrecisionNames.end()});
+  Axis axis = Categories({trace::kPrecisionNames.begin(), trace::kPrecisionNames.end() - 1});
   axis.labels.emplace_back("stalled");
   return {kTimeByPrecision, kEveryTrace, "precision", "Time by precision", "wall time", axis};
 }

@@ -4,7 +4,7 @@ namespace penrose::profile {
 namespace {
 
 constexpr auto kComputeClasses = static_cast<int64_t>(trace::KernelClass::kCommunication);
-constexpr int64_t kPrecisions = trace::kPrecisionNames.size();
+constexpr int64_t kPrecisions = trace::kVersion1Precisions;
 constexpr int64_t kComputeBins = kComputeClasses * kPrecisions;
 
 // Bins are those of the full layout.

@@ -20,10 +20,13 @@ enum class Precision : uint8_t {
   // A product of operands of different widths, such as 4-bit weights and 16-bit activations.
   kMixed,
   kUnknown,
+  // Only the dictionary gives this one. Version 1 tasks have no bin for it.
+  kInt4,
 };
 
-constexpr std::array<std::string_view, 10> kPrecisionNames = {
-    "fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "fp4", "int8", "mixed", "unknown"};
+constexpr std::array<std::string_view, 11> kPrecisionNames = {
+    "fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "fp4", "int8", "mixed", "unknown", "int4"};
+constexpr size_t kVersion1Precisions = 10;
 
 constexpr std::string_view NameOf(Precision precision) {
   return kPrecisionNames.at(static_cast<size_t>(precision));
