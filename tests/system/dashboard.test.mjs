@@ -183,7 +183,7 @@ test("under noise, every figure has its error, and the keyboard reaches every vi
   const out = newFolder();
   const results = parsed(await run(["demo", "--gpus", "360", "--epsilon", "100", "--admission", "open", "--out", out, "--json"]));
   await browsing(urlOf(path.join(out, "report.html")), async (page) => {
-    assert.match(await textOf(page.locator("#notices")), /synthetic workloads.*differentially private for each GPU and period, at epsilon 100/);
+    assert.match(await textOf(page.locator("#notices")), /synthetic workloads.*differentially private for each report of a GPU's period, at epsilon 100/);
     for (const tab of TABS) {
       await page.keyboard.press("Tab");
       await page.keyboard.press("Enter");
@@ -269,7 +269,8 @@ test("a carried sum counts only in a span that holds its bucket, and what too fe
     await visit("/", async (page) => {
       assert.match(await answer(page), /^Applications took 576 GPU-hours, by the reports of 8 GPUs/);
       const hours = await tableIn(page, "GPU-hours by application");
-      assert.deepEqual([...hours].map(([name, cells]) => [name, cells[1]]), [["other", "264"], ["large", "216"], ["small", "96"]]);
+      // Even without noise, carried reports say only roughly how long their application's others were.
+      assert.deepEqual([...hours].map(([name, cells]) => [name, cells[1]]), [["other", "264 ±53"], ["large", "216"], ["small", "96 ±53"]]);
       assert.equal(hours.get("small")[2], "2 4 reports in 2 periods");
       await assertWellMade(page, "carried-hours");
       await page.locator("#view").getByRole("link", { name: "small" }).click();

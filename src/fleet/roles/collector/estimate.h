@@ -16,6 +16,7 @@ struct Noisy {
     return {value + other.value, variance + other.variance};
   }
   Noisy operator-() const { return {-value, variance}; }
+  Noisy operator/(double exact) const { return {value / exact, variance / (exact * exact)}; }
   // These two are right to first order.
   Noisy operator*(const Noisy& other) const {
     return {value * other.value,

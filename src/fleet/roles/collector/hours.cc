@@ -57,11 +57,11 @@ HoursModel::HoursModel(const PoolBuilder& fleet, std::span<const PoolBuilder* co
   }
   // A small fleet's traced fleet parts are withheld in most periods, while application parts are
   // carried.
-  mean_time_ = released >= named_reports / 2 ? fleet.TimeOf(Activity::kTraced) * Noisy{1 / released}
-                                             : named_time * Noisy{1 / named_reports};
+  mean_time_ = released >= named_reports / 2 ? fleet.TimeOf(Activity::kTraced) / released
+                                             : named_time / named_reports;
   total_ += mean_time_ * Noisy{std::max(named_reports - released, 0.0)};
   if (mean_time_.IsClearlyPositive() && named_reports > 0) {
-    const Noisy pooled = named_time * Noisy{1 / named_reports} * mean_time_.Inverse();
+    const Noisy pooled = named_time / named_reports * mean_time_.Inverse();
     usual_length_ = std::max(MovedTowards(1, pooled).value, kLeastUsualLength);
   }
 
@@ -100,11 +100,11 @@ Noisy HoursModel::WeightOf(const PoolBuilder& application) const {
 }
 
 Noisy HoursModel::ShareOf(const PoolBuilder& application) const {
-  return WeightOf(application) * Noisy{1 / whole_weight_};
+  return WeightOf(application) / whole_weight_;
 }
 
 Noisy HoursModel::ShareOfOther() const {
-  return Noisy{1} + -(named_weight_ * Noisy{1 / std::max(whole_weight_, 1.0)});
+  return Noisy{1} + -(named_weight_ / std::max(whole_weight_, 1.0));
 }
 
 Noisy HoursModel::TimePerReport(const PoolBuilder& application) const {
