@@ -40,7 +40,10 @@ struct KernelKind {
   KernelClass kernel_class() const { return family->kernel_class; }
 };
 
+// Any thread may call these. The first call parses the data file.
 KernelKind LookUp(const KernelName& name);
+// The same family, without the cost of finding the precision.
+const Family& FindFamily(const KernelName& name);
 
 // The order of both is part of the standard layout. Those outside the dictionary come last: a
 // family for each class, and the library "other".

@@ -36,7 +36,8 @@ constexpr std::string_view NameOf(KernelClass kernel_class) {
   return kKernelClassNames.at(static_cast<size_t>(kernel_class));
 }
 
-// Judges by the name alone.
+// Judges by the words of the name alone. Tasks of version 1 take their classes from it, so its
+// answers must never change. All else uses LookUp() of dictionary.h.
 KernelClass Classify(const KernelName& name);
 
 }  // namespace penrose::trace

@@ -33,7 +33,8 @@ constexpr std::string_view NameOf(Precision precision) {
 }
 
 // The narrowest format that the name mentions, since accumulators and scalars are never narrower
-// than the data.
+// than the data. Tasks of version 1 take their precisions from it, so its answers must never
+// change. All else uses LookUp() of dictionary.h.
 Precision FindPrecision(const KernelName& name);
 
 }  // namespace penrose::trace

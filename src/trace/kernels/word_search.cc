@@ -1,7 +1,5 @@
 #include "trace/kernels/word_search.h"
 
-#include <cstdint>
-
 #include "common/base/text.h"
 
 namespace penrose::trace {
@@ -17,6 +15,11 @@ std::string ToWords(std::string_view text) {
   if (words.back() != '_') words += '_';
   return ToLower(words);
 }
+
+PatternSearch::Pattern::Pattern(std::string_view text)
+    : runs_{static_cast<uint16_t>(HashAt(text, (text.size() - 3) / 2)),
+            static_cast<uint16_t>(HashAt(text, text.size() - 3))},
+      text_(text) {}
 
 PatternSearch::PatternSearch(std::string text) : text_(std::move(text)) {
   for (size_t start = 0; start + 3 <= text_.size(); ++start) runs_[HashAt(text_, start)] = true;

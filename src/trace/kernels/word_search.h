@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
 #include <bitset>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,10 +17,30 @@ std::string ToWords(std::string_view text);
 // so turns nearly all patterns away without reading it again.
 class PatternSearch {
  public:
+  // A pattern of three bytes or more, prepared for many searches.
+  class Pattern {
+   public:
+    explicit Pattern(std::string_view text);
+
+   private:
+    friend PatternSearch;
+    // The hashes of its middle run and its last.
+    std::array<uint16_t, 2> runs_;
+    std::string text_;
+  };
+
   explicit PatternSearch(std::string text);
+
+  const std::string& text() const { return text_; }
 
   // Whether the text contains one of the `patterns`, which white space separates.
   bool HasAny(std::string_view patterns) const;
+  bool HasAny(std::span<const Pattern> patterns) const {
+    for (const Pattern& pattern : patterns) {
+      if (runs_[pattern.runs_[0]] && runs_[pattern.runs_[1]] && Has(pattern.text_)) return true;
+    }
+    return false;
+  }
 
  private:
   static constexpr int kHashBits = 13;

@@ -1,0 +1,73 @@
+#include "trace/kernels/name_rule.h"
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+
+namespace penrose::trace {
+namespace {
+
+std::string FunctionWords(std::string_view function) {
+  const size_t scope = function.rfind("::");
+  const size_t start = scope == kNowhere ? 0 : scope + 2;
+  return ToWords(function.substr(0, start)) + '^' + ToWords(function.substr(start)) + '$';
+}
+
+bool TakePrefix(std::string_view& text, char prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+void AddPatterns(std::string_view text, const PatternLists& lists,
+                 std::vector<PatternSearch::Pattern>& patterns) {
+  for (text = Trim(text); !text.empty(); text = Trim(text)) {
+    std::string_view word(text.begin(), std::ranges::find_if(text, IsSpace));
+    text.remove_prefix(word.size());
+    if (TakePrefix(word, '@')) {
+      const auto list = lists.find(word);
+      if (list == lists.end()) Fail("there is no list \"{}\" that it may use", word);
+      AddPatterns(list->second, {}, patterns);
+    } else if (word.size() < 3 || !std::ranges::all_of(word, [](char c) {
+                 return (IsLetter(c) && !IsUpper(c)) || IsDigit(c) || c == '_' || c == '^' ||
+                        c == '$';
+               })) {
+      Fail("the pattern \"{}\" must be three or more of a-z, 0-9, _, ^ and $", word);
+    } else {
+      patterns.emplace_back(word);
+    }
+  }
+}
+
+}  // namespace
+
+NameWords::NameWords(const KernelName& name)
+    : arguments_(name.template_arguments), function_(FunctionWords(name.function)) {}
+
+const PatternSearch& NameWords::WithArguments() {
+  if (arguments_.empty()) return function_;
+  if (!with_arguments_) with_arguments_.emplace(function_.text() + ToWords(arguments_));
+  return *with_arguments_;
+}
+
+NameRule::NameRule(std::string_view text, const PatternLists& lists) {
+  for (size_t start = 0, end = 0; start <= text.size(); start = end + 1) {
+    end = std::min(text.find('&', start), text.size());
+    std::string_view patterns = Trim(text.substr(start, end - start));
+    Term& term = terms_.emplace_back();
+    term.is_negated = TakePrefix(patterns, '!');
+    term.searches_arguments = TakePrefix(patterns, '<');
+    AddPatterns(patterns, lists, term.patterns);
+    if (term.patterns.empty()) Fail("the rule \"{}\" has an empty term", Excerpt(text));
+  }
+}
+
+bool NameRule::Matches(NameWords& words) const {
+  for (const Term& term : terms_) {
+    const PatternSearch& search =
+        term.searches_arguments ? words.WithArguments() : words.function();
+    if (search.HasAny(term.patterns) == term.is_negated) return false;
+  }
+  return true;
+}
+
+}  // namespace penrose::trace
