@@ -3,43 +3,71 @@
 #include "common/base/text.h"
 #include "present/table.h"
 #include "present/text.h"
-#include "trace/kernels/kernel_class.h"
 
 namespace penrose::analyze {
 namespace {
 
-std::vector<Inspection::ClassTotals> InspectClasses(const trace::Summary& summary) {
-  std::map<std::string_view, trace::Summary::NameTotals> by_class;
-  for (size_t id = 0; id < summary.names().size(); ++id) {
-    auto& totals = by_class[NameOf(Classify(trace::ParseKernelName(summary.names()[id])))];
-    totals.launches += summary.by_name()[id].launches;
-    totals.duration_ns += summary.by_name()[id].duration_ns;
+using InspectedRow = Inspection::Totals;
+
+std::string_view ClassNameOf(const trace::Family& family) { return NameOf(family.kernel_class); }
+std::string_view LibraryNameOf(const trace::Family& family) {
+  return trace::Libraries()[family.library];
+}
+std::string_view FamilyNameOf(const trace::Family& family) { return family.name; }
+
+// `families` has that of each of the summary's names.
+std::vector<InspectedRow> TotalsBy(std::string_view (*name_of)(const trace::Family&),
+                                   const trace::Summary& summary,
+                                   const std::vector<const trace::Family*>& families) {
+  const std::optional<int64_t> total_ns = summary.kernel_ns();
+  std::map<std::string_view, InspectedRow> by_name;
+  for (size_t id = 0; id < families.size(); ++id) {
+    InspectedRow& row = by_name[name_of(*families[id])];
+    row.family = families[id];
+    row.kernels += summary.by_name()[id].launches;
+    if (total_ns) row.kernel_ns = row.kernel_ns.value_or(0) + summary.by_name()[id].duration_ns;
   }
-  std::vector<Inspection::ClassTotals> classes;
-  for (const auto& [name, totals] : by_class) {
-    classes.push_back({name, totals.launches});
-    if (summary.kernel_ns()) classes.back().kernel_ns = totals.duration_ns;
+  std::vector<InspectedRow> rows;
+  for (auto& [name, row] : by_name) {
+    row.name = name;
+    if (total_ns && *total_ns > 0)
+      row.share = static_cast<double>(row.kernel_ns.value_or(0)) / static_cast<double>(*total_ns);
+    rows.push_back(row);
   }
-  std::ranges::stable_sort(classes, std::greater(), [](const Inspection::ClassTotals& totals) {
-    return std::pair(totals.kernel_ns, totals.kernels);
+  std::ranges::stable_sort(rows, std::greater(), [](const InspectedRow& row) {
+    return std::pair(row.kernel_ns, row.kernels);
   });
-  return classes;
+  return rows;
+}
+
+present::Table<InspectedRow> InspectedTimeColumns() {
+  return present::Table<InspectedRow>()
+      .Add("kernels", "Kernels", &InspectedRow::kernels)
+      .Add("kernel_ns", "", &InspectedRow::kernel_ns)
+      .Add("share", "Kernel time", &InspectedRow::share, present::Unit::kShare);
 }
 
 // In JSON a class is under its name, and has no share.
-present::Table<Inspection::ClassTotals> InspectedClassTable(const Inspection& inspection) {
-  using Row = Inspection::ClassTotals;
-  const auto total_ns = static_cast<double>(inspection.kernel_ns.value_or(0));
-  const auto share_of = [total_ns](const Row& row) {
-    return total_ns > 0 ? Json(static_cast<double>(row.kernel_ns.value_or(0)) / total_ns) : Json();
-  };
-  return present::Table<Row>()
-      .Add("name", "Class", &Row::name)
+present::Table<InspectedRow> InspectedClassTable() {
+  return present::Table<InspectedRow>()
+      .Add("name", "Class", &InspectedRow::name)
       .DisplayOnly()
-      .Add("kernels", "Kernels", &Row::kernels)
-      .Add("kernel_ns", "", &Row::kernel_ns)
-      .Add("share", "Kernel time", share_of, present::Unit::kShare)
+      .Include(InspectedTimeColumns())
       .DisplayOnly();
+}
+
+present::Table<InspectedRow> InspectedLibraryTable() {
+  return present::Table<InspectedRow>()
+      .Add("library", "Library", &InspectedRow::name)
+      .Include(InspectedTimeColumns());
+}
+
+present::Table<InspectedRow> InspectedFamilyTable() {
+  return present::Table<InspectedRow>()
+      .Add("family", "Family", &InspectedRow::name)
+      .Add("library", "", [](const InspectedRow& row) { return LibraryNameOf(*row.family); })
+      .Add("class", "", [](const InspectedRow& row) { return ClassNameOf(*row.family); })
+      .Include(InspectedTimeColumns());
 }
 
 // An object that has each row under its name.
@@ -53,6 +81,10 @@ Json RowsByName(const present::Table<Row>& table, const std::vector<Row>& rows) 
 }  // namespace
 
 Inspection Inspect(const trace::Summary& summary, const trace::ReadOutcome& outcome) {
+  std::vector<const trace::Family*> families;
+  families.reserve(summary.names().size());
+  for (size_t id = 0; id < summary.names().size(); ++id)
+    families.push_back(&FindFamily(trace::ParseKernelName(summary.names()[id])));
   Inspection inspection{.format = outcome.format,
                         .kernels = summary.kernels(),
                         .distinct_names = summary.names().size(),
@@ -62,7 +94,9 @@ Inspection Inspect(const trace::Summary& summary, const trace::ReadOutcome& outc
                         .skipped = outcome.skipped_total(),
                         .is_partial = outcome.partial(),
                         .warnings = outcome.Warnings(),
-                        .classes = InspectClasses(summary)};
+                        .classes = TotalsBy(ClassNameOf, summary, families),
+                        .libraries = TotalsBy(LibraryNameOf, summary, families),
+                        .families = TotalsBy(FamilyNameOf, summary, families)};
   for (const auto& [id, name] : summary.devices())
     inspection.devices.push_back({id, name.empty() ? std::nullopt : std::optional(name)});
   for (size_t i = 0; i < trace::kCounterNames.size(); ++i) {
@@ -93,7 +127,9 @@ Json InspectionToJson(const Inspection& inspection) {
       .Add("warnings", "", &Inspection::warnings)
       .Nest("devices", &Inspection::devices, devices)
       .Add("classes", "",
-           [](const Inspection& row) { return RowsByName(InspectedClassTable(row), row.classes); })
+           [](const Inspection& row) { return RowsByName(InspectedClassTable(), row.classes); })
+      .Nest("libraries", &Inspection::libraries, InspectedLibraryTable())
+      .Nest("families", &Inspection::families, InspectedFamilyTable())
       .Add("counters", "",
            [&](const Inspection& row) { return RowsByName(counters, row.counters); })
       .ToJson(inspection);
@@ -117,8 +153,9 @@ std::string InspectionToText(const Inspection& inspection) {
     lines.Add({fmt::format("Counter {}", name),
                fmt::format("{:.1f}% on average over {}", mean_percent, Count(kernels, "kernel"))});
   }
-  return present::JoinSections(
-      {lines.ToText(), InspectedClassTable(inspection).ToText(inspection.classes)});
+  return present::JoinSections({lines.ToText(), InspectedClassTable().ToText(inspection.classes),
+                                InspectedLibraryTable().ToText(inspection.libraries),
+                                InspectedFamilyTable().ToText(inspection.families)});
 }
 
 }  // namespace penrose::analyze

@@ -2,6 +2,7 @@
 
 #include "common/base/json.h"
 #include "trace/importers/common/intake.h"
+#include "trace/kernels/dictionary.h"
 #include "trace/model/summary.h"
 
 namespace penrose::analyze {
@@ -12,10 +13,15 @@ struct Inspection {
     int64_t id = 0;
     std::optional<std::string> name;
   };
-  struct ClassTotals {
+  // Of a class, a library or a family.
+  struct Totals {
     std::string_view name;
     int64_t kernels = 0;
     std::optional<int64_t> kernel_ns;
+    // Of all kernel time, as recorded.
+    std::optional<double> share;
+    // One of its families.
+    const trace::Family* family = nullptr;
   };
   struct Counter {
     std::string_view name;
@@ -36,7 +42,9 @@ struct Inspection {
   std::vector<std::string> warnings;
   std::vector<Device> devices;
   // Most time first.
-  std::vector<ClassTotals> classes;
+  std::vector<Totals> classes;
+  std::vector<Totals> libraries;
+  std::vector<Totals> families;
   std::vector<Counter> counters;
 };
 

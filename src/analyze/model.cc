@@ -23,15 +23,18 @@ Model::Model(const Totals& totals, size_t files) : sources(files) {
 
 void Model::AddGroups(const Totals& totals) {
   for (const auto& [key, group] : totals.groups) {
-    const bool has_same_name = !groups.empty() && groups.back().key->name == key.name;
-    const trace::KernelClass kernel_class =
-        has_same_name ? groups.back().kernel_class : Classify(trace::ParseKernelName(key.name));
-    timeline::Activity activity = timeline::kCompute;
-    if (kernel_class == trace::KernelClass::kCommunication) activity = timeline::kCommunication;
-    if (key.kind == GroupKey::kCopy) activity = timeline::kCopy;
+    const trace::Family* family = nullptr;
+    timeline::Activity activity = timeline::kCopy;
+    if (key.kind != GroupKey::kCopy) {
+      const bool has_same_name =
+          !groups.empty() && !groups.back().is_copy() && groups.back().key->name == key.name;
+      family = has_same_name ? groups.back().family : &FindFamily(trace::ParseKernelName(key.name));
+      const bool communicates = family->kernel_class == trace::KernelClass::kCommunication;
+      activity = communicates ? timeline::kCommunication : timeline::kCompute;
+    }
     const int64_t median = group.durations.Percentile(50);
     groups.push_back(
-        {&key, &group, kernel_class, activity, median, FixedLog(median), group.durations.sum()});
+        {&key, &group, family, activity, median, FixedLog(median), group.durations.sum()});
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analyze/totals.h"
-#include "trace/kernels/kernel_class.h"
+#include "trace/kernels/dictionary.h"
 #include "trace/timeline/labels.h"
 #include "trace/timeline/steps.h"
 #include "trace/timeline/time_account.h"
@@ -30,7 +30,8 @@ struct Model {
 
     const GroupKey* key;
     const GroupTotals* totals;
-    trace::KernelClass kernel_class;
+    // Null for a copy.
+    const trace::Family* family;
     timeline::Activity activity;
     int64_t median_ns;
     int64_t log_median;

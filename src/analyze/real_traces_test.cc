@@ -1,3 +1,5 @@
+#include <set>
+
 #include "analyze/made_trace_test.h"
 #include "analyze/report/comparison.h"
 
@@ -34,6 +36,24 @@ TEST(RealTraces, AnalysesOfAwkwardFilesHaveTheirExpectedTotals) {
     EXPECT_EQ(CellText(report.kernel_busy_ns), row.at("kernel_busy_ns")) << row.at("file");
     EXPECT_EQ(report.is_partial, row.at("partial") == "yes") << row.at("file");
   }
+}
+
+TEST(RealTraces, TheDictionaryCoversTheKernelTimeOfEachMachineLearningTrace) {
+  SKIP_WITHOUT_SHARED_FOLDER();
+  const std::set<std::string> folders = {"kineto", "xla", "nsys-sqlite", "ncu-csv"};
+  int timed_traces = 0;
+  for (const test::TsvRow& row : test::ReadManifest()) {
+    if (!folders.contains(Path(row.at("file")).parent_path())) continue;
+    const Report report = ReportOnShared("traces/" + row.at("file"));
+    if (report.kernel_ns.value_or(0) == 0) continue;
+    ++timed_traces;
+    double covered = 0;
+    for (const LibraryRow& library : report.libraries) {
+      if (library.library != "other") covered += library.share.value_or(0);
+    }
+    EXPECT_GE(covered, 0.95) << row.at("file");
+  }
+  EXPECT_GT(timed_traces, 0);
 }
 
 TEST(RealTraces, TheDataLoaderIsNamedWhereItIsToBlame) {

@@ -5,7 +5,7 @@
 #include "common/base/error.h"
 #include "tee/issuing.h"
 #include "trace/importers/reader.h"
-#include "trace/kernels/kernel_class.h"
+#include "trace/kernels/dictionary.h"
 #include "trace/model/device_names.h"
 
 namespace penrose::tee {
@@ -37,7 +37,7 @@ int32_t BoundedRanks(int64_t ranks) { return static_cast<int32_t>(std::min(ranks
 
 RecordedOperation KindOf(std::string_view kernel_name) {
   const trace::KernelName name = trace::ParseKernelName(kernel_name);
-  const bool is_collective = Classify(name) == trace::KernelClass::kCommunication;
+  const bool is_collective = FindFamily(name).kernel_class == trace::KernelClass::kCommunication;
   return {.name = std::hash<std::string>()(name.identity),
           .pattern = PatternOf(name.function),
           .work = is_collective ? Work::kCollective : Work::kKernel};

@@ -37,6 +37,19 @@ test("a trace gives text, JSON and CSV, from a file or a pipe", async () => {
   }
 });
 
+test("analyze and inspect give the same families and libraries, which the page shows too", async () => {
+  const trace = newTrace(["ampere_sgemm_128x64_tn", "volta_sgemm_128x64_nn", "attn_fwd", "my_softmax"]);
+  const page = path.join(newFolder(), "page.html");
+  for (const command of [["analyze", "--html", page], ["inspect"]]) {
+    const { families, libraries } = parsed(await run([...command, trace, "--json"]));
+    assert.deepEqual(families.map(({ family, kernel_ns }) => [family, kernel_ns]),
+      [["cuBLAS/gemm 128x64", 300_000], ["Triton/attention", 150_000], ["other/softmax", 150_000]]);
+    assert.deepEqual(libraries[0], { library: "cuBLAS", kernels: 60, kernel_ns: 300_000, share: 0.5 });
+    assert.match((await run([command[0], trace])).stdout, /\nLibrary [^]*\nFamily [^]*\ncuBLAS\/gemm 128x64 .* 50\.0%\n/);
+  }
+  assert.match(await shownIn(page), />Libraries<[^]*>Kernel families<[^]*?<td[^>]*>cuBLAS\/gemm 128x64</);
+});
+
 test("wrong use is refused, and no trace is overwritten", async () => {
   const trace = newTrace(["sgemm"]);
   assertFails(await run(["analyze", path.dirname(trace), "--html", trace]), /would overwrite/, 2);

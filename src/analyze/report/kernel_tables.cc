@@ -39,6 +39,21 @@ auto TimeThenLaunches(const KernelTime& time) {
   return std::tuple(time.weighted_ns, time.kernel_ns, time.kernels);
 }
 
+// A row for each key that `key_of` gives the kernels' families. Ties are in the keys' order.
+template <typename KeyOf, typename MakeRow>
+auto RowsByFamily(const Model& model, const KeyOf& key_of, const MakeRow& make_row) {
+  using Key = std::invoke_result_t<KeyOf, trace::Family>;
+  std::map<Key, KernelSum> sums;
+  for (const Model::Group& group : model.groups) {
+    if (group.is_kernel()) sums[key_of(*group.family)].Add(group);
+  }
+  const KernelSum all = SumOfAllKernels(model);
+  std::vector<std::invoke_result_t<MakeRow, KernelTime, Key>> rows;
+  rows.reserve(sums.size());
+  for (const auto& [key, sum] : sums) rows.push_back(make_row(KernelTimeOf(sum, all), key));
+  return SortedDescending(std::move(rows), TimeThenLaunches);
+}
+
 Table<KernelTime> KernelTimeColumns(std::string count_title) {
   return Table<KernelTime>()
       .Add("kernels", std::move(count_title), &KernelTime::kernels)
@@ -65,21 +80,49 @@ KernelTime TotalKernelTime(const Model& model) {
 }
 
 std::vector<ClassRow> ClassRows(const Model& model) {
-  std::map<std::string_view, KernelSum> by_class;
-  for (const Model::Group& group : model.groups) {
-    if (group.is_kernel()) by_class[NameOf(group.kernel_class)].Add(group);
-  }
-  const KernelSum all = SumOfAllKernels(model);
-  std::vector<ClassRow> rows;
-  for (const auto& [name, sum] : by_class)
-    rows.push_back({KernelTimeOf(sum, all), std::string(name)});
-  return SortedDescending(std::move(rows), TimeThenLaunches);
+  return RowsByFamily(
+      model, [](const trace::Family& family) { return NameOf(family.kernel_class); },
+      [](const KernelTime& time, std::string_view name) {
+        return ClassRow{time, std::string(name)};
+      });
 }
 
 Table<ClassRow> ClassTable() {
   return Table<ClassRow>("Kernel classes")
       .Add("class", "Class", &ClassRow::kernel_class)
       .Required()
+      .Include(KernelTimeColumns("Kernels"));
+}
+
+std::vector<LibraryRow> LibraryRows(const Model& model) {
+  return RowsByFamily(
+      model, [](const trace::Family& family) { return family.library; },
+      [](const KernelTime& time, size_t index) {
+        return LibraryRow{time, trace::Libraries()[index]};
+      });
+}
+
+Table<LibraryRow> LibraryTable() {
+  return Table<LibraryRow>("Libraries")
+      .Add("library", "Library", &LibraryRow::library)
+      .Include(KernelTimeColumns("Kernels"));
+}
+
+std::vector<FamilyRow> FamilyRows(const Model& model) {
+  return RowsByFamily(
+      model, [](const trace::Family& family) { return family.index; },
+      [](const KernelTime& time, size_t index) {
+        const trace::Family& family = trace::Families()[index];
+        return FamilyRow{time, family.name, trace::Libraries()[family.library],
+                         std::string(NameOf(family.kernel_class))};
+      });
+}
+
+Table<FamilyRow> FamilyTable() {
+  return Table<FamilyRow>("Kernel families")
+      .Add("family", "Family", &FamilyRow::family)
+      .Add("library", "", &FamilyRow::library)
+      .Add("class", "Class", &FamilyRow::kernel_class)
       .Include(KernelTimeColumns("Kernels"));
 }
 
@@ -99,7 +142,8 @@ std::vector<KernelRow> KernelRows(const Model& model) {
     }
     KernelRow& row = rows.emplace_back(KernelRow{KernelTimeOf(sum, all)});
     row.name = name;
-    row.kernel_class = NameOf(groups[0]->kernel_class);
+    row.kernel_class = NameOf(groups[0]->family->kernel_class);
+    row.family = groups[0]->family->name;
     row.shapes = std::ssize(groups);
     row.spread = SpreadOf(durations);
   }
@@ -112,11 +156,12 @@ Table<KernelRow> KernelTable() {
       .ShownAs([](const KernelRow& row) { return ShortName(row.name); })
       .Required()
       .Add("class", "Class", &KernelRow::kernel_class)
+      .Add("family", "Family", &KernelRow::family)
       .Add("shapes", "Shapes", &KernelRow::shapes)
       .Include(KernelTimeColumns("Launches"))
       .Include(&KernelRow::spread, SpreadColumns())
       .InText({"share", "kernel_ns", "kernels", "shapes", "name"})
-      .OnPage({"name", "class", "kernels", "shapes", "kernel_ns", "share"});
+      .OnPage({"name", "family", "class", "kernels", "shapes", "kernel_ns", "share"});
 }
 
 LaunchShape LaunchShapeOf(const Model::Group& group) {
@@ -124,7 +169,7 @@ LaunchShape LaunchShapeOf(const Model::Group& group) {
     return axes[0] == 0 ? std::nullopt : std::optional(axes);
   };
   return {.name = group.key->name,
-          .kernel_class = std::string(NameOf(group.kernel_class)),
+          .kernel_class = std::string(NameOf(group.family->kernel_class)),
           .grid = if_known(group.key->grid),
           .block = if_known(group.key->block)};
 }

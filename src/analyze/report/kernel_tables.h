@@ -3,7 +3,7 @@
 #include "analyze/analysis.h"
 #include "analyze/report/figures.h"
 
-// Kernel time by class, by name and by launch shape. Rows with the most time come first.
+// Kernel time by class, library, family, name and launch shape. Rows with the most time come first.
 namespace penrose::analyze {
 
 // A row takes some kilobytes, and programs with dynamic shapes can have any number of shapes.
@@ -24,9 +24,24 @@ struct ClassRow : KernelTime {
 std::vector<ClassRow> ClassRows(const Model& model);
 Table<ClassRow> ClassTable();
 
+struct LibraryRow : KernelTime {
+  std::string library;
+};
+std::vector<LibraryRow> LibraryRows(const Model& model);
+Table<LibraryRow> LibraryTable();
+
+struct FamilyRow : KernelTime {
+  std::string family;
+  std::string library;
+  std::string kernel_class;
+};
+std::vector<FamilyRow> FamilyRows(const Model& model);
+Table<FamilyRow> FamilyTable();
+
 struct KernelRow : KernelTime {
   std::string name;
   std::string kernel_class;
+  std::string family;
   int64_t shapes = 0;
   std::optional<Spread> spread;
 };

@@ -46,6 +46,8 @@ Report MakeReport(const Analysis& analysis) {
   report.transfers = TransferRows(analysis);
   report.overlap = OverlapSummaryOf(analysis.sweep);
   report.classes = ClassRows(model);
+  report.libraries = LibraryRows(model);
+  report.families = FamilyRows(model);
   report.by_kernel = KernelRows(model);
   report.shapes = ShapeRows(model);
   report.counters = CounterRows(model);
@@ -95,6 +97,8 @@ Table<Report> ReportTable() {
       .Nest("overlap", &Report::overlap, OverlapSummaryTable())
       .Nest("classes", &Report::classes, ClassTable())
       .Required()
+      .Nest("libraries", &Report::libraries, LibraryTable())
+      .Nest("families", &Report::families, FamilyTable())
       .Nest("by_kernel", &Report::by_kernel, KernelTable())
       .Required()
       .Nest("shapes", &Report::shapes, ShapeTable())

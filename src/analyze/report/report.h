@@ -37,6 +37,8 @@ struct Report {
   std::vector<TransferRow> transfers;
   OverlapSummary overlap;
   std::vector<ClassRow> classes;
+  std::vector<LibraryRow> libraries;
+  std::vector<FamilyRow> families;
   std::vector<KernelRow> by_kernel;
   std::vector<ShapeRow> shapes;
   std::vector<CounterRow> counters;

@@ -109,6 +109,8 @@ Json PageTables(const Report& report) {
       {"timings", TimingTable().ToPageData(TimingRows(report.launches, report.step_time))},
       {"steps", StepTable().ToPageData(report.steps, kRowsOnPage)},
       {"classes", ClassTable().ToPageData(report.classes, kRowsOnPage)},
+      {"libraries", LibraryTable().ToPageData(report.libraries)},
+      {"families", FamilyTable().ToPageData(report.families, kRowsOnPage)},
       {"by_kernel", KernelTable().ToPageData(report.by_kernel, kRowsOnPage)},
       {"shapes", ShapeTable().ToPageData(report.shapes, kRowsOnPage)},
       {"transfers", TransferTable().ToPageData(report.transfers)},

@@ -32,6 +32,34 @@ TEST(Report, TextShortensAKernelsNameAndCsvKeepsItAsText) {
   EXPECT_THAT(csv, testing::HasSubstr("\r\n\"void at::native::relu<float>(int)\","));
 }
 
+TEST(Report, KernelTimeIsAddedUpByFamilyAndByLibrary) {
+  MadeTrace trace;
+  trace.Upload(2000, 9);
+  trace.Kernel("ampere_sgemm_128x64_tn", 10);
+  trace.Kernel("volta_sgemm_128x64_nn", 15);
+  trace.Kernel("ampere_sgemm_32x32_sliced1x4_tn", 35);
+  trace.Kernel("my_softmax", 40);
+  const Report report = trace.Report();
+  EXPECT_EQ(ReportTable().ListToCsv(report, "families"),
+            "family,library,class,kernels,kernel_ns,share\r\n"
+            "\"other/softmax\",\"other\",\"softmax\",1,40000,0.4\r\n"
+            "\"cuBLAS/gemm 32x32\",\"cuBLAS\",\"gemm\",1,35000,0.35\r\n"
+            "\"cuBLAS/gemm 128x64\",\"cuBLAS\",\"gemm\",2,25000,0.25\r\n");
+  EXPECT_EQ(ReportTable().ListToCsv(report, "libraries"),
+            "library,kernels,kernel_ns,share\r\n"
+            "\"cuBLAS\",3,60000,0.6\r\n"
+            "\"other\",1,40000,0.4\r\n");
+  EXPECT_EQ(report.by_kernel.at(1).family, "cuBLAS/gemm 32x32");
+}
+
+TEST(Report, OneThatWasSavedWithoutFamiliesOpens) {
+  Json saved = ReportTable().ToJson(TwoKernelsAndACopy());
+  ASSERT_EQ(saved.erase("families") + saved.erase("libraries"), 2);
+  for (Json& kernel : saved["by_kernel"]) ASSERT_EQ(kernel.erase("family"), 1);
+  const test::TemporaryFile file(ToText(saved));
+  EXPECT_EQ(ReadSavedReport(file.path()).value_or(Report()).by_kernel.size(), 2);
+}
+
 TEST(Report, AnEmptyTableHasItsHeader) {
   EXPECT_EQ(ReportTable().ListToCsv(Report(), "stragglers"),
             "file,rank,device,name,delay_ns,share,evidence\r\n");

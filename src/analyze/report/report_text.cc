@@ -45,6 +45,8 @@ std::string ReportToText(const Report& report, size_t top) {
       DeviceTable().ToText(report.devices, top),
       has_several_streams ? StreamTable().ToText(report.streams, top) : "",
       ClassTable().ToText(report.classes, top),
+      LibraryTable().ToText(report.libraries, top),
+      FamilyTable().ToText(report.families, top),
       KernelTable().ToText(report.by_kernel, top),
       report.kernel_ns > 0 ? ShapeTable().ToText(report.shapes, top) : "",
       TimingTable().ToText(TimingRows(report.launches, report.step_time), top),
