@@ -177,7 +177,7 @@ match = ["w4a16"]
       {R"(n = "gemm")", R"(n = "mm")", R"(line 5: there is no operation "mm")"},
       {"tuned", "fast", R"(line 5: there is no naming "fast")"},
       {"@products", "@sums", R"(line 5: there is no list "sums")"},
-      {"gemm gemv", "@products", R"(line 5: there is no list "products")"},
+      {"gemm gemv", "@products", R"(line 5: the pattern "@products" must be)"},
       {"! sparse", "!", "has an empty term"},
       {"matmul", "MatMul", R"(line 11: the pattern "MatMul" must be)"},
       {"matmul", "mm", R"(line 11: the pattern "mm" must be)"},

@@ -18,24 +18,35 @@ bool TakePrefix(std::string_view& text, char prefix) {
   return true;
 }
 
-void AddPatterns(std::string_view text, const PatternLists& lists,
-                 std::vector<PatternSearch::Pattern>& patterns) {
-  for (text = Trim(text); !text.empty(); text = Trim(text)) {
-    std::string_view word(text.begin(), std::ranges::find_if(text, IsSpace));
-    text.remove_prefix(word.size());
-    if (TakePrefix(word, '@')) {
-      const auto list = lists.find(word);
-      if (list == lists.end()) Fail("there is no list \"{}\" that it may use", word);
-      AddPatterns(list->second, {}, patterns);
-    } else if (word.size() < 3 || !std::ranges::all_of(word, [](char c) {
-                 return (IsLetter(c) && !IsUpper(c)) || IsDigit(c) || c == '_' || c == '^' ||
-                        c == '$';
-               })) {
-      Fail("the pattern \"{}\" must be three or more of a-z, 0-9, _, ^ and $", word);
-    } else {
-      patterns.emplace_back(word);
+std::vector<std::string_view> SplitAtSpaces(std::string_view text) {
+  std::vector<std::string_view> parts;
+  for (text = Trim(text); !text.empty(); text = Trim(text.substr(parts.back().size())))
+    parts.emplace_back(text.begin(), std::ranges::find_if(text, IsSpace));
+  return parts;
+}
+
+PatternSearch::Pattern CheckedPattern(std::string_view text) {
+  const auto is_allowed = [](char c) {
+    return (c >= 'a' && c <= 'z') || IsDigit(c) || c == '_' || c == '^' || c == '$';
+  };
+  if (text.size() < 3 || !std::ranges::all_of(text, is_allowed))
+    Fail("the pattern \"{}\" must be three or more of a-z, 0-9, _, ^ and $", text);
+  return PatternSearch::Pattern(text);
+}
+
+std::vector<PatternSearch::Pattern> PatternsOf(std::string_view text, const PatternLists& lists) {
+  std::vector<PatternSearch::Pattern> patterns;
+  for (std::string_view part : SplitAtSpaces(text)) {
+    if (!TakePrefix(part, '@')) {
+      patterns.push_back(CheckedPattern(part));
+      continue;
     }
+    const auto list = lists.find(part);
+    if (list == lists.end()) Fail("there is no list \"{}\"", part);
+    for (const std::string_view listed : SplitAtSpaces(list->second))
+      patterns.push_back(CheckedPattern(listed));
   }
+  return patterns;
 }
 
 }  // namespace
@@ -56,7 +67,7 @@ NameRule::NameRule(std::string_view text, const PatternLists& lists) {
     Term& term = terms_.emplace_back();
     term.is_negated = TakePrefix(patterns, '!');
     term.searches_arguments = TakePrefix(patterns, '<');
-    AddPatterns(patterns, lists, term.patterns);
+    term.patterns = PatternsOf(patterns, lists);
     if (term.patterns.empty()) Fail("the rule \"{}\" has an empty term", Excerpt(text));
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 #include <cstdint>
@@ -36,10 +37,9 @@ class PatternSearch {
   // Whether the text contains one of the `patterns`, which white space separates.
   bool HasAny(std::string_view patterns) const;
   bool HasAny(std::span<const Pattern> patterns) const {
-    for (const Pattern& pattern : patterns) {
-      if (runs_[pattern.runs_[0]] && runs_[pattern.runs_[1]] && Has(pattern.text_)) return true;
-    }
-    return false;
+    return std::ranges::any_of(patterns, [this](const Pattern& pattern) {
+      return runs_[pattern.runs_[0]] && runs_[pattern.runs_[1]] && Has(pattern.text_);
+    });
   }
 
  private:
