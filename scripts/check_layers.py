@@ -48,7 +48,7 @@ LIBRARY_HOMES: dict[str, str] = {
     "libiberty/": "trace/kernels",
     "simdjson.h": "trace/importers",
     "spdlog/": "common/base",
-    "toml++/": "common/base",
+    "toml++/": "common/base or trace/kernels",
 }
 
 # Rooms whose subfolders are implementations, which only the room itself may include.
@@ -103,7 +103,7 @@ def direct_faults(file: str, includes: list[tuple[str, bool]]) -> Iterator[str]:
         target = room_of(name)
         if not is_own:
             for prefix, home in LIBRARY_HOMES.items():
-                if name.startswith(prefix) and room != home:
+                if name.startswith(prefix) and room not in home.split(" or "):
                     yield f"{file}: only {home} may include <{name}>"
         elif ".." in name or (target != room and DEPTH.get(target, -1) <= DEPTH[room]):
             yield f"{file}: {room} may not import {name}"
