@@ -10,9 +10,10 @@ namespace {
 
 // Half a second of windows is what recognises a program.
 constexpr double kLeastWindowsPerPeriod = 10;
-constexpr int64_t kAmpleWindowsPerPeriod = 100;
+// A program that works in bursts needs hundreds of windows to show its kernels.
+constexpr int64_t kAmpleWindowsPerPeriod = 400;
 constexpr double kMaxDuty = 0.5;
-constexpr int64_t kAgeInSlots = 8;
+constexpr int64_t kAgeInSlots = 64;
 
 }  // namespace
 

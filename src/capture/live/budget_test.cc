@@ -16,7 +16,7 @@ TEST(Budget, TheDefaultTracesOneJobInEleven) {
   const Sampling sampling = PlanSampling({}, kDay);
   EXPECT_NEAR(sampling.share, 1 / 11.0, 1e-9);
   EXPECT_EQ(sampling.shortest_slot_ns, 25 * kSecondNs);
-  EXPECT_EQ(sampling.longest_slot_ns, 864 * kSecondNs);
+  EXPECT_EQ(sampling.longest_slot_ns, 216 * kSecondNs);
 }
 
 TEST(Budget, WithoutAResidueEveryJobIsTraced) {
@@ -67,8 +67,8 @@ TEST(WindowSchedule, SlotsTileTheTimeAndGrow) {
     phases.insert(start % kSecondNs / (kSecondNs / 10));
   }
   EXPECT_EQ(windows[9].slot_ns, 25 * kSecondNs);
-  EXPECT_EQ(windows.back().slot_ns, 800 * kSecondNs);
-  EXPECT_LT(windows.size(), 160);
+  EXPECT_EQ(windows.back().slot_ns, 200 * kSecondNs);
+  EXPECT_LT(windows.size(), 640);
   EXPECT_EQ(phases.size(), 10) << "windows must not lock onto a program's rhythm";
 }
 
