@@ -8,7 +8,7 @@ namespace penrose::schemes::paillier {
 namespace {
 
 constexpr size_t kExponentBits = kModulusBits / 2;
-constexpr size_t kWindowBits = 4;
+constexpr size_t kWindowBits = 5;
 constexpr size_t kDigits = size_t{1} << kWindowBits;
 constexpr size_t kWindows = (kExponentBits + kWindowBits - 1) / kWindowBits;
 

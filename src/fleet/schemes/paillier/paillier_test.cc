@@ -55,9 +55,13 @@ TEST(Paillier, TheKeyMeetsTheConditionsOfDamgardJurikNielsen) {
 
 TEST(Paillier, TheTableGivesWhatPlainExponentiationDoes) {
   const Encryptor encryptor(Public());
-  for (uint8_t digit = 0; digit < 16; ++digit) {
+  for (uint8_t digit = 0; digit < 32; ++digit) {
     ConstantRandom random(digit);
-    const BigNum exponent(Bytes(kModulusBytes / 2, static_cast<uint8_t>(digit * 0x11)));
+    BigNum exponent;
+    for (int bits = 0; bits < kModulusBits / 2; bits += 5) {
+      Check(BN_lshift(exponent, exponent, 5));
+      Check(BN_add_word(exponent, digit));
+    }
     BigNum expected;
     Check(BN_mod_exp(expected, Public().hs(), exponent, Public().n_squared(), Scratch()));
     EXPECT_EQ(encryptor.Encrypt(Counters{0}, random), expected.ToBytes(kCiphertextBytes))
