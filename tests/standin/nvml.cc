@@ -83,6 +83,11 @@ nvmlProcessInfo_t InfoOf(unsigned pid, int) { return {pid, 1 << 30, ~0U, ~0U}; }
 
 nvmlReturn_t nvmlInit_v2() { return Gpus().empty() ? NVML_ERROR_DRIVER_NOT_LOADED : NVML_SUCCESS; }
 
+nvmlReturn_t nvmlSystemGetCudaDriverVersion(int* version) {
+  *version = 13000;
+  return NVML_SUCCESS;
+}
+
 nvmlReturn_t nvmlShutdown() { return NVML_SUCCESS; }
 
 const char* nvmlErrorString(nvmlReturn_t result) {

@@ -49,6 +49,7 @@ nvml::Result List(std::vector<Item>& items, const Call& call) {
 }  // namespace
 
 Meter::Meter() {
+  nvml_.Call("nvmlSystemGetCudaDriverVersion", &driver_version_);
   uint32_t count = 0;
   nvml_.Call("nvmlDeviceGetCount_v2", &count);
   for (uint32_t index = 0; index < count; ++index) Open(index);

@@ -40,6 +40,8 @@ class Meter {
   const std::vector<Gpu>& gpus() const { return gpus_; }
   // GPUs that NVML lists but cannot open, each with the reason.
   const std::vector<std::string>& unusable() const { return unusable_; }
+  // The CUDA version that the driver supports; 0 if NVML does not say.
+  int driver_version() const { return driver_version_; }
   bool are_all_hopper() const { return are_all_hopper_; }
 
   // Rates are averages since the last call, and need it to lie over 100 ms back.
@@ -68,6 +70,7 @@ class Meter {
   std::vector<Gpu> gpus_;
   std::vector<Device> devices_;
   std::vector<std::string> unusable_;
+  int driver_version_ = 0;
   bool are_all_hopper_ = true;
   std::unique_ptr<nvml::GpmMetrics> gpm_metrics_ = std::make_unique<nvml::GpmMetrics>();
 };

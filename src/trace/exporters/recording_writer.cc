@@ -151,7 +151,9 @@ void RecordingWriter::OnReading(const Reading& reading) {
 void RecordingWriter::Finish() {
   Json devices = Json::array();
   for (const auto& [id, name] : devices_) devices.push_back({{"id", id}, {"name", name}});
-  text_ += fmt::format("\n],\"deviceProperties\":{}}}\n", Trim(ToText(devices, -1)));
+  text_ += fmt::format("\n],\"deviceProperties\":{}", Trim(ToText(devices, -1)));
+  AddArgument("cuda_driver_version", driver_version_);
+  text_ += "}\n";
   Spill(0);
   if (gzclose(std::exchange(file_, nullptr)) != Z_OK && problem_.empty())
     problem_ = LastSystemError();

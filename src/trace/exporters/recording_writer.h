@@ -26,6 +26,7 @@ class RecordingWriter final : public EventSink {
   void OnKernel(const Kernel& kernel) override;
   void OnCopy(const Copy& copy) override;
   void OnDevice(int64_t device, std::string_view name) override;
+  void OnDriver(int64_t cuda_version) override { driver_version_ = cuda_version; }
   void OnHostSpan(const HostSpan& span) override;
   void OnWindow(const Window& window) override;
   void OnReading(const Reading& reading) override;
@@ -49,6 +50,7 @@ class RecordingWriter final : public EventSink {
   std::string problem_;
   bool has_events_ = false;
   std::map<int64_t, std::string> devices_;
+  std::optional<int64_t> driver_version_;
 };
 
 }  // namespace penrose::trace

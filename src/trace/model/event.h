@@ -170,6 +170,8 @@ class EventSink {
   virtual void OnCopy(const Copy& copy) = 0;
   // May come before or after the device's events, more than once, or never.
   virtual void OnDevice(int64_t device, std::string_view name) = 0;
+  // The CUDA version that the driver supports: 12040 for 12.4. It may come at any time, or never.
+  virtual void OnDriver(int64_t) {}
   virtual void OnHostSpan(const HostSpan&) {}
   virtual void OnWindow(const Window&) {}
   virtual void OnReading(const Reading&) {}

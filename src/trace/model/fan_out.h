@@ -17,6 +17,7 @@ class FanOut final : public EventSink {
   void OnDevice(int64_t device, std::string_view name) override {
     ToAll(&EventSink::OnDevice, device, name);
   }
+  void OnDriver(int64_t cuda_version) override { ToAll(&EventSink::OnDriver, cuda_version); }
   void OnHostSpan(const HostSpan& span) override { ToAll(&EventSink::OnHostSpan, span); }
   void OnWindow(const Window& window) override { ToAll(&EventSink::OnWindow, window); }
   void OnReading(const Reading& reading) override { ToAll(&EventSink::OnReading, reading); }

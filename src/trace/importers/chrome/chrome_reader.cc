@@ -93,6 +93,8 @@ class ChromeReader {
     } else if (key == "penroseRecording" &&
                ParseInteger(Trim(text)).value_or(0) > kRecordingVersion) {
       Fail("it is a recording of version {}, from a later Penrose", Trim(text));
+    } else if (key == "cuda_driver_version") {
+      intake_->AddDriver(ParseInteger(Trim(text)));
     } else if (key == "distributedInfo") {
       side_parser_.VisitMembers(RepairJsonValue(text), "",
                                 [&](auto member, std::string_view value) {

@@ -66,6 +66,7 @@ class NsysSqliteReader {
   void Run() {
     CheckSchema();
     ReadDevices();
+    ReadDriver();
     ReadKernels();
     ReadCopies(kCopies);
     ReadCopies(kMemsets);
@@ -123,6 +124,15 @@ class NsysSqliteReader {
                     " LEFT JOIN TARGET_INFO_CUDA_DEVICE ON gpuId = id ORDER BY cudaId IS NOT NULL"
                   : "SELECT id, name FROM TARGET_INFO_GPU");
     while (rows.Next()) intake_->AddDevice(rows.OptionalInteger(0).value_or(0), rows.Text(1));
+  }
+
+  void ReadDriver() {
+    constexpr std::string_view kTable = "TARGET_INFO_SYSTEM_ENV";
+    if (!HasColumn(kTable, "name") || !HasColumn(kTable, "value")) return;
+    db::Rows rows = database_.Query(
+        "SELECT CAST(value AS INTEGER) FROM TARGET_INFO_SYSTEM_ENV WHERE name = "
+        "'CudaDriverVersion'");
+    if (rows.Next()) intake_->AddDriver(rows.OptionalInteger(0));
   }
 
   // nsys leaves out a table that would be empty.
