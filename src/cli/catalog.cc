@@ -53,7 +53,7 @@ struct Add : CatalogArguments {
 
   void Declare(Command command) {
     command.Argument("NAME", name, "The application's name, new or known");
-    command.Arguments("TRACE", traces, true, "Its traces: one for each GPU model and phase");
+    command.Arguments("TRACE", traces, true, "Its traces: one for each phase or variant");
     DeclareShared(command);
   }
 

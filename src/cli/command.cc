@@ -104,6 +104,11 @@ void Command::Argument(const std::string& name, std::string& value, const std::s
   app_->add_option(name, value, help)->required()->type_name("");
 }
 
+void Command::Option(const std::string& name, const std::string& placeholder,
+                     std::vector<std::string>& values, const std::string& help) const {
+  app_->add_option(name, values, help)->type_name(placeholder)->allow_extra_args(false)->take_all();
+}
+
 void Command::Arguments(const std::string& name, std::vector<std::string>& values, bool required,
                         const std::string& help) const {
   app_->add_option(name, values, help)->required(required)->type_name("");

@@ -42,6 +42,9 @@ class Command {
   // Tells an empty value from none.
   void Option(const std::string& name, const std::string& placeholder,
               std::optional<std::string>& value, const std::string& help) const;
+  // May be given many times, each with one value.
+  void Option(const std::string& name, const std::string& placeholder,
+              std::vector<std::string>& values, const std::string& help) const;
   // Takes decimal integers from `least` to `most`.
   void Option(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
               const std::string& help) const;

@@ -13,8 +13,29 @@
 namespace penrose::cli {
 namespace {
 
+constexpr double kMostWeight = 1e15;
+
+// `at` is the place of the "=" in `text`.
+std::pair<std::string, std::string> SplitPair(std::string_view option, std::string_view form,
+                                              const std::string& text, size_t at) {
+  if (at == 0 || at >= text.size() - 1 || text.empty())
+    Fail<UsageError>("{} takes {}, not \"{}\"", option, form, Excerpt(text));
+  return {text.substr(0, at), text.substr(at + 1)};
+}
+
+std::pair<std::string, double> ParseWeight(const std::string& text) {
+  const auto [subject, number] = SplitPair("--weight", "WHAT=N", text, text.rfind('='));
+  const double weight = ParseNumber(number).value_or(0);
+  if (!(weight > 0 && weight <= kMostWeight))
+    Fail<UsageError>("--weight takes a number above 0 and up to {}, not \"{}\"", kMostWeight,
+                     Excerpt(number));
+  return {subject, weight};
+}
+
 struct Demo {
   std::vector<std::string> traces;
+  std::vector<std::string> names;
+  std::vector<std::string> weights;
   TaskOptions task;
   std::string out = "penrose-demo";
   bool discover = false;
@@ -23,9 +44,14 @@ struct Demo {
   void Declare(Command command) {
     command.Arguments("TRACE", traces, false,
                       std::string(kTracesHelp) + "; without any, synthetic workloads");
-    task.Declare(command,
-                 "The size of the fleet; GPU i replays trace i mod n (default 425 for each; 50 "
-                 "without noise)");
+    command.Option("--name", "NAME=TRACE", names,
+                   "Add a trace, or a folder of them, as the application NAME; may be repeated");
+    command.Option(
+        "--weight", "WHAT=N", weights,
+        "Give each trace of an application, a file or a folder N times the GPUs; may be repeated");
+    task.Declare(
+        command,
+        "The size of the fleet, which the traces share (default 450 for each; 50 without noise)");
     command.Flag("--discover", discover,
                  "Start with an empty catalog, run two periods and show the second");
     command.Option("--out", "DIR", out, "The folder for report.html, report.json and report.csv");
@@ -35,21 +61,35 @@ struct Demo {
   std::vector<simulation::Workload> ReadWorkloads(
       const protocol::TaskParameters& parameters) const {
     Note("Reading traces");
-    const std::vector<agent::Recording> recordings = ReadAndWarn(traces, parameters);
+    std::vector<agent::Recording> recordings;
+    std::vector<std::string> given;
+    for (const std::string& text : names) {
+      const auto [name, place] = SplitPair("--name", "NAME=TRACE", text, text.find('='));
+      ParseOption("--name", [&name] { collector::ValidateName(name); });
+      std::ranges::move(ReadAndWarn({place}, parameters), std::back_inserter(recordings));
+      given.resize(recordings.size(), name);
+    }
+    if (!traces.empty())
+      std::ranges::move(ReadAndWarn(traces, parameters), std::back_inserter(recordings));
     WarnWithoutKernels(agent::FilesWithoutKernels(recordings), "its GPUs report as idle");
-    simulation::NamedWorkloads named = simulation::NameWorkloads(recordings);
+    simulation::NamedWorkloads named = simulation::NameWorkloads(recordings, given);
+    WarnOfAll(named.warnings);
     for (const std::string& note : named.notes) Note(note);
     return std::move(named.workloads);
   }
 
   simulation::DemoPlan ToPlan() const {
     simulation::WorkloadReader read;
-    if (!traces.empty()) read = std::bind_front(&Demo::ReadWorkloads, this);
-    simulation::DemoPlan plan = simulation::PlanDemo(
-        {.task = task.ApplyTo(UsualParameters()), .gpus = task.gpus, .discover = discover}, read);
-    if (plan.gpus < std::ssize(plan.workloads)) {
-      Warn(fmt::format("only the first {} of {} workloads have a GPU to run on", plan.gpus,
-                       plan.workloads.size()));
+    if (!traces.empty() || !names.empty()) read = std::bind_front(&Demo::ReadWorkloads, this);
+    if (discover && !names.empty())
+      Fail<UsageError>("--discover starts without names, so it takes no --name");
+    simulation::DemoRequest request{
+        .task = task.ApplyTo(UsualParameters()), .gpus = task.gpus, .discover = discover};
+    for (const std::string& text : weights) request.weights.push_back(ParseWeight(text));
+    simulation::DemoPlan plan = simulation::PlanDemo(request, read);
+    if (const int64_t unused = std::ranges::count(plan.GpusByWorkload(), 0); unused > 0) {
+      Warn(fmt::format("only {} of {} workloads have a GPU to run on",
+                       std::ssize(plan.workloads) - unused, plan.workloads.size()));
     }
     return plan;
   }

@@ -18,7 +18,7 @@ const DAY = 86400;
 // These four are as in sender.cc.
 const UNIT = 2 ** 30;
 const MARK_UNIT = 2 ** 22;
-const FIRST_OWN_SLOT = 34;
+const FIRST_OWN_SLOT = 57;
 const CLASSES = 18;
 // So many reports pass every level's test, whatever the noise.
 const ENOUGH_REPORTS = MIN_COHORT + 13;

@@ -27,7 +27,7 @@ SpooledReport DraftFor(const profile::Layout& layout, protocol::Period period, c
   profile::Profile slots(layout.slots());
   // The traced time becomes the total of each histogram in the fleet part.
   layout.Named("activity").In(slots)[0] = kUnit;
-  slots.at(layout.Named("kernel_duration").offset + order.number) = 1;
+  slots.at(layout.Named("family").offset + order.number) = 1;
   const std::span<int64_t> classes = layout.Named("time").In(slots);
   classes[(period + order.number) % std::ssize(classes)] = (1 + order.number) * kMarkUnit;
   return {std::to_string(order.number), period, {{{}, order.fingerprint, slots}}};

@@ -68,6 +68,8 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
         assert.equal(histograms.l2_hit_rate.measured_by, 0);
       }
       assert.equal(histogramsOf("untraced", "B200").time.measured_by, 0);
+      const { speed } = sent[0].histograms;
+      assert.equal(speed.rows.labels[Math.floor(speed.slots.findIndex(Boolean) / speed.labels.length)], "CUDA 13.0", "as NVML says");
       const idle = histogramsOf("idle", "RTX 4090");
       assert.deepEqual([idle.activity.sum, idle.power.measured_by, idle.dram.measured_by], [[0, 0, 0, 0, MASS], 1, 0]);
       assert.deepEqual(sent[0].histograms.time.slots, histogramsOf("mine", "H100").time.sum, "the log has what was sent");

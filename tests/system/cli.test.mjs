@@ -82,7 +82,7 @@ test("without a task, preview's JSON has the full layout at the top, and the def
     const { visible, ...expected } = await fleet.json("preview", good);
     assert.deepEqual([found.layout, { ...found, visible }], [layout, { ...expected, visible }]);
   }
-  assert.deepEqual(standard.visible, top.visible);
+  assert.notEqual(standard.visible.fingerprint, top.visible.fingerprint);
   assert.match((await run(["preview", good])).stdout, new RegExp(`${standard.report_bytes} bytes`));
 });
 
@@ -91,7 +91,14 @@ test("a successor keeps its task's version unless it is told to upgrade", async 
   const successorOf = async (dir, ...more) => parsed(await run(["init", newFolder(), "--succeeds", dir, "--json", ...more]));
   const [kept, upgraded] = await Promise.all([successorOf(old.dir), successorOf(old.dir, "--upgrade")]);
   assert.deepEqual([kept, upgraded, await successorOf(upgraded.dir)].map(({ task }) => [task.version, task.layout.name, task.min_cohort, task.fingerprint]),
-    [[1, "compact"], [2, "standard"], [2, "standard"]].map((kind) => [...kind, 7, old.task.fingerprint]));
+    [[1, "compact"], [2, "standard"], [2, "standard"]].map((kind) => [...kind, 7, { ...old.task.fingerprint, version: kind[0] }]));
+
+  await old.json("catalog", "add", "kept", good);
+  for (const [{ dir }, fingerprints] of [[kept, 1], [upgraded, 0]]) {
+    const { outcomes } = parsed(await run(["inherit", old.dir, "--dir", dir, "--json"]));
+    assert.equal(/run `penrose catalog add` again/.test(outcomes.join()), fingerprints === 0);
+    assert.deepEqual(parsed(await run(["catalog", "list", "--dir", dir, "--json"])).applications.map((a) => [a.name, a.fingerprints]), [["kept", fingerprints]]);
+  }
 });
 
 test("the catalog can be edited while the aggregator is down", async () => {

@@ -7,7 +7,7 @@ import test from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import zlib from "node:zlib";
 
-import { MASS, needsRealTraces, newFolder, parsed, program, realTraces, run, slotsOf, summary, times, writeTrace } from "./harness.mjs";
+import { assertFails, MASS, needsRealTraces, newFolder, parsed, program, realTraces, run, slotsOf, summary, times, writeTrace } from "./harness.mjs";
 
 const exactDemo = async (...args) => parsed(await run(["demo", ...args, "--epsilon", "off", "--json", "--out", newFolder()]));
 
@@ -46,6 +46,37 @@ test("a folder's traces are grouped, named by file, and held to the minimum coho
   const strict = await exactDemo(folder, "--gpus", "7", "--min-cohort", "4");
   assert.deepEqual(summary(strict), [["a", "H100", 4]]);
   assert.match(strict.note, /withheld 3 reports/);
+});
+
+test("named and weighed traces give one application's speed by driver, and its libraries", async () => {
+  const folder = newFolder();
+  const before = writeTrace(path.join(folder, "before.json"), ["nvjet_tst_256x128_TNT", "own"], 50, { cuda_driver_version: 12090 });
+  const after = writeTrace(path.join(folder, "after.json"), ["own_v2"], 100, { cuda_driver_version: 13000 });
+  const { applications: [both, ...rest], fleet } = await exactDemo(
+    "--name", `a=${before}`, "--name", `a=${after}`, "--weight", `${after}=3`, "--gpus", "8", "--min-cohort", "2");
+  assert.deepEqual([both.name, both.reports, rest], ["a", 8, []]);
+  assert.deepEqual(both.speed_by_driver.map(({ driver, share, launches_per_s: rate }) => [driver, share, Math.round(rate / 100)]),
+    [["CUDA 12.8 or 12.9", 0.25, 101], ["CUDA 13.0", 0.75, 51]]);
+  assert.deepEqual([both.time_by_library.cuBLAS, fleet.time_by_family["cuBLAS/gemm 256x128"], fleet.launches_per_s], [0.125, 0.125, null]);
+  for (const [args, cause] of [[["--name", before], /NAME=TRACE/], [["--name", `other=${before}`], /reserved/], [[before, "--weight", "before=-1"], /above 0/]]) {
+    assertFails(await run(["demo", ...args]), cause, 2);
+  }
+});
+
+test("families and libraries are those of analyze, and what a trace lacks is not zero", needsRealTraces, async () => {
+  const alone = (file) => exactDemo(path.join(realTraces, file), "--gpus", "1", "--min-cohort", "1");
+  for (const file of ["kineto/vllm-decode-graph.json.gz", "kineto/dlrm-rank0.json"]) {
+    const [{ fleet }, analysis] = [await alone(file), parsed(await run(["analyze", path.join(realTraces, file), "--json"]))];
+    for (const [key, rows] of [["family", analysis.families], ["library", analysis.libraries]]) {
+      const total = rows.reduce((sum, row) => sum + row.kernel_ns, 0);
+      for (const row of rows) assert.ok(Math.abs(fleet[`time_by_${key}`][row[key]] - row.kernel_ns / total) < 1 / MASS, row[key]);
+    }
+    assert.equal(fleet.time_by_precision.fp4 > 0.5, file.includes("vllm"));
+  }
+  const { fleet, applications: [untimed] } = await alone("ncu-csv/attention-bert-flashattn.csv");
+  for (const pool of [fleet, untimed]) {
+    assert.deepEqual([pool.time_by_class, pool.time_by_class_error, pool.time_by_family, pool.histograms.time.share, pool.launches_per_s], [{}, {}, {}, [], null]);
+  }
 });
 
 test("an interrupted demo leaves no keys behind", async () => {

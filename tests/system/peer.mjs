@@ -14,10 +14,10 @@ export const H100 = 14;
 export const LADDER = [1, 6, 30];
 const SLOTS = 76;
 // Of a report of the standard layout.
-const FLEET_PART_BYTES = 5 * CIPHERTEXT_BYTES;
+const FLEET_PART_BYTES = 15 * CIPHERTEXT_BYTES;
 const APPLICATION_PART_BYTES = CIPHERTEXT_BYTES;
 const MASS = 65536;
-const COUNTED_EQUALLY = ["activity", "confidential_mode"];
+const COUNTED_EQUALLY = ["activity", "speed", "time_by_reports", "family_by_reports", "confidential_mode"];
 const OF_THE_DEVICE = ["dram", "sm", "tensor", "occupancy", "l2_hit_rate", "dram_by_tensor", "utilization", "memory_in_use", "power", "nvlink"];
 const suite = new CipherSuite({ kem: new DhkemX25519HkdfSha256(), kdf: new HkdfSha256(), aead: new Aes128Gcm() });
 
@@ -38,6 +38,7 @@ export function taskId(task) {
     toBytes(task.period_seconds, 8), toBytes(task.min_cohort, 8),
     double(task.epsilon), double(task.delta), toBytes(task.admission === "tokens", 1),
     toBytes(task.max_reports, 8), toBytes(task.fingerprint.version, 2), hex(task.fingerprint.seed),
+    ...task.dictionary_sha256 ? [sized(hex(task.dictionary_sha256))] : [],
     sized(hex(task.paillier.n)), sized(hex(task.paillier.hs)), sized(hex(task.operator_key)),
   ])).digest("hex");
 }

@@ -16,6 +16,7 @@ namespace {
 
 // Histograms are most of a page's size.
 constexpr size_t kDetailedApplications = 100;
+constexpr size_t kMostBinsOnPage = 200;
 
 void RoundNumbers(Json& data) {
   for (std::vector<Json*> left = {&data}; !left.empty();) {
@@ -49,6 +50,8 @@ Json BinsToJson(const collector::Pool& pool, const profile::Layout& layout, Deta
   if (detail == Detail::kNone) return nullptr;
   Json histograms = Json::object();
   for (const profile::Histogram& histogram : layout.histograms()) {
+    // The page has the families and the speeds as figures, and their bins are many.
+    if (histogram.size() > kMostBinsOnPage) continue;
     const bool is_wanted = detail == Detail::kAll || histogram.name == "kernel_duration";
     if (!is_wanted || pool.MeasuredBy(histogram) == 0) continue;
     histograms[histogram.name] = {{"share", histogram.In(pool.shares)},

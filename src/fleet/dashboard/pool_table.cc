@@ -64,6 +64,24 @@ void AddFigureGroup(Table<Pool>& table, const collector::FigureGroup& group) {
   }
 }
 
+Table<Pool> SpeedColumns() {
+  return Table<Pool>()
+      .Add("launches_per_s", "",
+           [](const Pool& pool) { return pool.speed ? Json(pool.speed->launches_per_s) : Json(); })
+      .Add("launches_per_s_error", "",
+           [](const Pool& pool) { return pool.speed ? Json(pool.speed->error) : Json(); });
+}
+
+Table<collector::Speed> DriverTable() {
+  using collector::Speed;
+  return Table<Speed>()
+      .Add("driver", "", &Speed::driver)
+      .Add("launches_per_s", "", &Speed::launches_per_s)
+      .Add("launches_per_s_error", "", &Speed::error)
+      .Add("share", "", &Speed::share)
+      .Add("share_error", "", &Speed::share_error);
+}
+
 // The last class is idle time.
 std::string LargestClass(const Pool& pool) {
   const Estimate largest = std::ranges::max(
@@ -81,16 +99,24 @@ std::string MedianRange(const Pool& pool, const profile::Histogram& durations) {
                      FormatNanoseconds(static_cast<double>(edges[*bin + 1])));
 }
 
+std::string SpeedInWords(const Pool& pool) {
+  if (!pool.speed) return "";
+  const double rate = pool.speed->launches_per_s;
+  if (pool.speed->error == 0) return fmt::format("{:.0f}", rate);
+  return fmt::format("{:.0f} ±{:.0f}%", rate, 100 * pool.speed->error / rate);
+}
+
 // These sum up the histograms for a reader of text.
 Table<Pool> SummaryColumns(const profile::Layout& layout) {
-  const auto is_timed = [&layout](const Pool& pool) {
-    return pool.MeasuredBy(layout.Named("time")) > 0;
-  };
+  const auto is_timed = [](const Pool& pool) { return !pool.time_by_class.empty(); };
   return Table<Pool>()
       .Add("largest_class", "Largest class",
            [=](const Pool& pool) { return is_timed(pool) ? LargestClass(pool) : "not measured"; })
       .DisplayOnly()
-      .Add("idle", "Idle", [](const Pool& pool) { return pool.time_by_class.back().share; })
+      .Add("idle", "Idle",
+           [=](const Pool& pool) {
+             return is_timed(pool) ? Json(pool.time_by_class.back().share) : Json();
+           })
       .ShownAs([=](const Pool& pool) {
         return is_timed(pool) ? ShareWithError(pool.time_by_class.back()) : "";
       })
@@ -121,7 +147,10 @@ Table<Pool> PoolTable(const profile::Layout& layout) {
   AddEstimate(table, "traced_share", &Pool::traced_share);
   AddEstimate(table, "confidential_share",
               [&layout](const Pool& pool) { return ConfidentialShare(pool, layout); });
-  return table.Include(SummaryColumns(layout));
+  table.Include(SpeedColumns()).Nest("speed_by_driver", &Pool::speed_by_driver, DriverTable());
+  table.Include(SummaryColumns(layout));
+  if (!layout.uses_dictionary()) return table;
+  return table.Add("speed", "Launches/s", SpeedInWords).DisplayOnly();
 }
 
 Table<Pool> FlatPoolTable(const profile::Layout& layout) {
@@ -138,15 +167,18 @@ Table<Pool> FlatPoolTable(const profile::Layout& layout) {
     });
   }
   for (const collector::FigureGroup& group : collector::kFigureGroups) {
+    // Hundreds of columns would be too many. The other CSV has the families as rows.
+    if (group.estimates == &Pool::time_by_family) continue;
     for (const profile::Histogram& histogram : layout.histograms()) {
       for (const profile::Figure& figure : group.figures_of(histogram)) {
         AddEstimate(table, fmt::format("{}_{}", group.member_noun, figure.name),
                     [&group, name = figure.name](const Pool& pool) {
-                      return FindEstimate(pool.Measured(group), name);
+                      return FindEstimate(pool.*group.estimates, name);
                     });
       }
     }
   }
+  if (layout.uses_dictionary()) table.Include(SpeedColumns());
   return table.QuotedInCsv({"application"});
 }
 

@@ -18,6 +18,9 @@ Json HistogramsToJson(const collector::Pool& pool, const profile::Layout& layout
                   {"share", histogram.In(pool.shares)},
                   {"error", histogram.In(pool.errors)},
                   {"sum", histogram.In(pool.sums)}});
+    // Readers of version 1 tasks rely on zeros here, beside a "measured_by" of 0.
+    if (pool.MeasuredBy(histogram) == 0 && layout.uses_dictionary())
+      entry["share"] = entry["error"] = Json::array();
   }
   return histograms;
 }
@@ -60,15 +63,19 @@ Json QuarantinedToJson(const std::vector<collector::Quarantined>& sums) {
 Json ResultsToJson(const collector::Results& results) {
   const protocol::Task& task = results.task;
   const profile::Layout& layout = task.layout();
-  const auto shown_classes = [&layout](const collector::Pool& pool) {
-    Json shares;
-    if (pool.measured_by.at("time") == 0) return shares;
-    for (const collector::Estimate& estimate : WithValidShares(pool, layout).time_by_class)
-      shares[estimate.name] = estimate.share;
-    return shares;
+  const auto shown = [&layout](std::vector<collector::Estimate> collector::Pool::* group) {
+    return [&layout, group](const collector::Pool& pool) {
+      Json shares;
+      if ((pool.*group).empty()) return shares;
+      const collector::Pool valid = WithValidShares(pool, layout);
+      for (const collector::Estimate& estimate : valid.*group)
+        shares[estimate.name] = estimate.share;
+      return shares;
+    };
   };
   const auto pools = PoolTable(layout)
-                         .Add("time_by_class_shown", "", shown_classes)
+                         .Add("time_by_class_shown", "", shown(&collector::Pool::time_by_class))
+                         .Add("time_by_family_shown", "", shown(&collector::Pool::time_by_family))
                          .Add("histograms", "", [&layout](const collector::Pool& pool) {
                            return HistogramsToJson(pool, layout);
                          });
@@ -78,6 +85,7 @@ Json ResultsToJson(const collector::Results& results) {
           {"periods", PeriodsToJson(task, results.periods)},
           {"applications", pools.ToJson(results.applications)},
           {"fleet", pools.ToJson(results.fleet)},
+          {"gpu_models", pools.ToJson(results.by_gpu)},
           {"quarantined", QuarantinedToJson(results.quarantined)}};
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 using Labels = net::Metrics::Labels;
 
-// Each has about seventy series.
+// Each has up to about 150 series.
 constexpr size_t kMostMetricRows = 100;
 
 class Gauges {
@@ -33,8 +33,13 @@ class Gauges {
         pool.gpu_hours_share_error);
     set("gpu_seconds", "GPU time in the pooled periods.", 3600 * pool.gpu_hours,
         3600 * pool.gpu_hours_error);
+    if (pool.speed) {
+      set("launches_per_second", "The geometric mean of its GPUs' rates of work.",
+          pool.speed->launches_per_s, pool.speed->error);
+    }
     for (const collector::FigureGroup& group : collector::kFigureGroups) {
-      for (const auto& [name, share, error] : pool.Measured(group)) {
+      if (group.estimates == &collector::Pool::time_by_family && subject != "fleet") continue;
+      for (const auto& [name, share, error] : pool.*group.estimates) {
         set(fmt::format("{}_ratio", group.member_noun), std::string(group.meaning), share, error,
             {{std::string(group.member_noun), name}});
       }

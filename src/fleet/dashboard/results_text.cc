@@ -1,11 +1,32 @@
 #include "fleet/dashboard/results_text.h"
 
+#include <fmt/format.h>
+
 #include "common/base/text.h"
 #include "fleet/dashboard/pool_table.h"
 #include "fleet/privacy/calibration.h"
 #include "fleet/roles/collector/valid_shares.h"
 
 namespace penrose::dashboard {
+
+namespace {
+
+constexpr size_t kShownShares = 5;
+
+// A line about the fleet's largest shares of kernel time; empty if none stands out from the noise.
+std::string DescribeLargest(std::string_view title, std::vector<collector::Estimate> estimates) {
+  std::erase_if(estimates,
+                [](const collector::Estimate& one) { return one.share <= 1.5 * one.error; });
+  if (estimates.empty()) return "";
+  std::ranges::stable_sort(estimates, std::greater(), &collector::Estimate::share);
+  std::vector<std::string> parts;
+  for (const collector::Estimate& one :
+       std::span(estimates).first(std::min(estimates.size(), kShownShares)))
+    parts.push_back(fmt::format("{} {}", one.name, ShareWithError(one)));
+  return fmt::format("{}, by kernel time: {}.\n", title, fmt::join(parts, ", "));
+}
+
+}  // namespace
 
 std::string ResultsToText(const collector::Results& results) {
   const profile::Layout& layout = results.task.layout();
@@ -15,6 +36,8 @@ std::string ResultsToText(const collector::Results& results) {
     rows.emplace_back(results.fleet).name = "(whole fleet)";
     for (collector::Pool& row : rows) row = WithValidShares(std::move(row), layout);
     text = PoolTable(layout).ToText(rows) + "\n";
+    text += DescribeLargest("Libraries", rows.back().time_by_library) +
+            DescribeLargest("Kernel families", rows.back().time_by_family);
     if (const auto confidential = ConfidentialShare(results.fleet, layout)) {
       text += fmt::format("In confidential mode: {} of the GPUs that measured it.\n",
                           ShareWithError(*confidential));

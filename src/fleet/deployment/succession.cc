@@ -25,6 +25,10 @@ std::pair<Options, Options> LoadBoth(const Path& old_folder, const Path& new_fol
   return both;
 }
 
+bool KeepsFingerprints(const protocol::Task& before, const protocol::Task& after) {
+  return before.layout().fingerprint_version() == after.layout().fingerprint_version();
+}
+
 std::string InheritEnrolments(const Path& old_folder, const Path& new_folder, const Clock&) {
   const auto [before, after] = LoadBoth<issuer::Options>(old_folder, new_folder);
   issuer::Store old_store(before.database, before.task.id());
@@ -33,6 +37,8 @@ std::string InheritEnrolments(const Path& old_folder, const Path& new_folder, co
 
 std::string InheritDiscoveries(const Path& old_folder, const Path& new_folder, const Clock& clock) {
   const auto [before, after] = LoadBoth<aggregator::Options>(old_folder, new_folder);
+  if (!KeepsFingerprints(before.task, after.task))
+    return "nothing: the new task has another fingerprint, and discovers applications anew";
   const TemporaryFolder scratch(absolute(after.storage.release_mark).parent_path());
   aggregator::Store old_store =
       aggregator::OpenUnchanged(before.task, before.storage, scratch, clock);
@@ -45,7 +51,11 @@ std::string InheritResults(const Path& old_folder, const Path& new_folder, const
   const auto [before, after] = LoadBoth<collector::Options>(old_folder, new_folder);
   collector::Store old_store(before.database, before.task.id());
   collector::Store store(after.database, after.task.id());
-  const std::string names = Count(store.InheritCatalog(old_store), "catalog change");
+  const bool keeps_fingerprints = KeepsFingerprints(before.task, after.task);
+  std::string names = Count(store.InheritCatalog(old_store, keeps_fingerprints), "catalog change");
+  if (!keeps_fingerprints)
+    names +=
+        " (names only: the new task has another fingerprint, so run `penrose catalog add` again)";
   if (before.task.parameters() != after.task.parameters())
     return names + "; the tasks' parameters differ, so earlier results stay in the old folder";
   return fmt::format("{} and the results of {}", names,

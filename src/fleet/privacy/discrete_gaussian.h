@@ -9,7 +9,7 @@ namespace penrose::privacy {
 // floating point in it. Its running time depends on its result. Not thread-safe.
 class DiscreteGaussian {
  public:
-  static constexpr int64_t kMaxSigma = int64_t{1} << 28;
+  static constexpr int64_t kMaxSigma = int64_t{1} << 29;
 
   explicit DiscreteGaussian(Random& random) : random_(&random) {}
 

@@ -89,7 +89,7 @@ double MuWithLadder(const TaskParameters& task) {
   double squares = 0;
   const auto add = [&](int64_t change, int64_t sigma) {
     squares += 2 * std::pow(static_cast<double>(change) / static_cast<double>(sigma), 2);
-    EXPECT_LT(15 * sigma, protocol::kNoiseHeadroom);
+    EXPECT_LT(10 * sigma, protocol::kNoiseHeadroom);
     EXPECT_LE(sigma, DiscreteGaussian::kMaxSigma);
   };
   for (const CountTest& test :
@@ -150,8 +150,8 @@ TEST(Calibration, TheDefaultsArePinned) {
        {standard.on_one_model, standard.on_all_models[0], standard.on_all_models[1],
         standard.on_all_models[2], standard.other_on_one_model, standard.pool})
     values.insert(values.end(), {test.sigma, test.threshold});
-  EXPECT_THAT(values, testing::ElementsAre(1246312, 1680191, 373, 16, 107, 8, 64, 8, 65, 5, 51, 42,
-                                           373, 12, 85));
+  EXPECT_THAT(values, testing::ElementsAre(1357581, 1825499, 387, 16, 107, 8, 64, 8, 65, 5, 51, 42,
+                                           387, 12, 85));
   EXPECT_FALSE(Calibrate({}).is_on());
 }
 

@@ -131,12 +131,13 @@ Outlook OutlookAfter(const protocol::TaskParameters& task, const FleetModel& fle
             ChanceToPass(noise.on_all_models.at(level), part * reports.at(level));
       return ChanceOfRelease(chance_to_pass, followed, is_in_catalog);
     };
+    // In a task of version 1, an application is another one on each GPU model.
+    const auto models = static_cast<double>(task.has_ladder() ? 1 : fleet.gpu_models);
     const auto on_any_model = [&](bool is_in_catalog) {
-      const auto models = static_cast<double>(fleet.gpu_models);
       return 1 - std::pow(1 - chance_of(share / models, is_in_catalog), models);
     };
     const double discovered = on_any_model(false);
-    const double listed = task.has_ladder() ? chance_of(share, true) : on_any_model(true);
+    const double listed = on_any_model(true);
     outlook.applications += discovered;
     outlook.known_share += share * discovered;
     outlook.applications_with_catalog += listed;

@@ -8,17 +8,29 @@
 namespace penrose::profile {
 namespace {
 
-// Joins the bins of "time" to which `name_of` gives one name. An empty name leaves a bin out.
+// Joins the bins to which `name_of` gives one name. An empty name leaves a bin out.
 template <typename NameOfLabel>
-std::vector<Figure> GroupTimeBins(const Histogram& histogram, NameOfLabel name_of) {
+std::vector<Figure> GroupBins(const Histogram& histogram, NameOfLabel name_of) {
   std::vector<Figure> figures;
-  for (size_t bin = 0; histogram.name == "time" && bin < histogram.size(); ++bin) {
+  for (size_t bin = 0; bin < histogram.size(); ++bin) {
     const std::string name = name_of(histogram.axis.labels[bin]);
     if (name.empty()) continue;
     auto figure = std::ranges::find(figures, name, &Figure::name);
     if (figure == figures.end()) figure = figures.insert(figure, {name});
     figure->factors_by_bin.emplace_back(bin, 1);
   }
+  return figures;
+}
+
+template <typename NameOfLabel>
+std::vector<Figure> GroupTimeBins(const Histogram& histogram, NameOfLabel name_of) {
+  return histogram.name == "time" ? GroupBins(histogram, name_of) : std::vector<Figure>();
+}
+
+std::vector<Figure> BinsOf(const Histogram& histogram, Measure measure) {
+  std::vector<Figure> figures;
+  for (size_t bin = 0; histogram.measure == measure && bin < histogram.size(); ++bin)
+    figures.push_back({histogram.axis.labels[bin], {{bin, 1}}});
   return figures;
 }
 
@@ -49,15 +61,21 @@ std::vector<Figure> ClassesOf(const Histogram& histogram) {
 
 std::vector<Figure> PrecisionsOf(const Histogram& histogram) {
   if (histogram.measure == Measure::kTimeByPrecision) {
-    std::vector<Figure> figures;
-    // The last bin has the stalls.
-    for (size_t bin = 0; bin + 1 < histogram.size(); ++bin)
-      figures.push_back({histogram.axis.labels[bin], {{bin, 1}}});
-    return figures;
+    return GroupBins(histogram, [](const std::string& label) {
+      return label == "stalled" ? "" : label.substr(0, label.find('/'));
+    });
   }
   return GroupTimeBins(histogram, [](const std::string& label) {
     return Contains(label, "/") ? label.substr(label.find('/') + 1) : "";
   });
+}
+
+std::vector<Figure> FamiliesOf(const Histogram& histogram) {
+  return BinsOf(histogram, Measure::kTimeByFamily);
+}
+
+std::vector<Figure> LibrariesOf(const Histogram& histogram) {
+  return BinsOf(histogram, Measure::kTimeByLibrary);
 }
 
 std::vector<Figure> PressuresOf(const Histogram& histogram) {

@@ -34,8 +34,12 @@ std::optional<size_t> MedianBin(std::span<const double> shares);
 
 // Wall time by class and stall, over all precisions.
 std::vector<Figure> ClassesOf(const Histogram& histogram);
-// Wall time by precision, over all classes.
+// Wall time by precision, over all classes. A mixed product counts under its narrower operand, as
+// far as the layout knows that.
 std::vector<Figure> PrecisionsOf(const Histogram& histogram);
+// Kernel time by family, and by library.
+std::vector<Figure> FamiliesOf(const Histogram& histogram);
+std::vector<Figure> LibrariesOf(const Histogram& histogram);
 // What can hold a program back: "idle" and "transfers" as shares of wall time, "short_launches"
 // as one of launches, and the means of "dram" and "tensor", from the middles of their bins.
 std::vector<Figure> PressuresOf(const Histogram& histogram);

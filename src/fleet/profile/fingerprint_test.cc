@@ -4,6 +4,7 @@
 
 #include "fleet/profile/clustering.h"
 #include "fleet/profile/fingerprint_index.h"
+#include "fleet/profile/grams.h"
 #include "support/keys.h"
 
 namespace penrose::profile {
@@ -17,21 +18,21 @@ using Tokens = std::vector<uint64_t>;
 Tokens Loop(uint64_t first, size_t kernels, size_t launches) {
   Tokens tokens(launches);
   for (size_t i = 0; i < launches; ++i)
-    tokens[i] = KernelToken(std::to_string(first + (i % kernels)));
+    tokens[i] = TokenByName({.identity = std::to_string(first + (i % kernels))}).value;
   return tokens;
 }
 
 Fingerprint Of(const std::vector<Tokens>& runs, uint64_t seed = 0) {
-  GramCounts counts;
+  GramCounts counts(1);
   for (const Tokens& run : runs) {
-    GramCounts::Sequence sequence(counts);
-    for (const uint64_t token : run) sequence.Add(token);
+    GramSequence sequence(counts);
+    for (const uint64_t token : run) sequence.Add({token});
     sequence.Finish();
   }
   return counts.ToFingerprint(seed);
 }
 
-// Stored catalogs depend on this value. A change needs a new kFingerprintVersion.
+// Stored catalogs depend on this value. A change needs a new version.
 TEST(Fingerprint, VersionOneIsPinned) {
   EXPECT_EQ(ToHex(crypto::Sha256(Of({Loop(0, 7, 100), Loop(9, 2, 2)}, 5).Encode())),
             "1f33afaf40636a86058cb3b0a4820899d9c5ea979bdf4ce25b235c264bcc2774");

@@ -6,9 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "common/crypto/hash.h"
+
 // A layout is the list of histograms that a task's reports carry. layouts.cc defines every layout;
 // the other rooms only iterate over the one that their task names.
 namespace penrose::profile {
+
+// The latest. The layouts of version 1 tasks keep the first.
+constexpr uint16_t kFingerprintVersion = 2;
 
 // One report's histograms, end to end in the layout's order; or a sum of such.
 using Profile = std::vector<int64_t>;
@@ -20,6 +25,11 @@ enum class Measure : uint8_t {
   kTimeByClass,
   kTimeByClassAndPrecision,
   kTimeByPrecision,
+  kTimeByFamily,
+  kTimeByLibrary,
+  kSpeed,
+  kClassByReports,
+  kFamilyByReports,
   kDurationByLaunches,
   kDurationByTime,
   kGap,
@@ -142,6 +152,11 @@ class Layout {
   // Null if its reports have no such part.
   const Layout* application_part() const { return application_part_.get(); }
 
+  // Whether its classes, precisions and fingerprint come from the dictionary of kernel families.
+  // The layouts of version 1 tasks keep the rules that they were released with.
+  bool uses_dictionary() const { return HistogramOf(Measure::kTimeByFamily) != nullptr; }
+  uint16_t fingerprint_version() const { return uses_dictionary() ? kFingerprintVersion : 1; }
+
   // What the bins of each histogram of one report add up to, unless it was not measured: then all
   // are zero. Every GPU thus weighs the same, and a sum's total says how many GPUs measured it.
   int64_t mass() const { return mass_; }
@@ -168,6 +183,9 @@ class Layout {
   std::vector<int> positions_ = std::vector<int>(UINT8_MAX + 1, -1);
   std::shared_ptr<const Layout> application_part_;
 };
+
+// The SHA-256 of the dictionary's data file.
+const crypto::Digest& DictionaryHash();
 
 // The bins of "time" are the classes that compute, in the full layout each as "class/precision",
 // and then these.

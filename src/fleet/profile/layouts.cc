@@ -8,8 +8,9 @@
 #include "fleet/profile/activity.h"
 #include "fleet/profile/job_sample.h"
 #include "fleet/profile/layout.h"
-#include "trace/kernels/kernel_class.h"
-#include "trace/kernels/precision.h"
+#include "fleet/profile/speed.h"
+#include "fleet/profile/wall_time.h"
+#include "trace/kernels/dictionary.h"
 #include "trace/model/event.h"
 
 namespace penrose::profile {
@@ -159,17 +160,49 @@ std::vector<Histogram> CompactHistograms() {
           Utilization(5), ConfidentialMode()};
 }
 
-// In the standard layout, budgets are about percentages of a report's privacy loss. The tests of
-// its cohorts take the rest.
+// In the standard layout, a budget of 1 is about 0.8% of a report's privacy loss. The tests of its
+// cohorts take 28%.
 Histogram WithBudget(double budget, Histogram histogram) {
   histogram.budget = budget;
   return histogram;
 }
 
 Histogram TimeByPrecision() {
-  Axis axis = Categories({trace::kPrecisionNames.begin(), trace::kPrecisionNames.end() - 1});
+  Axis axis = Categories({trace::kPrecisionNames.begin(), trace::kPrecisionNames.end()});
+  for (const trace::Precision precision : kMixedPrecisions)
+    axis.labels.push_back(fmt::format("{}/mixed", NameOf(precision)));
   axis.labels.emplace_back("stalled");
   return {kTimeByPrecision, kEveryTrace, "precision", "Time by precision", "wall time", axis};
+}
+
+Histogram TimeByFamily() {
+  Axis axis;
+  for (const trace::Family& family : trace::Families()) axis.labels.push_back(family.name);
+  return {kTimeByFamily, kEveryTrace, "family", "Time by kernel family", "kernel time", axis};
+}
+
+// A report seldom covers much of its period, so reports that count equally stand further out from
+// the noise. They lean towards short jobs, so they only steady the shares that people are shown.
+Histogram ByReports(Measure measure, Histogram histogram) {
+  histogram.measure = measure;
+  histogram.name += "_by_reports";
+  histogram.title += ", with each report counted equally";
+  return CountingGpusEqually(histogram);
+}
+
+Histogram TimeByLibrary() {
+  const Axis axis = Categories({trace::Libraries().begin(), trace::Libraries().end()});
+  return {kTimeByLibrary, kEveryTrace, "library", "Time by library", "kernel time", axis};
+}
+
+Histogram Speed() {
+  Axis rates;
+  for (size_t column = 0; column < kSpeedColumns; ++column)
+    rates.labels.push_back(fmt::format("{:.0f}", RateAt(static_cast<double>(column))));
+  Axis drivers{.title = "Driver"};
+  for (const DriverRange& driver : kDrivers) drivers.labels.emplace_back(driver.name);
+  return CountingGpusEqually(
+      {kSpeed, kEveryTrace, "speed", "Launches a second, by driver", "reports", rates, drivers});
 }
 
 Axis JobSizeAxis() {
@@ -179,15 +212,26 @@ Axis JobSizeAxis() {
 }
 
 std::vector<Histogram> StandardHistograms() {
+  // An application's fleet parts get a sum of their own once histograms of this budget can be read.
+  constexpr double kReadableDetail = 1.1;
   Histogram activity = ActiveOrNot();
   activity.axis = Categories({kActivityNames.begin(), kActivityNames.end()});
-  std::vector histograms = {WithBudget(2, activity), WithBudget(11, TimeByClass()),
-                            TimeByPrecision()};
+  std::vector histograms = {
+      WithBudget(1.7, activity),
+      WithBudget(10, TimeByClass()),
+      WithBudget(1, ByReports(kClassByReports, TimeByClass())),
+      WithBudget(kReadableDetail, TimeByPrecision()),
+      WithBudget(4.5, TimeByFamily()),
+      WithBudget(1.2, ByReports(kFamilyByReports, TimeByFamily())),
+      WithBudget(kReadableDetail, TimeByLibrary()),
+      WithBudget(2, Speed()),
+  };
   for (const Histogram& detail : FullHistograms()) {
     if (detail.name == "activity" || detail.name == "time") continue;
-    const bool decides_bound = detail.measure == kDurationByLaunches || detail.measure == kDram ||
-                               detail.measure == kTensor;
-    histograms.push_back(WithBudget(decides_bound ? 1 : 0.3, detail));
+    double budget = detail.measure == kDurationByLaunches ? kReadableDetail : 0.15;
+    // With the durations, these decide what holds an application back.
+    if (detail.measure == kDram || detail.measure == kTensor) budget = 0.8;
+    histograms.push_back(WithBudget(budget, detail));
   }
   histograms.insert(histograms.end(),
                     {WithBudget(0.5, {kConcentration, kEveryTrace, "concentration",
@@ -203,12 +247,17 @@ std::vector<Histogram> StandardHistograms() {
 }
 
 std::vector<Histogram> StandardApplicationHistograms() {
-  return {WithBudget(51, TimeByClass()),
-          WithBudget(3, {kActivity, kEveryTrace, "activity", "Held by traced jobs", "the period",
-                         Categories({"traced"})})};
+  return {WithBudget(60, TimeByClass()),
+          WithBudget(2.5, {kActivity, kEveryTrace, "activity", "Held by traced jobs", "the period",
+                           Categories({"traced"})})};
 }
 
 }  // namespace
+
+const crypto::Digest& DictionaryHash() {
+  static const crypto::Digest hash = crypto::Sha256(AsBytes(trace::DictionaryText()));
+  return hash;
+}
 
 std::span<const Layout> Layout::All() {
   static const std::array layouts = {

@@ -4,6 +4,7 @@
 
 #include "fleet/profile/activity.h"
 #include "fleet/profile/job_sample.h"
+#include "fleet/profile/speed.h"
 #include "trace/timeline/window_weights.h"
 
 namespace penrose::profile {
@@ -15,7 +16,7 @@ using trace::Counter;
 // ever.
 constexpr size_t kMaxCachedNameBytes = size_t{2} << 20;
 constexpr size_t kBytesPerCachedName = 128;
-// In all processes' sorters together, since a merged trace can have many: 8 MB.
+// In all processes' sorters together, since a merged trace can have many: 10 MB.
 constexpr size_t kMostBufferedWork = 1 << 18;
 
 std::optional<int64_t> Whole(const std::optional<double>& value, double most = 100) {
@@ -28,6 +29,7 @@ void AddIfMeasured(Measure measure, std::optional<int64_t> value, double weight,
 }
 
 void TallyCounters(const trace::Counters& counters, double weight, Tally& tally) {
+  if (counters == trace::Counters()) return;
   const auto percent = [&](Counter counter) {
     return Whole(counters.at(static_cast<size_t>(counter)));
   };
@@ -55,8 +57,14 @@ const Observer::KernelType& Observer::TypeOf(std::string_view name) {
   const size_t id = names_.Intern(name);
   if (id == types_.size()) {
     const trace::KernelName parsed = trace::ParseKernelName(name);
-    types_.push_back(
-        {KernelToken(parsed.identity), {trace::Classify(parsed), trace::FindPrecision(parsed)}});
+    if (layout_->uses_dictionary()) {
+      const auto [family, precision, is_mixed] = trace::LookUp(parsed);
+      types_.push_back({TokenByOperation(parsed, *family),
+                        TimeCategory::Of(family->kernel_class, precision, is_mixed), family});
+    } else {
+      types_.push_back(
+          {TokenByName(parsed), TimeCategory::Of(Classify(parsed), FindPrecision(parsed))});
+    }
     name_bytes_ += name.size() + kBytesPerCachedName;
   }
   return types_[id];
@@ -92,7 +100,7 @@ void Observer::OnKernel(const trace::Kernel& kernel) {
         .end_ns = start_ns + duration_ns,
         .token = type.token,
         .stream = StreamOf(kernel.location),
-        .kind = type.kind,
+        .category = type.category,
         .type = kernel.start_ns && kernel.duration_ns ? Work::kKernel : Work::kUntimedKernel},
        pending);
   if (duration_ns == 0) TallyValues(kernel, 1, tally_by_launches_);
@@ -101,7 +109,14 @@ void Observer::OnKernel(const trace::Kernel& kernel) {
   pending.tally.Add(Measure::kDurationByLaunches, duration_ns, 1);
   pending.tally.Add(Measure::kDurationByTime, duration_ns, static_cast<double>(duration_ns));
   TallyValues(kernel, static_cast<double>(duration_ns), pending.tally);
-  if (!kernel.start_ns) TallyAlone(type.kind, duration_ns, pending.tally);
+  if (type.family != nullptr) {
+    pending.tally.Add(Measure::kTimeByFamily, type.family->index, static_cast<double>(duration_ns));
+    pending.tally.Add(Measure::kFamilyByReports, type.family->index,
+                      static_cast<double>(duration_ns));
+    pending.tally.Add(Measure::kTimeByLibrary, type.family->library,
+                      static_cast<double>(duration_ns));
+  }
+  if (!kernel.start_ns) TallyAlone(type.category, duration_ns, pending.tally);
 }
 
 void Observer::OnCopy(const trace::Copy& copy) {
@@ -155,20 +170,20 @@ void Observer::OnReading(const trace::Reading& reading) {
 
 std::set<Observer::DeviceId> Observer::Count(const SortedWork& work, Tally tally, double weight) {
   std::map<DeviceId, WallTimeTally> devices;
-  std::vector<GramCounts::Sequence> streams(device_of_stream_.size(),
-                                            GramCounts::Sequence(grams_, weight));
+  std::vector streams(device_of_stream_.size(), GramSequence(grams_, weight));
   for (const Work& one : work) {
-    if (one.type != Work::kCopy) streams[one.stream].Add(one.token);
+    if (one.type != Work::kCopy) streams[one.stream].Add(one.token, one.start_ns, one.end_ns);
     if (one.type == Work::kUntimedKernel) continue;
     WallTimeTally& device =
         devices.try_emplace(device_of_stream_[one.stream], one.start_ns, tally).first->second;
     if (one.type == Work::kCopy) {
       device.AddCopy(one.start_ns, one.end_ns);
     } else {
-      device.AddKernel(one.kind, one.start_ns, one.end_ns);
+      device.AddKernel(one.category, one.start_ns, one.end_ns);
+      if (one.token.value != 0) timed_launches_ += weight;
     }
   }
-  for (GramCounts::Sequence& stream : streams) stream.Finish();
+  for (GramSequence& stream : streams) stream.Finish();
   std::set<DeviceId> used;
   for (auto& [id, device] : devices) {
     const timeline::TimeSplit split = device.Finish();
@@ -219,7 +234,10 @@ const GramCounts& Observer::CountGrams() {
 Observation Observer::Finish(uint64_t fingerprint_seed) {
   CountAllPending();
   Tally tally = tally_;
-  TallyIdle(EstimateIdle(), tally);
+  const double idle_ns = EstimateIdle();
+  TallyIdle(idle_ns, tally);
+  if (const double wall_ns = kernels_ns_ + copies_ns_ + idle_ns; timed_launches_ > 0 && wall_ns > 0)
+    TallySpeed(timed_launches_ * 1e9 / wall_ns, driver_version_, tally);
   tally.Add(Measure::kActivity,
             static_cast<int64_t>(launches_.empty() ? Activity::kInactive : Activity::kTraced), 1);
   tally.FillEmptyFrom(tally_by_launches_);

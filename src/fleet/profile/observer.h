@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "fleet/profile/fingerprint.h"
 #include "fleet/profile/gpu_model.h"
+#include "fleet/profile/grams.h"
 #include "fleet/profile/wall_time.h"
 #include "trace/model/device_names.h"
 #include "trace/model/event.h"
@@ -34,12 +34,14 @@ class Observer final : public trace::EventSink {
       : layout_(&layout),
         tally_(layout),
         tally_by_launches_(layout),
+        grams_(layout.fingerprint_version()),
         spill_store_(std::make_shared<timeline::SpillStore>(timeline::DefaultScratchFolder(),
                                                             unspilled_bytes)) {}
 
   void OnKernel(const trace::Kernel& kernel) override;
   void OnCopy(const trace::Copy& copy) override;
   void OnDevice(int64_t device, std::string_view name) override;
+  void OnDriver(int64_t cuda_version) override { driver_version_ = cuda_version; }
   void OnWindow(const trace::Window& window) override;
   void OnReading(const trace::Reading& reading) override;
 
@@ -53,8 +55,10 @@ class Observer final : public trace::EventSink {
   // A rank and a device.
   using DeviceId = std::pair<int64_t, int64_t>;
   struct KernelType {
-    uint64_t token;
-    KernelKind kind;
+    Token token;
+    TimeCategory category;
+    // Null if the layout does not use the dictionary.
+    const trace::Family* family = nullptr;
   };
   struct Work {
     // A kernel without a start or a duration has a place in its stream, but none in time.
@@ -62,10 +66,10 @@ class Observer final : public trace::EventSink {
 
     int64_t start_ns = 0;
     int64_t end_ns = 0;
-    uint64_t token = 0;
+    Token token;
     // A number from StreamOf().
     uint32_t stream = 0;
-    KernelKind kind;
+    TimeCategory category;
     Type type = kCopy;
   };
   using WorkSorter = timeline::Sorter<Work, &Work::start_ns>;
@@ -95,6 +99,9 @@ class Observer final : public trace::EventSink {
   double kernels_ns_ = 0;
   double copies_ns_ = 0;
   double idle_ns_ = 0;
+  // Weighted likewise: the launches that have a time and a token.
+  double timed_launches_ = 0;
+  int64_t driver_version_ = 0;
   // The device time that windows stand for.
   double sampled_ns_ = 0;
   // The time that readings of utilisation cover, and the part of it with a kernel running.

@@ -110,6 +110,20 @@ TEST(Observer, ValuesFallInHalfOpenBinsWithTheStatedWeights) {
   EXPECT_EQ(SharesOf(observation, "sm"), Shares());
 }
 
+TEST(Observer, OnlyTheStandardLayoutShowsFamiliesAndTheNarrowerOperand) {
+  const Layout& standard = Layout::Standard();
+  const std::vector kernels = {At("_matmul_ogs_NNT_bf16xbf16xmxfp4_32x128x256x1", 0, 500),
+                               At("nvjet_tst_256x128_64x4_1x2_h_bz_coopA_TNT", 500, 250),
+                               At("secret_softmax", 750, 250)};
+  const Observation seen = Observe(kernels, {}, standard);
+  EXPECT_EQ(SharesOf(seen, "precision", standard),
+            (Shares{{"fp4/mixed", 0.5}, {"bf16", 0.25}, {"unknown", 0.25}}));
+  EXPECT_EQ(SharesOf(seen, "library", standard),
+            (Shares{{"Triton", 0.5}, {"cuBLAS", 0.25}, {"other", 0.25}}));
+  EXPECT_EQ(SharesOf(seen, "family", standard).at("other/softmax"), 0.25);
+  EXPECT_EQ(SharesOf(Observe(kernels), "time").at("gemm/mixed"), 0.5);
+}
+
 TEST(Observer, WhatWasNotMeasuredStaysEmpty) {
   const Observation untimed =
       Observe({{.name = "a", .counters = {5.0}}, {.name = "a", .counters = {55.0}}});

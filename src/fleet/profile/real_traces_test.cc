@@ -46,6 +46,38 @@ TEST(RealTraces, RunsOfOneProgramGroupAndDifferentApplicationsDoNot) {
   }
 }
 
+TEST(RealTraces, AProgramIsOneApplicationOnEitherVendorsGpuAndFewOthersMerge) {
+  SKIP_WITHOUT_SHARED_FOLDER();
+  std::vector<test::TsvRow> rows = test::ReadManifest();
+  std::erase_if(rows, [](const test::TsvRow& row) { return row.at("kernels") == "0"; });
+  std::vector<Sighting> sightings;
+  std::set<std::string> applications;
+  for (const test::TsvRow& row : rows) {
+    Observer observer(Layout::Standard());
+    trace::ReadTrace(TracePath(row), observer);
+    sightings.push_back({observer.Finish(0).fingerprint});
+    applications.insert(row.at("application"));
+  }
+  std::map<std::string, std::set<size_t>> clusters_of;
+  std::set<std::pair<std::string, std::string>> merged;
+  for (const Cluster& cluster : ClusterFingerprints(sightings)) {
+    for (const size_t member : cluster.members) {
+      const std::string& own = rows[member].at("application");
+      for (const std::string& key : {own, RunKey(rows[member])})
+        clusters_of[key].insert(cluster.members[0]);
+      for (const size_t other : cluster.members) {
+        if (own < rows[other].at("application")) merged.emplace(own, rows[other].at("application"));
+      }
+    }
+  }
+  for (const char* key :
+       {"qwen1.5-0.5b", "vit-falconsai", "bert-small", "dlrm-rank", "tbplugin-run"})
+    EXPECT_EQ(clusters_of[key].size(), 1) << key;
+  EXPECT_NE(clusters_of["bert-small"], clusters_of["vit-falconsai"]);
+  EXPECT_LE(500 * merged.size(), applications.size() * (applications.size() - 1) / 2)
+      << testing::PrintToString(merged);
+}
+
 TEST(RealTraces, NineTenthsOfDeepLearningKernelTimeHasAClass) {
   SKIP_WITHOUT_SHARED_FOLDER();
   for (const test::TsvRow& row : test::ReadManifest()) {

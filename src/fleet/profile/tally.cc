@@ -18,10 +18,12 @@ void Apportion(std::span<const double> weights, int64_t mass, std::span<int64_t>
   std::vector<std::pair<double, size_t>> shortfalls;
   int64_t left = mass;
   for (size_t i = 0; i < weights.size(); ++i) {
+    units[i] = 0;
+    if (weights[i] == 0) continue;
     const double exact = weights[i] / total * static_cast<double>(mass);
     units[i] = static_cast<int64_t>(exact);
     left -= units[i];
-    if (weights[i] > 0) shortfalls.emplace_back(static_cast<double>(units[i]) - exact, i);
+    shortfalls.emplace_back(static_cast<double>(units[i]) - exact, i);
   }
   std::ranges::sort(shortfalls);
   for (int64_t i = 0; i < left; ++i) ++units[shortfalls.at(i).second];

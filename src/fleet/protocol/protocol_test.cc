@@ -46,7 +46,11 @@ TEST(Task, AProtectionThatIsMissingIsNeverDroppedSilently) {
   EXPECT_ERROR(Task::Parse(Edited(noised, "/delta", 1)), "delta is 1; it must be");
   EXPECT_ERROR(Task::Parse(Edited(text, "/admission", "tokens")), "does not match its id");
   EXPECT_ERROR(Task::Parse(Edited(text, "/admission", "attested")), "which this program lacks");
-  EXPECT_ERROR(Task::Parse(Edited(text, "/fingerprint/version", 2)), "fingerprint version 2");
+  EXPECT_ERROR(Task::Parse(Edited(text, "/fingerprint/version", 3)), "fingerprint version 3");
+  const std::string standard =
+      test::NewEncryptedTask({.layout = &profile::Layout::Standard()}).ToText();
+  EXPECT_ERROR(Task::Parse(Edited(standard, "/dictionary_sha256", std::string(64, '0'))),
+               "another dictionary");
   EXPECT_ERROR(Task::Parse(Edited(text, "/layout/version", 2)), "no layout");
   EXPECT_ERROR(Task::Parse(test::NewTask().ToText()), "no key of a scheme that this program knows");
   EXPECT_ERROR(Task::Parse(Edited(text, "/period_seconds", 0)), "period in seconds is 0");

@@ -4,7 +4,6 @@
 
 #include "common/base/json.h"
 #include "common/base/text.h"
-#include "fleet/profile/fingerprint.h"
 
 namespace penrose::protocol {
 namespace {
@@ -34,8 +33,9 @@ TaskId ComputeId(const TaskParameters& parameters, const schemes::PublicKeyParts
       .Put(std::bit_cast<uint64_t>(guarantee.delta))
       .Put(static_cast<uint8_t>(parameters.needs_tokens))
       .Put(static_cast<uint64_t>(parameters.max_reports))
-      .Put(profile::kFingerprintVersion)
+      .Put(parameters.layout->fingerprint_version())
       .Put(parameters.fingerprint_seed);
+  if (parameters.layout->uses_dictionary()) content.PutSized(profile::DictionaryHash());
   for (const Bytes& part : key) content.PutSized(part);
   return crypto::Sha256(content.PutSized(operator_key).Finish());
 }
@@ -63,10 +63,16 @@ void RequireSupported(const Json& json) {
   const std::string admission = TextMember(json, "admission");
   if (admission != "open" && admission != "tokens")
     Fail("the task asks for the admission \"{}\", which this program lacks", Excerpt(admission));
+}
+
+void RequireSameRules(const Json& json, const profile::Layout& layout) {
   const int64_t version = IntegerMember(Member(json, "fingerprint"), "version");
-  if (version != profile::kFingerprintVersion) {
+  if (version != layout.fingerprint_version()) {
     Fail("the task asks for fingerprint version {}, which this program cannot compute", version);
   }
+  if (layout.uses_dictionary() &&
+      HexMember(json, "dictionary_sha256") != ToBytes(profile::DictionaryHash()))
+    Fail("the task asks for another dictionary of kernel families than this program has");
 }
 
 }  // namespace
@@ -97,15 +103,16 @@ Task::Task(const TaskParameters& parameters, const schemes::PublicKeyParts& key,
 Task Task::Parse(std::string_view text) {
   const Json json = ParseDocument(text, kTaskFormat, kTaskVersion);
   RequireSupported(json);
-  const Json& layout = Member(json, "layout");
+  const profile::Layout& layout = profile::Layout::Find(
+      TextMember(Member(json, "layout"), "name"), IntegerMember(Member(json, "layout"), "version"));
+  RequireSameRules(json, layout);
   const schemes::SchemeType& scheme = SchemeIn(json);
   schemes::PublicKeyParts key;
   for (const std::string_view part : scheme.key_parts)
     key.push_back(HexMember(Member(json, std::string(scheme.name)), std::string(part)));
   const auto seed =
       ToArray<8>(HexMember(Member(json, "fingerprint"), "seed"), "the fingerprint's seed");
-  Task task({.layout = &profile::Layout::Find(TextMember(layout, "name"),
-                                              IntegerMember(layout, "version")),
+  Task task({.layout = &layout,
              .period_seconds = IntegerMember(json, "period_seconds"),
              .min_cohort = IntegerMember(json, "min_cohort"),
              .max_reports = IntegerMember(json, "max_reports"),
@@ -133,8 +140,9 @@ std::string Task::ToText() const {
   json["delta"] = parameters_.guarantee ? Json(parameters_.guarantee->delta) : Json();
   json["admission"] = parameters_.needs_tokens ? "tokens" : "open";
   json["max_reports"] = parameters_.max_reports;
-  json["fingerprint"] = {{"version", profile::kFingerprintVersion},
+  json["fingerprint"] = {{"version", layout().fingerprint_version()},
                          {"seed", fmt::format("{:016x}", parameters_.fingerprint_seed)}};
+  if (layout().uses_dictionary()) json["dictionary_sha256"] = ToHex(profile::DictionaryHash());
   const schemes::SchemeType& type = *parameters_.scheme;
   const schemes::PublicKeyParts key = scheme_->public_key();
   for (size_t i = 0; i < key.size(); ++i)

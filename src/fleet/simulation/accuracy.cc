@@ -13,13 +13,13 @@ Accuracy::Accuracy(const Scenario& scenario, const Applications& applications)
               scenario.first_scored_period() + scenario.periods - 1) {}
 
 void Accuracy::Prepare(const std::vector<ProgramKey>& keys) {
-  std::vector<std::pair<const ProgramKey, profile::Observation>*> missing;
+  std::vector<std::pair<const ProgramKey, PackedObservation>*> missing;
   for (const ProgramKey& key : keys) {
     if (const auto [place, is_new] = truths_.try_emplace(key); is_new) missing.push_back(&*place);
   }
   ParallelFor(missing.size(), [&](size_t i) {
-    missing[i]->second =
-        applications_->ReplayOf(missing[i]->first).ObserveOneIteration(scenario_->task);
+    missing[i]->second = PackedObservation(
+        applications_->ReplayOf(missing[i]->first).ObserveOneIteration(scenario_->task));
   });
 }
 
@@ -48,7 +48,7 @@ std::vector<double> Accuracy::TrueShares(const ProgramKey& first, const ProgramK
   std::vector<double> shares(scenario_->task.layout->slots());
   double total_ns = 0;
   for (auto key = gpu_ns_.lower_bound(first); key != gpu_ns_.lower_bound(last); ++key) {
-    const profile::Profile& slots = TruthOf(key->first).profile;
+    const profile::Profile slots = TruthOf(key->first).profile;
     for (size_t slot = 0; slot < slots.size(); ++slot)
       shares[slot] += key->second * static_cast<double>(slots[slot]);
     total_ns += key->second;
@@ -72,12 +72,16 @@ EstimateErrors Accuracy::Compare(const collector::Pool& pool,
   double class_error = 0;
   for (const collector::Estimate& estimate : shown.time_by_class)
     class_error = std::max(class_error, std::abs(estimate.share - true_classes[estimate.name]));
-  double duration_error = 0;
-  for (size_t bin = 0; bin < durations.size(); ++bin)
-    duration_error = std::max(duration_error,
-                              std::abs(durations.In(shown.shares)[bin] - durations.In(truth)[bin]));
   if (errors.reports > 0) errors.class_error = class_error;
-  if (pool.MeasuredBy(durations) > 0) errors.duration_error = duration_error;
+  const auto worst_bin_of = [&](const profile::Histogram& histogram) {
+    double worst = 0;
+    for (size_t bin = 0; bin < histogram.size(); ++bin)
+      worst = std::max(worst, std::abs(histogram.In(shown.shares)[bin] - histogram.In(truth)[bin]));
+    return worst;
+  };
+  if (pool.MeasuredBy(durations) > 0) errors.duration_error = worst_bin_of(durations);
+  if (!pool.time_by_family.empty())
+    errors.family_error = worst_bin_of(scenario_->task.layout->Named("family"));
   return errors;
 }
 

@@ -2,6 +2,7 @@
 
 #include "fleet/roles/collector/pooler.h"
 #include "fleet/simulation/attribution.h"
+#include "fleet/simulation/packed_observation.h"
 
 namespace penrose::simulation {
 
@@ -14,7 +15,7 @@ class Accuracy {
 
   // Computes the programs' complete profiles in parallel, which TruthOf() then has.
   void Prepare(const std::vector<ProgramKey>& keys);
-  const profile::Observation& TruthOf(const ProgramKey& key) const { return truths_.at(key); }
+  profile::Observation TruthOf(const ProgramKey& key) const { return truths_.at(key).Unpack(); }
 
   void AddTime(const ProgramKey& key, double gpu_ns);
   // Call it once for each period, after its time was added.
@@ -31,7 +32,7 @@ class Accuracy {
 
   const Scenario* scenario_;
   const Applications* applications_;
-  std::map<ProgramKey, profile::Observation> truths_;
+  std::map<ProgramKey, PackedObservation> truths_;
   std::map<ProgramKey, double> gpu_ns_;
   std::vector<double> ns_by_application_;
   double total_ns_ = 0;

@@ -27,10 +27,13 @@ std::vector<uint64_t> SortedTokens(const Program& program) {
   return tokens;
 }
 
-// Libraries ship different kernels of these classes for each GPU architecture.
-bool DependsOnModel(KernelClass kernel_class) {
-  return kernel_class == KernelClass::kGemm || kernel_class == KernelClass::kConvolution ||
-         kernel_class == KernelClass::kAttention;
+uint64_t MostLaunchedOperation(const Program& program) {
+  std::map<uint64_t, int64_t> launches = {{0, 0}};
+  for (const Program::Kernel& kernel : program.kernels) {
+    if (kernel.operation != 0) launches[kernel.operation] += kernel.launches;
+  }
+  return std::ranges::max_element(launches, {}, [](const auto& entry) { return entry.second; })
+      ->first;
 }
 
 }  // namespace
@@ -46,10 +49,8 @@ Applications::Applications(std::vector<Program> programs, const Scenario& scenar
   std::ranges::sort(groups, {}, &profile::Cluster::members);
   for (const profile::Cluster& group : groups) {
     const Program& first = programs[group.members.front()];
-    Original& original = originals_.emplace_back(Original{
-        .kernels = SortedTokens(first),
-        .most_launched_token =
-            std::ranges::max_element(first.kernels, {}, &Program::Kernel::launches)->token});
+    Original& original = originals_.emplace_back(
+        Original{.kernels = SortedTokens(first), .most_launched = MostLaunchedOperation(first)});
     for (const size_t member : group.members) {
       const std::vector<uint64_t> tokens = SortedTokens(programs[member]);
       std::erase_if(original.kernels,
@@ -73,16 +74,19 @@ Replay::KernelChange Applications::ChangeOf(const Program::Kernel& kernel, const
                                             std::optional<uint64_t> job) const {
   Replay::KernelChange change;
   if (key.application >= originals_.size()) {
-    SplitMix64 random{scenario_->seed, key.application, kernel.token};
-    change.duration_scale = std::lerp(kMinDurationScale, 1, random.Uniform());
-    // Otherwise a variation of a program with few kernels could equal its original by chance.
-    const bool must_differ =
-        scenario_->likeness < 1 && kernel.token == OriginalOf(key.application).most_launched_token;
-    if (!random.Bernoulli(scenario_->likeness) || must_differ) change.tags.push_back(random.Next());
+    change.duration_scale = std::lerp(
+        kMinDurationScale, 1, SplitMix64{scenario_->seed, key.application, kernel.token}.Uniform());
+    // By operation, so that all of the original's recordings change alike.
+    SplitMix64 random{scenario_->seed, key.application, kernel.operation, 0};
+    const bool is_most_launched = kernel.operation == OriginalOf(key.application).most_launched;
+    // That one always differs, or a variation could equal its original by chance.
+    if (is_most_launched ? scenario_->likeness < 1
+                         : kernel.operation != 0 && !random.Bernoulli(scenario_->likeness))
+      change.substitute = DrawSubstitute(kernel, is_most_launched, random);
   }
-  if (key.model > 0 && DependsOnModel(kernel.kernel_class)) change.tags.push_back(Mix(key.model));
+  if (key.model > 0 && kernel.is_tuned) change.tag = Mix(key.model);
   // An application with several recordings already has the real differences between runs.
-  if (job && kernel.kernel_class == KernelClass::kConvolution &&
+  if (job && kernel.is_tuned && kernel.kernel_class == KernelClass::kConvolution &&
       OriginalOf(key.application).recordings.size() == 1) {
     change.retuned_share = kRetunedShare;
     change.tuning_seed = *job ^ kernel.token;

@@ -33,6 +33,10 @@ class Applications {
     return OriginalOf(application).recordings.front().name;
   }
 
+  size_t RecordingsOf(size_t application) const {
+    return OriginalOf(application).recordings.size();
+  }
+
   // A factor on the length of its jobs.
   double JobLengthOf(size_t application) const;
 
@@ -50,7 +54,8 @@ class Applications {
   struct Original {
     std::vector<Program> recordings;
     std::vector<uint64_t> kernels;
-    uint64_t most_launched_token = 0;
+    // An operation, as in Program::Kernel.
+    uint64_t most_launched = 0;
   };
 
   const Original& OriginalOf(size_t application) const {

@@ -14,9 +14,10 @@ DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report
     if (!plan.discover && fingerprint != profile::Fingerprint::Idle())
       fleet.Name(workload.name, fingerprint);
   }
-  const auto observation_of = [&](size_t gpu) -> const profile::Observation& {
-    return plan.workloads[gpu % plan.workloads.size()].observation;
-  };
+  std::vector<const profile::Observation*> by_gpu;
+  const std::vector<int64_t> counts = plan.GpusByWorkload();
+  for (size_t i = 0; i < counts.size(); ++i)
+    by_gpu.insert(by_gpu.end(), counts[i], &plan.workloads[i].observation);
   collector::Store& store = fleet.collector_store();
   ClearAggregator clear(plan.task, store.Catalog(), fleet.OpenPeriod());
   protocol::Period period = 0;
@@ -26,12 +27,12 @@ DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report
     ParallelFor(
         plan.gpus,
         [&](size_t gpu) {
-          fleet.Report(observation_of(gpu));
+          fleet.Report(*by_gpu[gpu]);
           on_report();
         },
         2 * CoreCount());
     for (int64_t gpu = 0; gpu < plan.gpus; ++gpu)
-      clear.Add(ClearReport::Of(*plan.task.layout, observation_of(gpu)));
+      clear.Add(ClearReport::Of(*plan.task.layout, *by_gpu[gpu]));
     period = fleet.ClosePeriod();
     const std::vector<collector::CohortResult> release = store.ResultsOf(period);
     slots_compared += clear.Verify(release);

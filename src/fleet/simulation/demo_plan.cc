@@ -1,5 +1,7 @@
 #include "fleet/simulation/demo_plan.h"
 
+#include "common/base/text.h"
+#include "fleet/profile/tally.h"
 #include "fleet/roles/agent/identify.h"
 
 namespace penrose::simulation {
@@ -8,10 +10,36 @@ namespace {
 constexpr int64_t kExactGpusPerWorkload = 50;
 constexpr int64_t kMostExactGpus = 2000;
 // Enough for errors of about two points, and for all of an application's histograms.
-constexpr int64_t kNoisedGpusPerWorkload = 425;
+constexpr int64_t kNoisedGpusPerWorkload = 450;
 constexpr int64_t kMostNoisedGpus = 8000;
 
+bool IsWithin(const Path& file, const Path& place) {
+  if (file.empty()) return false;
+  const Path rest = weakly_canonical(file).lexically_relative(weakly_canonical(absolute(place)));
+  return !rest.empty() && *rest.begin() != "..";
+}
+
+void Weigh(const std::string& subject, double weight, std::vector<Workload>& workloads) {
+  bool is_found = false;
+  for (Workload& workload : workloads) {
+    if (workload.name != subject && !IsWithin(workload.file, subject)) continue;
+    workload.weight = weight;
+    is_found = true;
+  }
+  if (!is_found)
+    Fail("\"{}\" has a weight, but is neither an application nor a trace of this demo",
+         Excerpt(subject));
+}
+
 }  // namespace
+
+std::vector<int64_t> DemoPlan::GpusByWorkload() const {
+  std::vector<double> weights;
+  for (const Workload& workload : workloads) weights.push_back(workload.weight);
+  std::vector<int64_t> counts(weights.size());
+  profile::Apportion(weights, gpus, counts);
+  return counts;
+}
 
 DemoPlan PlanDemo(const DemoRequest& request, const WorkloadReader& read) {
   DemoPlan plan{.task = request.task, .is_synthetic = !read, .discover = request.discover};
@@ -19,6 +47,7 @@ DemoPlan PlanDemo(const DemoRequest& request, const WorkloadReader& read) {
   plan.workloads = read ? read(plan.task)
                         : SyntheticWorkloads(*plan.task.layout, plan.task.fingerprint_seed,
                                              /*has_extras=*/!request.gpus);
+  for (const auto& [subject, weight] : request.weights) Weigh(subject, weight, plan.workloads);
   const int64_t workloads = std::ssize(plan.workloads);
   plan.gpus = request.gpus.value_or(
       plan.task.guarantee ? std::min(kNoisedGpusPerWorkload * workloads, kMostNoisedGpus)
@@ -26,17 +55,32 @@ DemoPlan PlanDemo(const DemoRequest& request, const WorkloadReader& read) {
   return plan;
 }
 
-NamedWorkloads NameWorkloads(std::span<const agent::Recording> recordings) {
+NamedWorkloads NameWorkloads(std::span<const agent::Recording> recordings,
+                             std::span<const std::string> given) {
   NamedWorkloads named;
   for (const agent::Recording& recording : recordings)
-    named.workloads.push_back({.observation = recording.observation});
+    named.workloads.push_back(
+        {.observation = recording.observation, .file = absolute(recording.path)});
   agent::ApplicationNamer namer;
+  for (const std::string& name : given) namer.Reserve(name);
   for (const std::vector<size_t>& group : agent::GroupRecordings(recordings)) {
-    const std::string name = namer.NameAfter(recordings[group[0]].path);
-    for (const size_t member : group) named.workloads[member].name = name;
-    if (group.size() == 1) continue;
+    const std::string name =
+        group[0] < given.size() ? given[group[0]] : namer.NameAfter(recordings[group[0]].path);
+    int64_t traces = 0;
+    for (const size_t member : group) {
+      const std::string& own = named.workloads[member].name =
+          member < given.size() ? given[member] : name;
+      if (own == name) {
+        ++traces;
+      } else {
+        named.warnings.push_back(
+            fmt::format("{} of \"{}\" also matches \"{}\"; each report will go to the closer one",
+                        recordings[member].path.string(), own, name));
+      }
+    }
+    if (traces == 1) continue;
     named.notes.push_back(
-        fmt::format("{} traces are of one application, shown as {}", group.size(), name));
+        fmt::format("{} traces are of one application, shown as {}", traces, name));
   }
   return named;
 }

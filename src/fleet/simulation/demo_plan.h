@@ -13,11 +13,13 @@ struct DemoRequest {
   // By default, enough for each workload to fill a cohort.
   std::optional<int64_t> gpus;
   bool discover = false;
+  // Each is for all the workloads of one application's name, or from one file or folder.
+  std::vector<std::pair<std::string, double>> weights;
 };
 
 struct DemoPlan {
   protocol::TaskParameters task;
-  // GPU i runs workload i modulo their number. Workloads of one name are one application.
+  // Workloads of one name are one application.
   std::vector<Workload> workloads;
   bool is_synthetic = false;
   int64_t gpus = 0;
@@ -25,6 +27,7 @@ struct DemoPlan {
   bool discover = false;
 
   int64_t periods() const { return discover ? 2 : 1; }
+  std::vector<int64_t> GpusByWorkload() const;
 };
 
 // Gives at least one workload, in the task's layout.
@@ -37,9 +40,13 @@ struct NamedWorkloads {
   std::vector<Workload> workloads;
   // A sentence for each application that has several recordings.
   std::vector<std::string> notes;
+  // About names whose recordings the fingerprint takes for one application.
+  std::vector<std::string> warnings;
 };
 
-// Recordings of one application are all named after the first one's file.
-NamedWorkloads NameWorkloads(std::span<const agent::Recording> recordings);
+// `given` has the names that the user chose, for the first recordings. Each of the others takes the
+// name of the first recording of its application, or else that of its file.
+NamedWorkloads NameWorkloads(std::span<const agent::Recording> recordings,
+                             std::span<const std::string> given = {});
 
 }  // namespace penrose::simulation

@@ -53,5 +53,28 @@ TEST(DemoPlan, RecordingsOfOneApplicationShareTheNameOfTheFirst) {
   EXPECT_THAT(named.notes, testing::ElementsAre("2 traces are of one application, shown as train"));
 }
 
+TEST(DemoPlan, AGivenNameJoinsUnlikeRecordingsAndWeightsDivideTheGpus) {
+  const std::vector<agent::Recording> recordings = {
+      {"runs/prefill.json", {.fingerprint = test::FingerprintOf(1)}},
+      {"runs/decode.json", {.fingerprint = test::FingerprintOf(2)}},
+      {"copy.json", {.fingerprint = test::FingerprintOf(2)}},
+      {"serve.json", {.fingerprint = test::FingerprintOf(3)}}};
+  const auto plan = [&](std::vector<std::pair<std::string, double>> weights) {
+    return PlanDemo({.gpus = 100, .weights = std::move(weights)}, [&](const auto&) {
+      return NameWorkloads(recordings, std::vector<std::string>{"serve", "serve"}).workloads;
+    });
+  };
+  std::vector<std::string> names;
+  const DemoPlan equal = plan({});
+  for (const Workload& workload : equal.workloads) names.push_back(workload.name);
+  EXPECT_THAT(names, testing::ElementsAre("serve", "serve", "serve", "serve (2)"));
+  EXPECT_THAT(plan({{"serve", 3}}).GpusByWorkload(), testing::ElementsAre(30, 30, 30, 10));
+  EXPECT_THAT(plan({{"runs", 4}}).GpusByWorkload(), testing::ElementsAre(40, 40, 10, 10));
+  EXPECT_THAT(plan({{"./copy.json", 7}}).GpusByWorkload(), testing::ElementsAre(10, 10, 70, 10));
+  EXPECT_ERROR(plan({{"train", 2}}), "neither an application nor a trace");
+  EXPECT_THAT(NameWorkloads(recordings, std::vector<std::string>{"a", "b", "c"}).warnings,
+              testing::ElementsAre(testing::HasSubstr("also matches \"b\"")));
+}
+
 }  // namespace
 }  // namespace penrose::simulation

@@ -4,7 +4,7 @@
 
 #include "common/base/mix.h"
 #include "common/base/text.h"
-#include "fleet/profile/fingerprint.h"
+#include "fleet/profile/tokens.h"
 #include "fleet/roles/agent/recording.h"
 #include "trace/importers/listing.h"
 #include "trace/importers/reader.h"
@@ -78,8 +78,10 @@ std::optional<Program> ProgramRecorder::Finish(std::string name) {
     const auto [position, is_new] = positions.emplace(*event.kernel, program.kernels.size());
     if (is_new) {
       const trace::KernelName parsed = trace::ParseKernelName(names_[*event.kernel]);
-      program.kernels.push_back(
-          {names_[*event.kernel], parsed, profile::KernelToken(parsed.identity), Classify(parsed)});
+      const trace::Family& family = *trace::LookUp(parsed).family;
+      program.kernels.push_back({names_[*event.kernel], parsed, profile::TokenByName(parsed).value,
+                                 profile::TokenByOperation(parsed, family).value,
+                                 family.kernel_class, family.naming != trace::Naming::kPortable});
     }
     event.kernel = position->second;
     ++program.kernels[position->second].launches;

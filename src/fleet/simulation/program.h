@@ -14,8 +14,13 @@ struct Program {
   struct Kernel {
     std::string recorded;
     trace::KernelName name;
+    // Of its name; and of what it does, which other recordings' kernels share. That is 0 for an
+    // auxiliary kernel.
     uint64_t token = 0;
+    uint64_t operation = 0;
     trace::KernelClass kernel_class{};
+    // Whether a library picks it for the GPU and the shapes at hand.
+    bool is_tuned = false;
     int64_t launches = 0;
   };
   struct Event {

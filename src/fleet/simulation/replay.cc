@@ -1,6 +1,7 @@
 #include "fleet/simulation/replay.h"
 
 #include <cmath>
+#include <utility>
 
 #include "capture/live/budget.h"
 #include "fleet/simulation/split_mix.h"
@@ -12,6 +13,8 @@ namespace {
 // A loop that is shorter than a window is repeated only up to this many events. More iterations
 // would show nothing new.
 constexpr int64_t kEnoughEvents = 400;
+// A kernel that a variation adds takes one such part of the time of the kernel that it follows.
+constexpr int64_t kShortKernelsPerKernel = 20;
 
 // Spells the tag in letters that cannot be mistaken for a kernel class or a precision.
 std::string TagWord(uint64_t tag) {
@@ -56,9 +59,9 @@ void Replay::ForEachEvent(int64_t segment,
 
 std::string Replay::NameOf(size_t kernel, bool is_retuned) const {
   const Program::Kernel& original = program_->kernels[kernel];
-  if (changes_[kernel].tags.empty() && !is_retuned) return original.recorded;
+  if (changes_[kernel].tag == 0 && !is_retuned) return original.recorded;
   std::string name = original.name.function + (is_retuned ? "<Q, " : "<");
-  for (const uint64_t tag : changes_[kernel].tags) (name += TagWord(tag)) += ", ";
+  if (changes_[kernel].tag != 0) (name += TagWord(changes_[kernel].tag)) += ", ";
   const std::string& arguments = original.name.template_arguments;
   return name + (arguments.empty() ? "0>" : arguments.substr(1)) + original.name.parameters;
 }
@@ -84,14 +87,25 @@ void Replay::Send(const Program::Event& event, int64_t start_ns,
       change.retuned_share > 0 &&
       SplitMix64{change.tuning_seed, static_cast<uint64_t>(event.grid_blocks.value_or(0))}
           .Bernoulli(change.retuned_share);
-  sink.OnKernel({.name = names[(2 * *event.kernel) + (is_retuned ? 1 : 0)],
-                 .location = location,
-                 .start_ns = start_ns,
-                 .duration_ns = Scale(event.duration_ns, change.duration_scale),
-                 .grid_blocks = event.grid_blocks,
-                 .block_threads = event.block_threads,
-                 .registers_per_thread = event.registers_per_thread,
-                 .shared_bytes = event.bytes});
+  trace::Kernel kernel{.location = location,
+                       .grid_blocks = event.grid_blocks,
+                       .block_threads = event.block_threads,
+                       .registers_per_thread = event.registers_per_thread,
+                       .shared_bytes = event.bytes};
+  const auto launch = [&](std::string_view name, int64_t duration_ns) {
+    kernel.name = name;
+    kernel.start_ns = std::exchange(start_ns, start_ns + duration_ns);
+    kernel.duration_ns = duration_ns;
+    sink.OnKernel(kernel);
+  };
+  const auto& [repeats, others] = change.substitute;
+  const int64_t whole_ns = Scale(event.duration_ns, change.duration_scale);
+  const int64_t other_ns = whole_ns / (repeats > 0 ? kShortKernelsPerKernel : std::ssize(others));
+  for (int i = 0; i < repeats; ++i) {
+    launch(names[(2 * *event.kernel) + (is_retuned ? 1 : 0)],
+           (whole_ns - (other_ns * std::ssize(others))) / repeats);
+  }
+  for (const std::string_view name : others) launch(name, other_ns);
 }
 
 void Replay::SendWindows(const std::map<int64_t, int64_t>& weight_ns_by_segment,

@@ -4,7 +4,7 @@
 
 #include "fleet/profile/observer.h"
 #include "fleet/protocol/task.h"
-#include "fleet/simulation/program.h"
+#include "fleet/simulation/variation.h"
 
 namespace penrose::simulation {
 
@@ -17,8 +17,9 @@ class Replay {
  public:
   // How a kernel differs from the recorded one.
   struct KernelChange {
-    // Added template arguments, which make it a different kernel of the same class.
-    std::vector<uint64_t> tags;
+    Substitute substitute;
+    // If not 0, a template argument that gives it another name, as another GPU's library would.
+    uint64_t tag = 0;
     // A factor on its duration. At most 1, so that kernels do not come to overlap.
     double duration_scale = 1;
     // The share of its launch shapes for which an autotuner picks another kernel.

@@ -90,6 +90,7 @@ struct EstimateErrors {
   // they are shown.
   std::optional<double> class_error;
   std::optional<double> duration_error;
+  std::optional<double> family_error;
   std::vector<ClassAccuracy> classes;
 };
 

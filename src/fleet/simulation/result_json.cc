@@ -89,7 +89,8 @@ Table<AccuracyResult> AccuracyTable() {
   const auto errors = Table<EstimateErrors>()
                           .Add("reports", "", &EstimateErrors::reports)
                           .Add("class_error", "", &EstimateErrors::class_error)
-                          .Add("duration_error", "", &EstimateErrors::duration_error);
+                          .Add("duration_error", "", &EstimateErrors::duration_error)
+                          .Add("family_error", "", &EstimateErrors::family_error);
   const auto classes = Table<ClassAccuracy>()
                            .Add("class", "", &ClassAccuracy::name)
                            .Add("truth", "", &ClassAccuracy::truth)

@@ -69,6 +69,8 @@ std::string ErrorLine(const AccuracyResult& accuracy) {
                          ? fmt::format("the fleet's classes are within {} of the truth",
                                        Points(*accuracy.fleet.class_error))
                          : "nothing traced was released for the fleet";
+  if (accuracy.fleet.family_error)
+    line += fmt::format(", its families within {}", Points(*accuracy.fleet.family_error));
   if (accuracy.application_error)
     line +=
         fmt::format("; a known application's, {} on average", Points(*accuracy.application_error));

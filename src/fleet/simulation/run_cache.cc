@@ -9,12 +9,12 @@ namespace {
 
 constexpr size_t kAlwaysReplayed = 5000;
 // So many windows see all that more would.
-constexpr size_t kAmpleWindows = 64;
+constexpr size_t kAmpleWindows = 256;
 
 }  // namespace
 
-const profile::Observation* RunCache::Request(const JobInterval& interval, size_t model,
-                                              size_t windows) {
+const PackedObservation* RunCache::Request(const JobInterval& interval, size_t model,
+                                           size_t windows) {
   const Job& job = interval.job;
   const auto magnitude = static_cast<int>(std::bit_width(std::min(windows, kAmpleWindows)) + 1) / 2;
   Runs& runs = runs_[{applications_->KeyOf(job.application, model, job.id), magnitude}];
@@ -31,7 +31,8 @@ const profile::Observation* RunCache::Request(const JobInterval& interval, size_
 
 void RunCache::Fill() {
   ParallelFor(missing_.size(), [&](size_t i) {
-    *missing_[i].observation = agent_->Observe(missing_[i].interval, missing_[i].model);
+    *missing_[i].observation =
+        PackedObservation(agent_->Observe(missing_[i].interval, missing_[i].model));
   });
   missing_.clear();
 }

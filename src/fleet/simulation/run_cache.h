@@ -16,26 +16,26 @@ class RunCache {
       : agent_(&agent), applications_(&applications) {}
 
   // The result is there after the next Fill(), and lasts as long as the cache.
-  const profile::Observation* Request(const JobInterval& interval, size_t model, size_t windows);
+  const PackedObservation* Request(const JobInterval& interval, size_t model, size_t windows);
   // Replays what was requested, in parallel.
   void Fill();
 
  private:
   struct Runs {
     size_t requests = 0;
-    std::vector<const profile::Observation*> observations;
+    std::vector<const PackedObservation*> observations;
   };
   struct Missing {
     JobInterval interval;
     size_t model = 0;
-    profile::Observation* observation = nullptr;
+    PackedObservation* observation = nullptr;
   };
 
   const SimulatedAgent* agent_;
   const Applications* applications_;
   // By program, and by the base-4 logarithm of the windows.
   std::map<std::pair<ProgramKey, int>, Runs> runs_;
-  std::deque<profile::Observation> observations_;
+  std::deque<PackedObservation> observations_;
   std::vector<Missing> missing_;
 };
 

@@ -90,9 +90,9 @@ profile::Observation SimulatedAgent::Track(const JobInterval* interval, size_t m
 
 profile::Observation SimulatedAgent::Complete(const GroupActivity& activity,
                                               const GroupReport& report,
-                                              const profile::Observation* run) const {
+                                              const PackedObservation* run) const {
   if (!report.interval) return idle_[activity.model];
-  profile::Observation observation = *run;
+  profile::Observation observation = run->Unpack();
   const profile::Layout& layout = *scenario_->task.layout;
   const auto period_ns = static_cast<double>(scenario_->period_ns());
   const auto& [job, from_ns, to_ns] = *report.interval;

@@ -2,6 +2,7 @@
 
 #include "fleet/profile/activity.h"
 #include "fleet/simulation/applications.h"
+#include "fleet/simulation/packed_observation.h"
 #include "fleet/simulation/scheduler.h"
 
 namespace penrose::simulation {
@@ -36,7 +37,7 @@ class SimulatedAgent {
   profile::Observation Observe(const JobInterval& interval, size_t model) const;
   // What each GPU of the group reports. `run` is from Observe(), and null if they were idle.
   profile::Observation Complete(const GroupActivity& activity, const GroupReport& report,
-                                const profile::Observation* run) const;
+                                const PackedObservation* run) const;
   std::vector<TracedKernel> TracedKernelsOf(const JobInterval& interval, size_t model) const;
 
  private:

@@ -57,23 +57,27 @@ class Simulator {
     GroupActivity activity;
     GroupReport drawn;
     std::vector<TracedKernel> traced_kernels;
-    const profile::Observation* run = nullptr;
+    const PackedObservation* run = nullptr;
     ClearReport report;
   };
 
-  // As `catalog add` would, from one recording on each model.
+  // As `catalog add` would, from the application's recordings on the first model. A fingerprint of
+  // version 1 needs them on each.
   std::vector<protocol::CatalogEntry> BuildCatalog() {
+    const size_t models = scenario_.task.layout->uses_dictionary() ? 1 : scenario_.models.size();
     std::vector<ProgramKey> keys;
     for (size_t application = 0; application < applications_.size(); ++application) {
-      for (size_t model = 0; model < scenario_.models.size(); ++model)
-        keys.push_back({application, model});
+      for (size_t model = 0; model < models; ++model) {
+        for (size_t i = 0; i < applications_.RecordingsOf(application); ++i)
+          keys.push_back({application, model, i});
+      }
     }
     accuracy_.Prepare(keys);
     std::set<profile::Fingerprint> taken;
     std::vector<protocol::CatalogEntry> catalog;
     for (const ProgramKey& key : keys) {
       const protocol::ApplicationId id = SplitMix64{key.application}.DrawArray<sizeof id>();
-      const profile::Fingerprint& fingerprint = accuracy_.TruthOf(key).fingerprint;
+      const profile::Fingerprint fingerprint = accuracy_.TruthOf(key).fingerprint;
       if (taken.insert(fingerprint).second) catalog.push_back({id, fingerprint});
       attribution_.Name(id, key.application);
     }

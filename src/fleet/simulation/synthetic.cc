@@ -8,6 +8,7 @@ namespace penrose::simulation {
 namespace {
 
 constexpr int kIterations = 20;
+constexpr int64_t kCuda13 = 13000;
 
 // How a kind of kernel is launched, and how hard it drives the hardware, in percent.
 struct KernelTraits {
@@ -50,43 +51,43 @@ std::vector<ProgramSpec> ProgramSpecs() {
        "H100",
        1 << 20,
        32,
-       {{"rms_norm_kernel<c10::BFloat16>", 60, kMemoryBound},
+       {{"vllm::rms_norm_kernel<c10::BFloat16>", 60, kMemoryBound},
         {"nvjet_tst_256x128_TNT", 900, kTensorBound},
         {"flash_fwd_kernel<cutlass::bfloat16_t>", 520, kTensorBound},
         {"nvjet_qqtst_128x256_TNN", 640, kTensorBound},
-        {"elementwise_kernel<SiluFunctor<c10::BFloat16>>", 110, kMemoryBound},
+        {"at::native::elementwise_kernel<silu_kernel<c10::BFloat16>>", 110, kMemoryBound},
         {"flash_bwd_kernel<cutlass::bfloat16_t>", 1100, kTensorBound}},
        {{"ncclDevKernel_AllReduce_Sum_bf16_RING_LL", 16000, kLatencyBound},
-        {"multi_tensor_apply_kernel<FusedAdam<float>>", 7000, kMemoryBound}},
+        {"at::native::multi_tensor_apply_kernel<FusedAdamMathFunctor<float>>", 7000, kMemoryBound}},
        2},
       {"synthetic-llm-decoding",
        "B200",
        4096,
        40,
-       {{"fused_add_rms_norm_kernel<c10::BFloat16>", 4, kLatencyBound},
-        {"scaled_fp8_quant_kernel<c10::Float8_e4m3fn>", 3, kLatencyBound},
+       {{"vllm::fused_add_rms_norm_kernel<c10::BFloat16>", 4, kLatencyBound},
+        {"vllm::scaled_fp8_quant_kernel<c10::Float8_e4m3fn>", 3, kLatencyBound},
         {"nvjet_qqtst_64x8_TNT", 22, kWeightBound},
-        {"paged_attention_kernel<c10::BFloat16>", 38, kMemoryBound},
-        {"cutlass_gemm_e2m1_128x8", 30, kWeightBound}},
+        {"vllm::paged_attention_v1_kernel<c10::BFloat16>", 38, kMemoryBound},
+        {"cutlass3x_sm100_bstensorop_gemm_e2m1_128x128x256", 30, kWeightBound}},
        {{"softmax_warp_forward<float>", 25, kMemoryBound},
-        {"topk_sampling_kernel<float>", 40, kLatencyBound}},
+        {"flashinfer::sampling::TopKSamplingFromProbKernel<float>", 40, kLatencyBound}},
        5},
       {"synthetic-image-training",
        "A100",
        150 << 20,
        50,
        {{"sm80_xmma_fprop_implicit_gemm_tf32f32", 260, kTensorBound},
-        {"cudnn::bn_fw_tr_kernel<float>", 120, kMemoryBound},
-        {"elementwise_kernel<Threshold<float>>", 60, kMemoryBound},
+        {"cudnn::bn_fw_tr_1C11_kernel_NCHW<float>", 120, kMemoryBound},
+        {"at::native::elementwise_kernel<threshold_kernel_impl<float>>", 60, kMemoryBound},
         {"sm80_xmma_wgrad_implicit_gemm_tf32f32", 340, kTensorBound}},
-       {{"max_pool_forward_nchw<float>", 900, kMemoryBound},
-        {"nll_loss_forward_reduce_kernel<float>", 12, kLatencyBound}},
+       {{"at::native::max_pool_forward_nchw<float>", 900, kMemoryBound},
+        {"at::native::nll_loss_forward_reduce_cuda_kernel_2d<float>", 12, kLatencyBound}},
        6},
       {"synthetic-recommender",
        "A100",
        24 << 20,
        6,
-       {{"embedding_bag_forward_kernel<float>", 420, kMemoryBound},
+       {{"split_embedding_codegen_forward_unweighted_kernel<float>", 420, kMemoryBound},
         {"DeviceRadixSortOnesweepKernel<long>", 90, kMemoryBound},
         {"ampere_sgemm_128x64_tn", 210, kComputeBound},
         {"CatArrayBatchedCopy<float>", 35, kMemoryBound}},
@@ -96,11 +97,11 @@ std::vector<ProgramSpec> ProgramSpecs() {
        "MI300X",
        2 << 20,
        24,
-       {{"igemm_fwd_nhwc_fp16_bt128x128", 380, kTensorBound},
-        {"group_norm_kernel<c10::Half>", 70, kMemoryBound},
-        {"fmha_fwd_kernel<c10::Half>", 450, kTensorBound},
+       {{"igemm_fwd_gtcx3_nhwc_fp16_bt128x128", 380, kTensorBound},
+        {"at::native::RowwiseMomentsCUDAKernel<c10::Half>", 70, kMemoryBound},
+        {"ck_tile::kentry<FmhaFwdKernel<c10::Half>>", 450, kTensorBound},
         {"Cijk_Ailk_Bljk_HHS_MT128x128", 190, kTensorBound}},
-       {{"upsample_nearest2d_kernel<c10::Half>", 300, kMemoryBound}},
+       {{"at::native::upsample_nearest2d_out_frame<c10::Half>", 300, kMemoryBound}},
        3},
       {"synthetic-fluid-solver",
        "V100",
@@ -121,15 +122,16 @@ std::vector<ProgramSpec> ProgramSpecsWithExtras() {
   newer.device = "B200";
   for (Step& step : newer.layer) step.microseconds *= step.traits.tensor > 0 ? 0.4 : 0.55;
   specs.push_back(newer);
-  specs.push_back({"synthetic-speech-serving",
-                   "H100",
-                   64 << 10,
-                   60,
-                   {{"gemv2T_kernel_val<__half>", 7, kLatencyBound},
-                    {"lstm_cell_forward<c10::Half>", 3, kLatencyBound},
-                    {"elementwise_kernel<TanhFunctor<c10::Half>>", 2, kLatencyBound}},
-                   {{"cunn_SoftMaxForward<c10::Half>", 6, kLatencyBound}},
-                   9});
+  specs.push_back(
+      {"synthetic-speech-serving",
+       "H100",
+       64 << 10,
+       60,
+       {{"gemv2T_kernel_val<__half>", 7, kLatencyBound},
+        {"at::native::lstm_cell_forward<c10::Half>", 3, kLatencyBound},
+        {"at::native::elementwise_kernel<tanh_kernel_cuda<c10::Half>>", 2, kLatencyBound}},
+       {{"cunn_SoftMaxForward<c10::Half>", 6, kLatencyBound}},
+       9});
   return specs;
 }
 
@@ -139,6 +141,7 @@ class EventGenerator {
 
   void Generate() {
     sink_->OnDevice(0, spec_->device);
+    if (!spec_->device.starts_with("MI")) sink_->OnDriver(kCuda13);
     for (int iteration = 0; iteration < kIterations; ++iteration) {
       // At about 20 bytes a nanosecond.
       const int64_t copy_ns = 2000 + (spec_->input_bytes / 20);

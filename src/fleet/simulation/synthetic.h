@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/base/files.h"
 #include "fleet/profile/observer.h"
 #include "fleet/simulation/program.h"
 
@@ -10,6 +11,10 @@ struct Workload {
   // The application's name.
   std::string name;
   profile::Observation observation;
+  // The trace that it is from, if any.
+  Path file;
+  // The GPUs are divided among the workloads in proportion to this.
+  double weight = 1;
 };
 
 // Six made-up programs: kernel names in the libraries' styles, with invented durations and

@@ -1,8 +1,9 @@
-// Which kernel classes and precisions take the time?
+// Which kernel classes, precisions, libraries and families take the time?
 import { add } from "../../common/dom.js";
 import {
   applicationsOn, asPercent, binsIn, gpusInWords, inWords, isAboveNoise, labelOf, rankedFigures, standsOut, subjectOf,
 } from "./figures.js";
+import { addSpeedTable } from "./speed.js";
 import {
   addAbsence, addApplicationTable, addBar, addHeat, addTable, chosenRow, explainAbsence, gpusColumn, heatColumn,
   nameColumn, scaleOf,
@@ -12,15 +13,16 @@ import {
 
 const CLASS_COLUMNS = 7;
 
-/** @param {HTMLElement} parent @param {string} noun @param {(Estimate & {name: string})[]} figures */
-function addRankedShares(parent, noun, figures) {
+/** @param {HTMLElement} parent @param {string} noun @param {Row} row @param {Group} group */
+function addRankedShares(parent, noun, row, group, whole = "wall time") {
+  const figures = rankedFigures(row, group);
   const shown = figures.filter(isAboveNoise);
   const rest = figures.filter((figure) => !shown.includes(figure));
   const most = scaleOf(shown);
   /** @type {Column<Estimate & {name: string}>[]} */
   const columns = [
-    { title: noun, fill: (cell, { name }) => cell.append(labelOf(name)) },
-    { title: "Share of wall time", fill: (cell, figure) => addBar(cell, figure, most) },
+    { title: noun, fill: (cell, { name }) => cell.append(labelOf(name, group)) },
+    { title: `Share of ${whole}`, fill: (cell, figure) => addBar(cell, figure, most) },
   ];
   if (shown.length > 0) addTable(parent, noun, shown, columns).classList.add("bars");
   if (rest.length === 0) return;
@@ -47,6 +49,19 @@ function addClassByPrecision(parent, data, row) {
   ]);
 }
 
+/** @param {HTMLElement} parent @param {Row} row */
+function addLibrariesAndFamilies(parent, row) {
+  const pair = add(parent, "div", "", "pair");
+  /** @type {[string, string, Group, string][]} */
+  const lists = [["Libraries", "Library", "time_by_library", "library"], ["Kernel families", "Family", "time_by_family", "family"]];
+  for (const [title, noun, group, histogram] of lists) {
+    const side = add(pair, "div");
+    add(side, "h3", title);
+    if (Object.keys(row[group]).length > 0) addRankedShares(side, noun, row, group, "kernel time");
+    else addAbsence(side, explainAbsence(row, histogram, title.toLowerCase()));
+  }
+}
+
 /** @type {View} */
 export function showClasses(parent, data, choice) {
   const row = chosenRow(parent, data, choice);
@@ -64,7 +79,7 @@ export function showClasses(parent, data, choice) {
   const [left, right] = [add(pair, "div"), add(pair, "div")];
   add(left, "h3", "Classes");
   add(left, "p", "Communication and copies count as exposed only while no kernel computes. Idle is time within a running application.");
-  addRankedShares(left, "Class", classes);
+  addRankedShares(left, "Class", row, "time_by_class");
   add(right, "h3", "Precisions");
   if (precisions.length === 0 && data.layout.precision) {
     addAbsence(right, explainAbsence(row, "precision", "precisions"));
@@ -72,9 +87,11 @@ export function showClasses(parent, data, choice) {
     addAbsence(right, `Not measured: this task has the ${data.task.layout} layout, which leaves precision out to keep the noise small.`);
   } else {
     add(right, "p", "The narrowest format in each kernel's name. With idle and exposed time, these add up to 100%.");
-    addRankedShares(right, "Precision", precisions);
+    addRankedShares(right, "Precision", row, "time_by_precision");
     addClassByPrecision(parent, data, row);
   }
+  if (data.layout.family) addLibrariesAndFamilies(parent, row);
+  addSpeedTable(parent, [{ label: "", row }]);
   if (choice.app !== null) return;
   add(parent, "h3", "The largest classes in each application");
   addApplicationTable(parent, "Classes by application", applicationsOn(data.pooled, choice.gpu).filter((one) => one.measured_by.time), [

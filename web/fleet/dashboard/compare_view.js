@@ -8,6 +8,7 @@ import {
   hoursShareOf, inWords, isAboveNoise, labelOf, modelName, modelsOf, spanInWords, standsOut, subjectOf,
 } from "./figures.js";
 import { lacksHistograms } from "./histograms_view.js";
+import { addSpeedTable, describeSpeedChange } from "./speed.js";
 import { addAbsence, addBar, addFigure, addLink, addTable, chosenRow, nothingReleased, scaleOf } from "./tables.js";
 
 /** @import { Choice, Column, Data, Estimate, Group, Row, View } from "./types.js" */
@@ -25,7 +26,7 @@ function differenceOf({ values: [first, second] }) {
 /** The largest first, without those that neither side has. @param {Side[]} sides @param {Group} group @returns {Compared[]} */
 function comparedShares(sides, group, histogram = "time") {
   return Object.keys({ ...sides[0].row[group], ...sides[1].row[group] })
-    .map((name) => ({ title: labelOf(name), histogram, values: sides.map(({ row }) => figureOf(row, group, name)) }))
+    .map((name) => ({ title: labelOf(name, group), histogram, values: sides.map(({ row }) => figureOf(row, group, name)) }))
     .filter(({ values }) => values.some((value) => value && isAboveNoise(value)))
     .sort((a, b) => scaleOf(b.values) - scaleOf(a.values));
 }
@@ -76,17 +77,21 @@ function describeLargestChange(classes, [first, second]) {
 /** @param {HTMLElement} parent @param {Data} data @param {string} subject @param {Side[]} sides @param {string[]} descriptions */
 function addComparison(parent, data, subject, sides, descriptions) {
   const classes = comparedShares(sides, "time_by_class");
-  add(parent, "p", `In ${subject}, ${describeLargestChange(classes, sides)}.`, "answer");
+  const speed = describeSpeedChange(sides[0].row, sides[1].row);
+  const ofSpeed = speed ? `${sides[1].label} against ${sides[0].label}, ${subject} ${speed}. ` : "";
+  add(parent, "p", `${ofSpeed}In ${subject}, ${describeLargestChange(classes, sides)}.`, "answer");
   const list = add(parent, "ul");
   sides.forEach(({ label, row }, i) => {
     const hours = { value: row.gpu_hours / row.pooled_periods, error: row.gpu_hours_error / row.pooled_periods };
     add(list, "li", `${label}${descriptions[i]}: ${inWords(asAmount(hours))} GPU-hours a period, from ${gpusInWords(row)}; ` +
       `${amount(gpusOf(row, "time").value)} were traced.`);
   });
+  addSpeedTable(parent, sides);
   add(parent, "p", "These are shares of each side's own time. They show where the time goes, and not which side is faster.");
   addComparedTable(parent, "Wall time by class", "Class", sides, classes);
   addComparedTable(parent, "Wall time by precision", "Precision", sides,
     comparedShares(sides, "time_by_precision", data.layout.precision ? "precision" : "time"));
+  addComparedTable(parent, "Kernel time by library", "Library", sides, comparedShares(sides, "time_by_library", "library"));
   addComparedTable(parent, "Load", "Figure", sides, [
     { title: "Share of the fleet's GPU-hours", histogram: "", values: sides.map(({ row }) => hoursShareOf(row)) },
     ...pressuresOf(data).map(({ name, title, histogram }) =>

@@ -53,7 +53,7 @@ export function modelsOf(pooling, name) {
 
 /** @param {Row} row @param {Group} group @param {string} name @returns {?Estimate} */
 export function figureOf(row, group, name) {
-  if (!(name in row[group]) || (group === "time_by_class" && !row.measured_by.time)) return null;
+  if (!(name in row[group])) return null;
   return { value: row[group][name], error: row[`${group}_error`][name] };
 }
 
@@ -154,11 +154,13 @@ export function thresholdInWords({ task, rules }) {
 
 /** Why a row lacks a histogram. @param {Row} row @param {string} histogram */
 export function absenceOf(row, histogram) {
+  if (row.measured_by[histogram]) return "too noisy";
   return row.withheld[histogram] || hasOnlyClasses(row) ? "withheld" : "not measured";
 }
 
-/** Of a class, a precision or a category. @param {string} name */
-export function labelOf(name) {
+/** Of a class, a precision or a category. @param {string} name @param {Group} [group] */
+export function labelOf(name, group) {
+  if (group === "time_by_family" || group === "time_by_library") return name;
   return LABELS.get(name) ?? (/^[a-z]+\d+$/.test(name) ? name.toUpperCase() : spaced(name));
 }
 

@@ -6,8 +6,8 @@ import { addAbsence, addGrid, chosenRow, explainAbsence } from "./tables.js";
 
 /** @import { Row, View } from "./types.js" */
 
-// Other views show the first three. The rest serve only to work out the error bars.
-const LEFT_OUT = ["time", "precision", "activity", "concentration", "job_size", "earlier_job_size"];
+// Other views show the first six. The rest serve only to work out other figures and their errors.
+const LEFT_OUT = ["time", "precision", "family", "library", "speed", "activity", "time_by_reports", "family_by_reports", "concentration", "job_size", "earlier_job_size"];
 
 /** @param {Row} row */
 export function lacksHistograms(row) {

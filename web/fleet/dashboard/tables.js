@@ -167,6 +167,7 @@ export function nothingReleased(data, subject) {
 export function explainAbsence(row, histogram, what) {
   const subject = subjectOf(row.name, row.gpu);
   if (hasOnlyClasses(row)) return `Withheld: ${subject} had enough reports for its classes, but too few in any one period for the rest.`;
+  if (row.measured_by[histogram]) return `Too noisy to read: the ${what} of ${subject} have errors of 10 points or more. Pool more periods.`;
   return row.withheld[histogram]
     ? `Withheld: too few GPUs measured ${what} for ${subject}.`
     : `Not measured: no GPU, or too few to tell from noise, measured ${what} for ${subject}.`;

@@ -1,11 +1,15 @@
 // What PageData() in src/fleet/dashboard/page.cc gives the page. Errors are 95% half-widths.
 export type Estimate = { value: number; error: number };
 export type Shares = Record<string, number>;
-export type Group = "time_by_class" | "time_by_precision" | "pressures";
+export type Group = "time_by_class" | "time_by_precision" | "time_by_family" | "time_by_library" | "pressures";
 export type Axis = { labels?: string[]; unit?: string; title?: string } & Record<`edges_${string}`, number[]>;
 export type Histogram = Axis & { title: string; share_of: string; rows?: Axis };
 
-export type Row = Record<Group | `${Group}_error`, Shares> & {
+// Null except for an application whose speed can be read.
+export type Speed = { launches_per_s: number | null; launches_per_s_error: number | null };
+export type DriverSpeed = Speed & { driver: string; share: number; share_error: number };
+
+export type Row = Record<Group | `${Group}_error`, Shares> & Speed & {
   // Null for all applications together, and for all models together.
   name: string | null;
   gpu: string | null;
@@ -19,6 +23,7 @@ export type Row = Record<Group | `${Group}_error`, Shares> & {
   gpu_hours_error: number;
   gpu_hours_share: number;
   gpu_hours_share_error: number;
+  speed_by_driver: DriverSpeed[];
   bound: string;
   bound_is_certain: boolean;
   confidential_share: number | null;

@@ -99,7 +99,9 @@ class Tracing {
               if (notify) notify(process);
               return plan;
             },
-            clock) {}
+            clock) {
+    if (meter_ && meter_->driver_version() > 0) sinks_.OnDriver(meter_->driver_version());
+  }
 
   Path socket() const { return folder_.path() / "socket"; }
 

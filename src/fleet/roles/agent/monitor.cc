@@ -51,7 +51,8 @@ Monitor::Monitor(Options options, const Clock& clock, Random& random, Log log)
                       return Identity{live::CommandLineOf(pid), live::UserOf(pid),
                                       live::SurroundingsOf(pid)};
                     },
-                .is_connected = [this](int64_t process) { return probes_.IsConnected(process); }},
+                .is_connected = [this](int64_t process) { return probes_.IsConnected(process); },
+                .driver_version = meter_.driver_version()},
                random),
       probes_(options_.socket, gpus_, tracker_, std::bind_front(&Monitor::Admit, this), clock),
       period_(options_.task.OpenPeriod(clock.Now()) + 1) {

@@ -19,7 +19,9 @@ void RunReports::Consider(const live::Process& process) {
 }
 
 profile::Observer& RunReports::ObserverOf(int64_t gpu) {
-  return observers_.try_emplace(gpu, options_.task.layout()).first->second;
+  const auto [entry, is_new] = observers_.try_emplace(gpu, options_.task.layout());
+  if (is_new) entry->second.OnDriver(driver_version_);
+  return entry->second;
 }
 
 void RunReports::OnKernel(const trace::Kernel& kernel) {

@@ -19,6 +19,7 @@ class RunReports final : public trace::EventSink {
   void OnKernel(const trace::Kernel& kernel) override;
   void OnCopy(const trace::Copy& copy) override;
   void OnDevice(int64_t, std::string_view) override {}
+  void OnDriver(int64_t cuda_version) override { driver_version_ = cuda_version; }
   void OnWindow(const trace::Window& window) override;
   void OnReading(const trace::Reading& reading) override;
 
@@ -31,6 +32,7 @@ class RunReports final : public trace::EventSink {
   profile::Observer& ObserverOf(int64_t gpu);
 
   Options options_;
+  int64_t driver_version_ = 0;
   bool has_denied_ = false;
   bool has_private_ = false;
   std::map<int64_t, int64_t> rank_by_process_;

@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 #include "fleet/profile/figures.h"
 #include "fleet/profile/profile_output.h"
+#include "trace/kernels/dictionary.h"
 #include "trace/kernels/kernel_name.h"
 
 namespace penrose::agent {
@@ -23,7 +24,7 @@ std::vector<RunSummary::Kernel> TopKernels(const trace::Summary& totals) {
   std::vector<RunSummary::Kernel> kernels;
   for (const size_t id : std::span(ids).first(std::min(ids.size(), kShownKernels))) {
     const trace::KernelName name = trace::ParseKernelName(totals.names()[id]);
-    kernels.push_back({name.function + name.template_arguments, Classify(name),
+    kernels.push_back({name.function + name.template_arguments, trace::LookUp(name).kernel_class(),
                        totals.by_name()[id].launches, totals.by_name()[id].duration_ns});
   }
   return kernels;

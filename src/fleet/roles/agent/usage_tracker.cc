@@ -82,6 +82,7 @@ UsageTracker::ProcessUsage& UsageTracker::UsageOf(size_t gpu, int64_t process) {
   const auto [found, is_new] = gpus_.at(gpu).processes.try_emplace(process);
   if (is_new) {
     found->second.observer = std::make_unique<profile::Observer>(*task_.layout);
+    found->second.observer->OnDriver(machine_.driver_version);
     found->second.variate = DrawExponential();
   }
   return found->second;

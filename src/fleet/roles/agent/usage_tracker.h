@@ -28,6 +28,7 @@ class UsageTracker final : public trace::EventSink {
     std::vector<live::Gpu> gpus;
     std::function<Identity(int64_t pid)> identify;
     std::function<bool(int64_t process)> is_connected;
+    int64_t driver_version = 0;
   };
 
   UsageTracker(const protocol::TaskParameters& task, Policy policy, const live::Sampling& sampling,

@@ -9,11 +9,6 @@ std::optional<Estimate> FindEstimate(std::span<const Estimate> estimates, std::s
   return found == estimates.end() ? std::nullopt : std::optional(*found);
 }
 
-std::span<const Estimate> Pool::Measured(const FigureGroup& group) const {
-  if (group.estimates == &Pool::time_by_class && measured_by.at("time") == 0) return {};
-  return this->*group.estimates;
-}
-
 std::optional<Estimate> ConfidentialShare(const Pool& pool, const profile::Layout& layout) {
   const profile::Histogram& mode = layout.Named("confidential_mode");
   if (pool.MeasuredBy(mode) == 0) return std::nullopt;

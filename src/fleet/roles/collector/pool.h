@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 
 #include "fleet/profile/figures.h"
@@ -15,7 +16,16 @@ struct Estimate {
 
 std::optional<Estimate> FindEstimate(std::span<const Estimate> estimates, std::string_view name);
 
-struct FigureGroup;
+// How fast an application works: the geometric mean of its reports' rates.
+struct Speed {
+  // Empty for all drivers together.
+  std::string driver;
+  double launches_per_s = 0;
+  double error = 0;
+  // The share of the pool's reports that it is of.
+  double share = 0;
+  double share_error = 0;
+};
 
 // Released sums, pooled over periods or cohorts. Errors are 95% half-widths: of the noise, and for
 // a task with a ladder also of the sampling of jobs.
@@ -39,11 +49,15 @@ struct Pool {
   // as far as the sums allow: docs/designer/results.md says how far.
   std::vector<double> shares;
   std::vector<double> errors;
-  // The figures of profile/figures.h, in their order. The classes are all there even if they were
-  // not measured.
+  // The figures of profile/figures.h, in their order. A list is empty if nothing measured it.
   std::vector<Estimate> time_by_class;
   std::vector<Estimate> time_by_precision;
+  std::vector<Estimate> time_by_family;
+  std::vector<Estimate> time_by_library;
   std::vector<Estimate> pressures;
+  // Only a named application has these.
+  std::optional<Speed> speed;
+  std::vector<Speed> speed_by_driver;
   // For an application under noise and a ladder: its likeliest shares of the classes, in their
   // order.
   std::vector<double> likeliest_classes;
@@ -56,8 +70,6 @@ struct Pool {
   int64_t MeasuredBy(const profile::Histogram& histogram) const {
     return measured_by.at(histogram.name);
   }
-  // The group's figures, without those that nothing measured.
-  std::span<const Estimate> Measured(const FigureGroup& group) const;
   // A GPU reports once a period, so this turns reports into GPUs.
   double PerPeriod(double count) const {
     return count / static_cast<double>(std::max<int64_t>(periods, 1));
@@ -71,13 +83,21 @@ struct FigureGroup {
   std::string_view meaning;
   std::vector<profile::Figure> (*figures_of)(const profile::Histogram&);
   std::vector<Estimate> Pool::* estimates;
+  // An application has the group only where all its errors are below this.
+  double most_error = HUGE_VAL;
 };
+
+constexpr double kMostErrorOfDetail = 0.1;
 
 constexpr auto kFigureGroups = std::to_array<FigureGroup>({
     {"time_by_class", "class", "The share of traced wall time in a kernel class or stall.",
      profile::ClassesOf, &Pool::time_by_class},
     {"time_by_precision", "precision", "The share of traced wall time at a precision.",
-     profile::PrecisionsOf, &Pool::time_by_precision},
+     profile::PrecisionsOf, &Pool::time_by_precision, kMostErrorOfDetail},
+    {"time_by_family", "family", "The share of kernel time in a family of kernels.",
+     profile::FamiliesOf, &Pool::time_by_family, kMostErrorOfDetail},
+    {"time_by_library", "library", "The share of kernel time in a library.", profile::LibrariesOf,
+     &Pool::time_by_library, kMostErrorOfDetail},
     {"pressures", "pressure", "How much something holds the programs back.", profile::PressuresOf,
      &Pool::pressures},
 });

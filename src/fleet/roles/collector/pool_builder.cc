@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "fleet/profile/job_sample.h"
+#include "fleet/roles/collector/speed.h"
 
 namespace penrose::collector {
 namespace {
@@ -170,7 +171,7 @@ void PoolBuilder::Subtract(const PoolBuilder& application, const Noisy& time_per
        .bin_variance = application.class_variance_,
        .full_total = application.parts_,
        .is_usually_full = true,
-       .weight = -application.reports_ * time_per_report * Noisy{1 / application.parts_.value}});
+       .weight = -application.reports_ * time_per_report / application.parts_.value});
 }
 
 Noisy PoolBuilder::TimePerReport() const {
@@ -242,6 +243,39 @@ double PoolBuilder::SamplingFactor(const Histogram& histogram,
   return dispersion * std::min(sampling.job_size / sampled_time, 1.0);
 }
 
+// A long histogram's noise could hide that its reports had no durations. That of "time" does not.
+bool PoolBuilder::IsMeasured(const Histogram& histogram) const {
+  const bool needs_durations =
+      task_.has_ladder() && histogram.availability == Availability::kEveryTrace;
+  return EstimatorOf(histogram).MeasuredBy() > 0 &&
+         (!needs_durations || EstimatorOf(task_.layout->Named("time")).MeasuredBy() > 0);
+}
+
+void PoolBuilder::AddFigures(const Histogram& histogram, const SamplingModel& sampling,
+                             Pool& pool) const {
+  pool.measured_by[histogram.name] = 0;
+  if (!IsMeasured(histogram)) return;
+  const ShareEstimator& estimator = EstimatorOf(histogram);
+  pool.measured_by[histogram.name] = std::min(estimator.MeasuredBy(), pool.reports);
+  const double of_sampling = SamplingFactor(histogram, sampling);
+  size_t next = 0;
+  const auto next_estimate = [&](std::string figure) -> Estimate {
+    Noisy share = estimator.Share(next++);
+    const double valid = std::clamp(share.value, 0.0, 1.0);
+    share.variance += of_sampling * valid * (1 - valid);
+    return {std::move(figure), share.value, share.Error()};
+  };
+  for (size_t bin = 0; bin < histogram.size(); ++bin) {
+    const Estimate estimate = next_estimate("");
+    histogram.In(pool.shares)[bin] = estimate.share;
+    histogram.In(pool.errors)[bin] = estimate.error;
+  }
+  for (const FigureGroup& group : kFigureGroups) {
+    for (const profile::Figure& figure : group.figures_of(histogram))
+      (pool.*group.estimates).push_back(next_estimate(figure.name));
+  }
+}
+
 Pool PoolBuilder::Finish(std::string name, std::string gpu, const Noisy& time,
                          const SamplingModel& sampling) const {
   const Noisy hours = time * Noisy{static_cast<double>(task_.period_seconds) / 3600};
@@ -253,30 +287,20 @@ Pool PoolBuilder::Finish(std::string name, std::string gpu, const Noisy& time,
             .gpu_hours = task_.has_ladder() ? hours.value : std::max(hours.value, 0.0),
             .gpu_hours_error = hours.Error(),
             .sums = sums_,
+            .shares = std::vector<double>(sums_.size()),
+            .errors = std::vector<double>(sums_.size()),
             .withheld = withheld_};
-  for (const Histogram& histogram : task_.layout->histograms()) {
-    const ShareEstimator& estimator = EstimatorOf(histogram);
-    const bool is_measured = estimator.MeasuredBy() > 0;
-    pool.measured_by[histogram.name] = std::min(estimator.MeasuredBy(), pool.reports);
-    const double of_sampling = is_measured ? SamplingFactor(histogram, sampling) : 0;
-    size_t next = 0;
-    const auto next_estimate = [&](std::string figure) -> Estimate {
-      if (!is_measured) return {std::move(figure)};
-      Noisy share = estimator.Share(next++);
-      const double valid = std::clamp(share.value, 0.0, 1.0);
-      share.variance += of_sampling * valid * (1 - valid);
-      return {std::move(figure), share.value, share.Error()};
-    };
-    for (size_t bin = 0; bin < histogram.size(); ++bin) {
-      const Estimate estimate = next_estimate("");
-      pool.shares.push_back(estimate.share);
-      pool.errors.push_back(estimate.error);
-    }
-    for (const FigureGroup& group : kFigureGroups) {
-      if (!is_measured && group.estimates != &Pool::time_by_class) continue;
-      for (const profile::Figure& figure : group.figures_of(histogram))
-        (pool.*group.estimates).push_back(next_estimate(figure.name));
-    }
+  for (const Histogram& histogram : task_.layout->histograms())
+    AddFigures(histogram, sampling, pool);
+  if (parts_.value <= 0) return pool;
+
+  for (const FigureGroup& group : kFigureGroups) {
+    const auto is_unreadable = [&](const Estimate& one) { return one.error >= group.most_error; };
+    if (std::ranges::any_of(pool.*group.estimates, is_unreadable)) (pool.*group.estimates).clear();
+  }
+  if (const Histogram& speed = task_.layout->Named("speed"); pool.MeasuredBy(speed) > 0) {
+    EstimateSpeeds(
+        speed, sampling.job_size / (EstimatorOf(speed).Total() * sampling.time_per_report), pool);
   }
   return pool;
 }

@@ -196,7 +196,7 @@ int64_t Store::EraseResultsBefore(Period period) {
   return erased;
 }
 
-int64_t Store::InheritCatalog(Store& predecessor) {
+int64_t Store::InheritCatalog(Store& predecessor, bool takes_fingerprints) {
   db::Transaction transaction(database_);
   int64_t changed = 0;
   // A discovered application may have had results here before its name came over.
@@ -207,6 +207,7 @@ int64_t Store::InheritCatalog(Store& predecessor) {
         application.id, application.name, protocol::DefaultName(application.id));
   }
   for (const protocol::CatalogEntry& entry : predecessor.Catalog()) {
+    if (!takes_fingerprints) break;
     changed += database_.Execute("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)",
                                  entry.fingerprint.Encode(), entry.application);
   }

@@ -71,7 +71,7 @@ class Store {
 
   // These copy what is new here from an earlier task's store, and return the number of names
   // and fingerprints, and of periods.
-  int64_t InheritCatalog(Store& predecessor);
+  int64_t InheritCatalog(Store& predecessor, bool takes_fingerprints = true);
   int64_t InheritResults(Store& predecessor);
 
  private:

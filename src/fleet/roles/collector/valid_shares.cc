@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "fleet/privacy/calibration.h"
 #include "fleet/roles/collector/estimate.h"
@@ -13,6 +14,10 @@ namespace {
 constexpr double kLeastFleetShare = 0.003;
 constexpr double kLeastDispersion = 0.2;
 constexpr double kMostDispersion = 0.8;
+// A share s by reports differs from that by time with a variance of at least this times s (1 - s).
+constexpr double kLeastLean = 0.001;
+// A share is shown no further from its measured value than this many times its error.
+constexpr double kMostShift = 1.5;
 
 // Of a share with the prior density x^(shape - 1), by integration in steps over the likely values.
 Noisy PosteriorOf(const Estimate& measured, double shape) {
@@ -35,6 +40,41 @@ Noisy PosteriorOf(const Estimate& measured, double shape) {
     squares += weight * value * value;
   }
   return {sum / total, (squares / total) - std::pow(sum / total, 2)};
+}
+
+double VarianceOf(double error) { return std::pow(error / privacy::kZ95, 2); }
+
+// Moves each share of time towards the same share by reports, which has less noise, as far as the
+// two are seen to agree (empirical Bayes, with Efron and Morris's limited translation).
+void Steady(const profile::Histogram& by_time, const profile::Histogram& by_reports, Pool& pool) {
+  const std::span<double> shares = by_time.In(pool.shares);
+  const std::span<double> errors = by_time.In(pool.errors);
+  const std::span<double> guesses = by_reports.In(pool.shares);
+  const std::span<double> guess_errors = by_reports.In(pool.errors);
+  // Without noise, or if it was not measured, the guesses have no error.
+  if (pool.MeasuredBy(by_time) == 0 || std::ranges::max(guess_errors) == 0) return;
+  ProjectOntoSimplex(guesses);
+  const auto spread_of = [&](size_t i) { return guesses[i] * (1 - guesses[i]); };
+  double excess = 0;
+  double squares = 0;
+  for (size_t i = 0; i < shares.size(); ++i) {
+    excess += spread_of(i) * (std::pow(shares[i] - guesses[i], 2) - VarianceOf(errors[i]) -
+                              VarianceOf(guess_errors[i]));
+    squares += std::pow(spread_of(i), 2);
+  }
+  const double lean = excess > kLeastLean * squares ? excess / squares : kLeastLean;
+  for (size_t i = 0; i < shares.size(); ++i) {
+    const double variance = VarianceOf(errors[i]);
+    const double shift = (guesses[i] - shares[i]) * variance /
+                         (variance + (lean * spread_of(i)) + VarianceOf(guess_errors[i]));
+    shares[i] += std::clamp(shift, -kMostShift * errors[i], kMostShift * errors[i]);
+  }
+  const double lack = 1 - std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) share += lack / static_cast<double>(shares.size());
+}
+
+void TakeShares(std::span<const double> shares, std::vector<Estimate>& estimates) {
+  for (size_t i = 0; i < estimates.size(); ++i) estimates[i].share = shares[i];
 }
 
 }  // namespace
@@ -71,18 +111,26 @@ void ProjectOntoSimplex(std::span<double> shares) {
 
 Pool WithValidShares(Pool pool, const profile::Layout& layout) {
   const auto clamp = [](double& share) { share = std::clamp(share, 0.0, 1.0); };
+  const profile::Histogram& time = layout.Named("time");
+  if (layout.uses_dictionary()) {
+    Steady(time, layout.Named("time_by_reports"), pool);
+    Steady(layout.Named("family"), layout.Named("family_by_reports"), pool);
+    std::ranges::copy(pool.likeliest_classes, time.In(pool.shares).begin());
+  }
   for (const profile::Histogram& histogram : layout.histograms())
     ProjectOntoSimplex(histogram.In(pool.shares));
-  std::vector<double> classes = pool.likeliest_classes;
-  if (classes.empty()) {
+  if (layout.uses_dictionary()) {
+    TakeShares(time.In(pool.shares), pool.time_by_class);
+    TakeShares(layout.Named("family").In(pool.shares), pool.time_by_family);
+    TakeShares(layout.Named("library").In(pool.shares), pool.time_by_library);
+  } else {
+    // In the full layout, a class is several bins.
+    std::vector<double> classes;
     for (const Estimate& estimate : pool.time_by_class) classes.push_back(estimate.share);
     ProjectOntoSimplex(classes);
-  } else {
-    std::ranges::copy(classes, layout.Named("time").In(pool.shares).begin());
+    TakeShares(classes, pool.time_by_class);
   }
-  for (size_t i = 0; i < classes.size(); ++i) pool.time_by_class[i].share = classes[i];
   for (Estimate& estimate : pool.time_by_precision) clamp(estimate.share);
-  const profile::Histogram& time = layout.Named("time");
   for (const profile::Figure& figure : profile::PressuresOf(time)) {
     const auto pressure = std::ranges::find(pool.pressures, figure.name, &Estimate::name);
     if (pressure != pool.pressures.end()) pressure->share = figure.Of<double>(time.In(pool.shares));

@@ -28,5 +28,24 @@ TEST(ValidShares, TheFleetDecidesOnlyWhatTheNoiseLeavesOpen) {
   EXPECT_THAT(likeliest(0.001), Pointwise(DoubleNear(0.015), {0.9, 0.07, 0.07, 0.0}));
 }
 
+TEST(ValidShares, SharesByReportsSteadyThoseByTimeOnlyAsFarAsTheyAgree) {
+  const profile::Layout& layout = profile::Layout::Standard();
+  const profile::Histogram& time = layout.Named("time");
+  const profile::Histogram& by_reports = layout.Named("time_by_reports");
+  const auto shown_for = [&](double first_by_time) {
+    Pool pool{.shares = std::vector<double>(layout.slots()),
+              .errors = std::vector<double>(layout.slots()),
+              .time_by_class = std::vector<Estimate>(time.size()),
+              .measured_by = {{"time", 100}, {"family", 0}}};
+    std::ranges::fill(time.In(pool.errors), 0.08);
+    std::ranges::fill(by_reports.In(pool.errors), 0.01);
+    std::ranges::copy(std::array{first_by_time, 1 - first_by_time}, time.In(pool.shares).begin());
+    std::ranges::copy(std::array{0.3, 0.7}, by_reports.In(pool.shares).begin());
+    return WithValidShares(pool, layout).time_by_class[0].share;
+  };
+  EXPECT_NEAR(shown_for(0.33), 0.3, 0.006);
+  EXPECT_NEAR(shown_for(0.8), 0.8, 0.006);
+}
+
 }  // namespace
 }  // namespace penrose::collector
