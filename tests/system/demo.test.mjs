@@ -58,6 +58,8 @@ test("named and weighed traces give one application's speed by driver, and its l
   assert.deepEqual(both.speed_by_driver.map(({ driver, share, launches_per_s: rate }) => [driver, share, Math.round(rate / 100)]),
     [["CUDA 12.8 or 12.9", 0.25, 101], ["CUDA 13.0", 0.75, 51]]);
   assert.deepEqual([both.time_by_library.cuBLAS, fleet.time_by_family["cuBLAS/gemm 256x128"], fleet.launches_per_s], [0.125, 0.125, null]);
+  const { stdout } = await run(["demo", "--name", `a=${before}`, "--name", `a=${after}`, "--gpus", "2", "--single-organisation", "--out", newFolder()]);
+  assert.match(stdout, /of a \(H100\), by driver: 10084 under CUDA 12.8 or 12.9; 5085 under CUDA 13.0/);
   for (const [args, cause] of [[["--name", before], /NAME=TRACE/], [["--name", `other=${before}`], /reserved/], [[before, "--weight", "before=-1"], /above 0/]]) {
     assertFails(await run(["demo", ...args]), cause, 2);
   }

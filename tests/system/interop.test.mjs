@@ -58,7 +58,7 @@ test("reports of version 2 that we did not build wait for the end of six periods
     const fields = peer.sealPreview(fleet.task, preview);
     assert.equal(peer.encodeReport(fields).length, preview.report_bytes);
     for (const [change, cause] of [[{ reach: 3 }, /beyond the ladder/], [{ applicationPart: Buffer.alloc(0) }, /application part is empty/],
-      [{ applicationPart: Buffer.alloc(768) }, /out of range/], [{ applicationPart: fields.ciphertexts }, /bytes/], [{ applicationPart: null }, /./]]) {
+      [{ applicationPart: Buffer.alloc(768) }, /out of range/], [{ applicationPart: fields.ciphertexts.subarray(0, 1536) }, /bytes/], [{ applicationPart: null }, /./]]) {
       const { status, text } = await peer.sendReport(fleet, { ...fields, ...change });
       assert.equal(status, 400, text);
       assert.match(text, cause);

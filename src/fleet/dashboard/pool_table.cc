@@ -99,13 +99,6 @@ std::string MedianRange(const Pool& pool, const profile::Histogram& durations) {
                      FormatNanoseconds(static_cast<double>(edges[*bin + 1])));
 }
 
-std::string SpeedInWords(const Pool& pool) {
-  if (!pool.speed) return "";
-  const double rate = pool.speed->launches_per_s;
-  if (pool.speed->error == 0) return fmt::format("{:.0f}", rate);
-  return fmt::format("{:.0f} ±{:.0f}%", rate, 100 * pool.speed->error / rate);
-}
-
 // These sum up the histograms for a reader of text.
 Table<Pool> SummaryColumns(const profile::Layout& layout) {
   const auto is_timed = [](const Pool& pool) { return !pool.time_by_class.empty(); };
@@ -147,10 +140,16 @@ Table<Pool> PoolTable(const profile::Layout& layout) {
   AddEstimate(table, "traced_share", &Pool::traced_share);
   AddEstimate(table, "confidential_share",
               [&layout](const Pool& pool) { return ConfidentialShare(pool, layout); });
-  table.Include(SpeedColumns()).Nest("speed_by_driver", &Pool::speed_by_driver, DriverTable());
+  table.Include(SpeedColumns())
+      .Add("launches_per_s_share", "",
+           [](const Pool& pool) { return pool.speed ? Json(pool.speed->share) : Json(); })
+      .Nest("speed_by_driver", &Pool::speed_by_driver, DriverTable());
   table.Include(SummaryColumns(layout));
   if (!layout.uses_dictionary()) return table;
-  return table.Add("speed", "Launches/s", SpeedInWords).DisplayOnly();
+  return table
+      .Add("speed", "Launches/s",
+           [](const Pool& pool) { return pool.speed ? SpeedWithError(*pool.speed) : ""; })
+      .DisplayOnly();
 }
 
 Table<Pool> FlatPoolTable(const profile::Layout& layout) {
@@ -180,6 +179,12 @@ Table<Pool> FlatPoolTable(const profile::Layout& layout) {
   }
   if (layout.uses_dictionary()) table.Include(SpeedColumns());
   return table.QuotedInCsv({"application"});
+}
+
+std::string SpeedWithError(const collector::Speed& speed) {
+  const double rate = speed.launches_per_s;
+  if (speed.error == 0) return fmt::format("{:.0f}", rate);
+  return fmt::format("{:.0f} ±{:.0f}%", rate, 100 * speed.error / rate);
 }
 
 std::string ShareWithError(const Estimate& estimate) {

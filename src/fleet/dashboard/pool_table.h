@@ -15,5 +15,7 @@ present::Table<collector::Pool> FlatPoolTable(const profile::Layout& layout);
 
 // "12.5% ±0.3". The share is clipped to what is possible.
 std::string ShareWithError(const collector::Estimate& estimate);
+// "5000 ±4%".
+std::string SpeedWithError(const collector::Speed& speed);
 
 }  // namespace penrose::dashboard

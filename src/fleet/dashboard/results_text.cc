@@ -23,7 +23,18 @@ std::string DescribeLargest(std::string_view title, std::vector<collector::Estim
   for (const collector::Estimate& one :
        std::span(estimates).first(std::min(estimates.size(), kShownShares)))
     parts.push_back(fmt::format("{} {}", one.name, ShareWithError(one)));
-  return fmt::format("{}, by kernel time: {}.\n", title, fmt::join(parts, ", "));
+  return fmt::format("{}, as shares of each job's kernel time: {}.\n", title,
+                     fmt::join(parts, ", "));
+}
+
+// Empty unless it has several drivers.
+std::string DescribeDrivers(const collector::Pool& pool) {
+  if (pool.speed_by_driver.size() < 2) return "";
+  std::vector<std::string> parts;
+  for (const collector::Speed& speed : pool.speed_by_driver)
+    parts.push_back(fmt::format("{} under {}", SpeedWithError(speed), speed.driver));
+  return fmt::format("Launches a second of {} ({}), by driver: {}.\n", Excerpt(pool.name, 48),
+                     pool.gpu, fmt::join(parts, "; "));
 }
 
 }  // namespace
@@ -38,6 +49,7 @@ std::string ResultsToText(const collector::Results& results) {
     text = PoolTable(layout).ToText(rows) + "\n";
     text += DescribeLargest("Libraries", rows.back().time_by_library) +
             DescribeLargest("Kernel families", rows.back().time_by_family);
+    for (const collector::Pool& pool : rows) text += DescribeDrivers(pool);
     if (const auto confidential = ConfidentialShare(results.fleet, layout)) {
       text += fmt::format("In confidential mode: {} of the GPUs that measured it.\n",
                           ShareWithError(*confidential));

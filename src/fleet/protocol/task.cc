@@ -68,7 +68,8 @@ void RequireSupported(const Json& json) {
 void RequireSameRules(const Json& json, const profile::Layout& layout) {
   const int64_t version = IntegerMember(Member(json, "fingerprint"), "version");
   if (version != layout.fingerprint_version()) {
-    Fail("the task asks for fingerprint version {}, which this program cannot compute", version);
+    Fail("the task asks for fingerprint version {}, but this program's {} layout has version {}",
+         version, layout.name(), layout.fingerprint_version());
   }
   if (layout.uses_dictionary() &&
       HexMember(json, "dictionary_sha256") != ToBytes(profile::DictionaryHash()))

@@ -15,7 +15,9 @@ constexpr int64_t kMostNoisedGpus = 8000;
 
 bool IsWithin(const Path& file, const Path& place) {
   if (file.empty()) return false;
-  const Path rest = weakly_canonical(file).lexically_relative(weakly_canonical(absolute(place)));
+  std::error_code not_a_path;
+  const Path rest =
+      weakly_canonical(file).lexically_relative(weakly_canonical(absolute(place), not_a_path));
   return !rest.empty() && *rest.begin() != "..";
 }
 
@@ -72,6 +74,12 @@ NamedWorkloads NameWorkloads(std::span<const agent::Recording> recordings,
           member < given.size() ? given[member] : name;
       if (own == name) {
         ++traces;
+      } else if (recordings[member].observation.fingerprint ==
+                 recordings[group[0]].observation.fingerprint) {
+        Fail(
+            "{} and {} are of one application, so a fleet cannot show them as \"{}\" and \"{}\"; "
+            "to compare them, run a demo of each",
+            recordings[group[0]].path.string(), recordings[member].path.string(), name, own);
       } else {
         named.warnings.push_back(
             fmt::format("{} of \"{}\" also matches \"{}\"; each report will go to the closer one",

@@ -72,7 +72,13 @@ TEST(DemoPlan, AGivenNameJoinsUnlikeRecordingsAndWeightsDivideTheGpus) {
   EXPECT_THAT(plan({{"runs", 4}}).GpusByWorkload(), testing::ElementsAre(40, 40, 10, 10));
   EXPECT_THAT(plan({{"./copy.json", 7}}).GpusByWorkload(), testing::ElementsAre(10, 10, 70, 10));
   EXPECT_ERROR(plan({{"train", 2}}), "neither an application nor a trace");
-  EXPECT_THAT(NameWorkloads(recordings, std::vector<std::string>{"a", "b", "c"}).warnings,
+  EXPECT_ERROR(plan({{std::string(300, 'x'), 2}}), "neither an application nor a trace");
+  const std::vector<std::string> apart = {"a", "b", "c"};
+  EXPECT_ERROR(NameWorkloads(recordings, apart),
+               "runs/decode.json and copy.json are of one application");
+  std::vector<agent::Recording> alike = recordings;
+  alike[2].observation.fingerprint = test::Altered(test::FingerprintOf(2), 0, 20);
+  EXPECT_THAT(NameWorkloads(alike, apart).warnings,
               testing::ElementsAre(testing::HasSubstr("also matches \"b\"")));
 }
 

@@ -49,8 +49,18 @@ function addClassByPrecision(parent, data, row) {
   ]);
 }
 
+/** @param {HTMLElement} parent @param {Data} data @param {Row} row */
+function addMixedProducts(parent, data, row) {
+  const parts = binsIn(row, "precision").flatMap((bin, i) => {
+    const [precision, isMixed] = (data.layout.precision.labels ?? [])[i].split("/");
+    return isMixed && isAboveNoise(bin) ? [`${labelOf(precision)} ${inWords(asPercent(bin))}`] : [];
+  });
+  if (parts.length > 0) add(parent, "p", `Of those, in products whose other operand is wider: ${parts.join(", ")} of wall time.`);
+}
+
 /** @param {HTMLElement} parent @param {Row} row */
 function addLibrariesAndFamilies(parent, row) {
+  add(parent, "p", "Libraries and families are shares of each job's kernel time. Jobs count by their GPU-hours, however much of those they idle.");
   const pair = add(parent, "div", "", "pair");
   /** @type {[string, string, Group, string][]} */
   const lists = [["Libraries", "Library", "time_by_library", "library"], ["Kernel families", "Family", "time_by_family", "family"]];
@@ -88,6 +98,7 @@ export function showClasses(parent, data, choice) {
   } else {
     add(right, "p", "The narrowest format in each kernel's name. With idle and exposed time, these add up to 100%.");
     addRankedShares(right, "Precision", row, "time_by_precision");
+    addMixedProducts(right, data, row);
     addClassByPrecision(parent, data, row);
   }
   if (data.layout.family) addLibrariesAndFamilies(parent, row);

@@ -87,7 +87,7 @@ function addComparison(parent, data, subject, sides, descriptions) {
       `${amount(gpusOf(row, "time").value)} were traced.`);
   });
   addSpeedTable(parent, sides);
-  add(parent, "p", "These are shares of each side's own time. They show where the time goes, and not which side is faster.");
+  add(parent, "p", "The rest are shares of each side's own time. They show where the time goes, and not which side is faster.");
   addComparedTable(parent, "Wall time by class", "Class", sides, classes);
   addComparedTable(parent, "Wall time by precision", "Precision", sides,
     comparedShares(sides, "time_by_precision", data.layout.precision ? "precision" : "time"));

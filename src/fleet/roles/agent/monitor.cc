@@ -11,6 +11,8 @@
 namespace penrose::agent {
 namespace {
 
+// PM sampling is outside the budget, so it stays rare.
+constexpr int64_t kPmSamplesPerPeriod = 100;
 // A crash loses at most this much of a period.
 constexpr int64_t kSaveIntervalNs = 300 * kSecondNs;
 // Bounds how late the pause switch, or a clock that was set, is noticed.
@@ -57,7 +59,11 @@ Monitor::Monitor(Options options, const Clock& clock, Random& random, Log log)
       probes_(options_.socket, gpus_, tracker_, std::bind_front(&Monitor::Admit, this), clock),
       period_(options_.task.OpenPeriod(clock.Now()) + 1) {
   if (options_.task.parameters().needs_tokens) options_.ReadEnrolmentKey();
-  if (options_.pm_sampling) pm_scheduler_.emplace(meter_.gpus(), sampling_.longest_slot_ns);
+  if (options_.pm_sampling) {
+    const int64_t period_ns = options_.task.parameters().period_seconds * kSecondNs;
+    pm_scheduler_.emplace(meter_.gpus(),
+                          std::max(sampling_.shortest_slot_ns, period_ns / kPmSamplesPerPeriod));
+  }
   for (size_t gpu = 0; gpu < meter_.gpus().size(); ++gpu) states_.push_back(meter_.Read(gpu));
   for (const std::string& problem : meter_.unusable()) log_.Warn(problem);
   RestoreDrafts();

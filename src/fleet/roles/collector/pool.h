@@ -16,7 +16,8 @@ struct Estimate {
 
 std::optional<Estimate> FindEstimate(std::span<const Estimate> estimates, std::string_view name);
 
-// How fast an application works: the geometric mean of its reports' rates.
+// How fast an application works: the geometric mean of its reports' rates, as far as they stand out
+// from the noise.
 struct Speed {
   // Empty for all drivers together.
   std::string driver;
@@ -94,9 +95,11 @@ constexpr auto kFigureGroups = std::to_array<FigureGroup>({
      profile::ClassesOf, &Pool::time_by_class},
     {"time_by_precision", "precision", "The share of traced wall time at a precision.",
      profile::PrecisionsOf, &Pool::time_by_precision, kMostErrorOfDetail},
-    {"time_by_family", "family", "The share of kernel time in a family of kernels.",
-     profile::FamiliesOf, &Pool::time_by_family, kMostErrorOfDetail},
-    {"time_by_library", "library", "The share of kernel time in a library.", profile::LibrariesOf,
+    {"time_by_family", "family",
+     "A family's share of each job's kernel time, averaged over GPU-hours.", profile::FamiliesOf,
+     &Pool::time_by_family, kMostErrorOfDetail},
+    {"time_by_library", "library",
+     "A library's share of each job's kernel time, averaged over GPU-hours.", profile::LibrariesOf,
      &Pool::time_by_library, kMostErrorOfDetail},
     {"pressures", "pressure", "How much something holds the programs back.", profile::PressuresOf,
      &Pool::pressures},

@@ -299,8 +299,9 @@ Pool PoolBuilder::Finish(std::string name, std::string gpu, const Noisy& time,
     if (std::ranges::any_of(pool.*group.estimates, is_unreadable)) (pool.*group.estimates).clear();
   }
   if (const Histogram& speed = task_.layout->Named("speed"); pool.MeasuredBy(speed) > 0) {
-    EstimateSpeeds(
-        speed, sampling.job_size / (EstimatorOf(speed).Total() * sampling.time_per_report), pool);
+    EstimateSpeeds(speed,
+                   sampling.job_size / (EstimatorOf(speed).Total() * sampling.time_per_report),
+                   task_.min_cohort, pool);
   }
   return pool;
 }

@@ -11,7 +11,7 @@ namespace {
 
 using profile::kSpeedColumns;
 
-// In standard deviations. Among all the bins, noise reaches it in one pool in a thousand.
+// In standard deviations. Among all the bins, noise reaches it in about one pool in 700.
 constexpr double kClearBin = 4.5;
 // The bins that are read must hold this much of the reports, give or take their noise.
 constexpr double kLeastShareRead = 0.9;
@@ -28,9 +28,17 @@ std::vector<Bin> BinsToRead(std::span<const double> shares, std::span<const doub
   const auto is_clear = [&](size_t column) {
     return column < kSpeedColumns && shares[column] > kClearBin * deviation(column);
   };
+  // A rate halfway between two columns is hardest to see in either.
+  const auto is_clear_with_next = [&](size_t column) {
+    return column < kSpeedColumns - 1 &&
+           std::min(shares[column], shares[column + 1]) > deviation(column) &&
+           shares[column] + shares[column + 1] >
+               kClearBin * std::hypot(deviation(column), deviation(column + 1));
+  };
   std::vector<Bin> bins;
   for (size_t column = 0; column < kSpeedColumns; ++column) {
-    if (is_clear(column - 1) || is_clear(column) || is_clear(column + 1))
+    if (is_clear(column - 1) || is_clear(column) || is_clear(column + 1) ||
+        is_clear_with_next(column - 1) || is_clear_with_next(column))
       bins.push_back(
           {static_cast<double>(column), {shares[column], std::pow(deviation(column), 2)}});
   }
@@ -70,14 +78,17 @@ std::optional<Speed> SpeedOf(std::string driver, std::span<const Bin> bins, doub
 
 }  // namespace
 
-void EstimateSpeeds(const profile::Histogram& histogram, double sampling, Pool& pool) {
+void EstimateSpeeds(const profile::Histogram& histogram, double sampling, int64_t min_cohort,
+                    Pool& pool) {
+  const auto reports = static_cast<double>(pool.MeasuredBy(histogram));
   std::vector<Bin> all;
   std::vector<Speed> by_driver;
   for (size_t row = 0; row < histogram.rows.size(); ++row) {
     const std::vector<Bin> bins =
         BinsToRead(histogram.In(pool.shares).subspan(row * kSpeedColumns, kSpeedColumns),
                    histogram.In(pool.errors).subspan(row * kSpeedColumns, kSpeedColumns));
-    if (const auto speed = SpeedOf(histogram.rows.labels[row], bins, sampling))
+    if (const auto speed = SpeedOf(histogram.rows.labels[row], bins, sampling);
+        speed && std::llround(speed->share * reports) >= min_cohort)
       by_driver.push_back(*speed);
     all.insert(all.end(), bins.begin(), bins.end());
   }

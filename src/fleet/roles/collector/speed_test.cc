@@ -51,7 +51,7 @@ Pool Released(const std::vector<Gpus>& fleet, bool is_noised, Random& random) {
 
 TEST(Speed, WithoutNoiseItIsTheGeometricMeanAndNamesTheSlowerDriver) {
   SeededRandom random(1);
-  const Pool pool = Released({{30, 5000, 12080}, {10, 4000, 13020}}, false, random);
+  const Pool pool = Released({{60, 5000, 12080}, {20, 4000, 13020}}, false, random);
   const Speed all = pool.speed.value_or(Speed());
   EXPECT_NEAR(all.launches_per_s, 5000 * std::pow(0.8, 0.25), 0.1);
   EXPECT_EQ(all.error, 0);
@@ -82,6 +82,8 @@ TEST(Speed, FiveHundredGpusShowAFifthMoreTimeAndTheBarsHold) {
 
 TEST(Speed, WhatCannotBeReadIsLeftOut) {
   SeededRandom random(1);
+  EXPECT_EQ(Released({{30, 5000, 13000}, {1, 4000, 13010}}, false, random).speed_by_driver.size(),
+            1);
   EXPECT_FALSE(Released({{30, 0.5}}, false, random).speed);
   EXPECT_FALSE(Released({{30, 2e6}}, false, random).speed);
   std::vector<Gpus> scattered = {{250, 1000}};

@@ -18,6 +18,8 @@ constexpr double kMostDispersion = 0.8;
 constexpr double kLeastLean = 0.001;
 // A share is shown no further from its measured value than this many times its error.
 constexpr double kMostShift = 1.5;
+// In standard deviations. Noise alone takes about one bin in 740 past it.
+constexpr double kLeastSignal = 3;
 
 // Of a share with the prior density x^(shape - 1), by integration in steps over the likely values.
 Noisy PosteriorOf(const Estimate& measured, double shape) {
@@ -44,33 +46,82 @@ Noisy PosteriorOf(const Estimate& measured, double shape) {
 
 double VarianceOf(double error) { return std::pow(error / privacy::kZ95, 2); }
 
+// One bin, as a share of time and as one by reports.
+struct TwoShares {
+  Noisy by_time;
+  Noisy by_reports;
+
+  bool StandsOut() const {
+    const double precision = (1 / by_time.variance) + (1 / by_reports.variance);
+    const double mean =
+        ((by_time.value / by_time.variance) + (by_reports.value / by_reports.variance)) / precision;
+    return mean * std::sqrt(precision) > kLeastSignal || by_time.IsClearlyPositive();
+  }
+  double Spread() const {
+    const double share = std::clamp(by_reports.value, 0.0, 1.0);
+    return StandsOut() ? share * (1 - share) : 0;
+  }
+};
+
+// Empty without noise, or if it was not measured.
+std::vector<TwoShares> BothSharesOf(const std::string& name, const profile::Layout& layout,
+                                    const Pool& pool) {
+  const auto bin_of = [&](const profile::Histogram& histogram, size_t bin) {
+    return Noisy{histogram.In(pool.shares)[bin], VarianceOf(histogram.In(pool.errors)[bin])};
+  };
+  const profile::Histogram& by_time = layout.Named(name);
+  const profile::Histogram& by_reports = layout.Named(name + "_by_reports");
+  std::vector<TwoShares> bins;
+  for (size_t bin = 0; bin < by_time.size(); ++bin) {
+    bins.push_back({bin_of(by_time, bin), bin_of(by_reports, bin)});
+    if (bins.back().by_time.variance == 0 || bins.back().by_reports.variance == 0) return {};
+  }
+  return bins;
+}
+
 // Moves each share of time towards the same share by reports, which has less noise, as far as the
 // two are seen to agree (empirical Bayes, with Efron and Morris's limited translation).
-void Steady(const profile::Histogram& by_time, const profile::Histogram& by_reports, Pool& pool) {
-  const std::span<double> shares = by_time.In(pool.shares);
-  const std::span<double> errors = by_time.In(pool.errors);
-  const std::span<double> guesses = by_reports.In(pool.shares);
-  const std::span<double> guess_errors = by_reports.In(pool.errors);
-  // Without noise, or if it was not measured, the guesses have no error.
-  if (pool.MeasuredBy(by_time) == 0 || std::ranges::max(guess_errors) == 0) return;
-  ProjectOntoSimplex(guesses);
-  const auto spread_of = [&](size_t i) { return guesses[i] * (1 - guesses[i]); };
+void Steady(std::span<const TwoShares> bins, std::span<double> shares) {
   double excess = 0;
   double squares = 0;
-  for (size_t i = 0; i < shares.size(); ++i) {
-    excess += spread_of(i) * (std::pow(shares[i] - guesses[i], 2) - VarianceOf(errors[i]) -
-                              VarianceOf(guess_errors[i]));
-    squares += std::pow(spread_of(i), 2);
+  for (const TwoShares& bin : bins) {
+    const Noisy difference = bin.by_time + -bin.by_reports;
+    excess += bin.Spread() * (std::pow(difference.value, 2) - difference.variance);
+    squares += std::pow(bin.Spread(), 2);
   }
   const double lean = excess > kLeastLean * squares ? excess / squares : kLeastLean;
-  for (size_t i = 0; i < shares.size(); ++i) {
-    const double variance = VarianceOf(errors[i]);
-    const double shift = (guesses[i] - shares[i]) * variance /
-                         (variance + (lean * spread_of(i)) + VarianceOf(guess_errors[i]));
-    shares[i] += std::clamp(shift, -kMostShift * errors[i], kMostShift * errors[i]);
+  for (size_t i = 0; i < bins.size(); ++i) {
+    const Noisy& by_time = bins[i].by_time;
+    const Noisy difference = bins[i].by_reports + -by_time;
+    const double shift =
+        difference.value * by_time.variance / (difference.variance + (lean * bins[i].Spread()));
+    shares[i] += std::clamp(shift, -kMostShift * by_time.Error(), kMostShift * by_time.Error());
   }
-  const double lack = 1 - std::accumulate(shares.begin(), shares.end(), 0.0);
-  for (double& share : shares) share += lack / static_cast<double>(shares.size());
+}
+
+void ShowClasses(const profile::Layout& layout, Pool& pool) {
+  const std::span<double> shares = layout.Named("time").In(pool.shares);
+  if (!pool.likeliest_classes.empty()) {
+    std::ranges::copy(pool.likeliest_classes, shares.begin());
+  } else if (const auto bins = BothSharesOf("time", layout, pool); !bins.empty()) {
+    Steady(bins, shares);
+    const double lack = 1 - std::accumulate(shares.begin(), shares.end(), 0.0);
+    for (double& share : shares) share += lack / static_cast<double>(shares.size());
+  }
+}
+
+// Most families never ran. A projection would leave them some of their noise, and take that out of
+// the few that did. So what does not stand out is shown as 0, and the rest may add up to less
+// than 1.
+void ShowFamilies(const profile::Layout& layout, Pool& pool) {
+  const std::span<double> shares = layout.Named("family").In(pool.shares);
+  const std::vector<TwoShares> bins = BothSharesOf("family", layout, pool);
+  if (bins.empty()) return;
+  Steady(bins, shares);
+  for (size_t i = 0; i < bins.size(); ++i)
+    shares[i] = bins[i].StandsOut() ? std::max(shares[i], 0.0) : 0;
+  const double total = std::max(std::accumulate(shares.begin(), shares.end(), 0.0), 1.0);
+  for (double& share : shares) share /= total;
 }
 
 void TakeShares(std::span<const double> shares, std::vector<Estimate>& estimates) {
@@ -113,9 +164,8 @@ Pool WithValidShares(Pool pool, const profile::Layout& layout) {
   const auto clamp = [](double& share) { share = std::clamp(share, 0.0, 1.0); };
   const profile::Histogram& time = layout.Named("time");
   if (layout.uses_dictionary()) {
-    Steady(time, layout.Named("time_by_reports"), pool);
-    Steady(layout.Named("family"), layout.Named("family_by_reports"), pool);
-    std::ranges::copy(pool.likeliest_classes, time.In(pool.shares).begin());
+    ShowClasses(layout, pool);
+    ShowFamilies(layout, pool);
   }
   for (const profile::Histogram& histogram : layout.histograms())
     ProjectOntoSimplex(histogram.In(pool.shares));

@@ -6,7 +6,7 @@
 // are nearer to the truth, but biased, so they should not be added or averaged.
 namespace penrose::collector {
 
-// No share is below 0 or above 1, and a histogram's still add up to 1.
+// No share is below 0 or above 1, and a histogram's still add up to 1; the families' to at most 1.
 Pool WithValidShares(Pool pool, const profile::Layout& layout);
 
 // The nearest shares that are not negative and add up to 1. `shares` must add up to 1 too.

@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "fleet/privacy/calibration.h"
+#include "fleet/privacy/discrete_gaussian.h"
+
 namespace penrose::collector {
 namespace {
 
@@ -45,6 +48,38 @@ TEST(ValidShares, SharesByReportsSteadyThoseByTimeOnlyAsFarAsTheyAgree) {
   };
   EXPECT_NEAR(shown_for(0.33), 0.3, 0.006);
   EXPECT_NEAR(shown_for(0.8), 0.8, 0.006);
+}
+
+TEST(ValidShares, FamiliesThatNeverRanTakeNothingFromThoseThatDid) {
+  const profile::Layout& layout = profile::Layout::Standard();
+  const profile::Histogram& family = layout.Named("family");
+  constexpr std::array kTruth = {0.4, 0.3, 0.2, 0.1};
+  constexpr int kRuns = 50;
+  SeededRandom random(1);
+  privacy::DiscreteGaussian gaussian(random);
+  double of_real_ones = 0;
+  int bars_holding = 0;
+  for (int run = 0; run < kRuns; ++run) {
+    Pool pool{.shares = std::vector<double>(layout.slots()),
+              .errors = std::vector<double>(layout.slots())};
+    for (const auto& [name, sigma] :
+         {std::pair("family", 20), std::pair("family_by_reports", 38)}) {
+      const profile::Histogram& histogram = layout.Named(name);
+      for (size_t bin = 0; bin < histogram.size(); ++bin) {
+        histogram.In(pool.shares)[bin] = (bin < kTruth.size() ? kTruth.at(bin) : 0) +
+                                         (static_cast<double>(gaussian.Draw(sigma)) / 1000);
+        histogram.In(pool.errors)[bin] = privacy::kZ95 * sigma / 1000;
+      }
+    }
+    const Pool shown = WithValidShares(pool, layout);
+    for (size_t bin = 0; bin < kTruth.size(); ++bin) {
+      of_real_ones += family.In(shown.shares)[bin] / kRuns;
+      if (std::abs(family.In(shown.shares)[bin] - kTruth.at(bin)) <= family.In(shown.errors)[bin])
+        ++bars_holding;
+    }
+  }
+  EXPECT_GT(of_real_ones, 0.9);
+  EXPECT_GE(bars_holding, 0.85 * 4 * kRuns);
 }
 
 }  // namespace
