@@ -15,7 +15,7 @@ const FLEETS = {
   "100,000, uniform, 0": { residue: 0 },
   "500, 20 applications, 0": { gpus: 500, apps: 20, residue: 0 },
 };
-const SEEDS = 20;
+const SEEDS = 10;
 
 // Python's standard library can tell a child's peak memory, which Node's cannot.
 const MEASURE = "import resource, subprocess, sys; status = subprocess.call(sys.argv[1:]); " +
@@ -51,6 +51,7 @@ async function runSeeds() {
   /** @type {Options[]} */
   const scenarios = [{}, { zipf: 1 }, { "job-spread": 4 }, { gpus: 10_000, apps: 200, periods: 30 }, { gpus: 500, apps: 20, residue: 0, periods: 30 }];
   for (const options of scenarios) {
+    /** @type {any[]} */
     const fleets = [];
     for (let seed = 1; seed <= SEEDS; seed += 1) fleets.push((await simulate([], { ...options, seed })).histograms.fleet);
     const [errors, ofFamilies] = ["class_error", "family_error"].map((key) => fleets.map((fleet) => fleet[key]));
