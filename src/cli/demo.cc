@@ -26,7 +26,7 @@ std::pair<std::string, std::string> SplitPair(std::string_view option, std::stri
 std::pair<std::string, double> ParseWeight(const std::string& text) {
   const auto [subject, number] = SplitPair("--weight", "WHAT=N", text, text.rfind('='));
   const double weight = ParseNumber(number).value_or(0);
-  if (!(weight > 0 && weight <= kMostWeight))
+  if (weight <= 0 || weight > kMostWeight)
     Fail<UsageError>("--weight takes a number above 0 and up to {}, not \"{}\"", kMostWeight,
                      Excerpt(number));
   return {subject, weight};

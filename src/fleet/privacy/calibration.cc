@@ -15,8 +15,8 @@ constexpr double kSides = 2;
 // The shares of rho for the tests. A larger share lowers a test's threshold. Without a ladder, a
 // report meets two tests with the first share.
 constexpr double kShareWithoutLadder = 0.1;
-constexpr double kShareOnOneModel = 0.0135;
-constexpr std::array<double, kLadder.size()> kShareOnAllModels = {0.053, 0.053, 0.136};
+constexpr double kShareOnOneModel = 0.0106;
+constexpr std::array<double, kLadder.size()> kShareOnAllModels = {0.07, 0.053, 0.136};
 constexpr double kShareOfOtherOnOneModel = 0.002;
 constexpr double kShareOfPool = 0.024;
 constexpr double kTestsWithLadder = 6;

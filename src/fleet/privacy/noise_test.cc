@@ -150,8 +150,8 @@ TEST(Calibration, TheDefaultsArePinned) {
        {standard.on_one_model, standard.on_all_models[0], standard.on_all_models[1],
         standard.on_all_models[2], standard.other_on_one_model, standard.pool})
     values.insert(values.end(), {test.sigma, test.threshold});
-  EXPECT_THAT(values, testing::ElementsAre(1357581, 1825499, 387, 16, 107, 8, 64, 8, 65, 5, 51, 42,
-                                           387, 12, 85));
+  EXPECT_THAT(values, testing::ElementsAre(1381537, 1855516, 394, 18, 117, 7, 58, 8, 65, 5, 51, 42,
+                                           394, 12, 85));
   EXPECT_FALSE(Calibrate({}).is_on());
 }
 

@@ -161,7 +161,7 @@ std::vector<Histogram> CompactHistograms() {
 }
 
 // In the standard layout, a budget of 1 is about 0.8% of a report's privacy loss. The tests of its
-// cohorts take 28%.
+// cohorts take 29%.
 Histogram WithBudget(double budget, Histogram histogram) {
   histogram.budget = budget;
   return histogram;
@@ -247,7 +247,7 @@ std::vector<Histogram> StandardHistograms() {
 }
 
 std::vector<Histogram> StandardApplicationHistograms() {
-  return {WithBudget(60, TimeByClass()),
+  return {WithBudget(61.5, TimeByClass()),
           WithBudget(2.5, {kActivity, kEveryTrace, "activity", "Held by traced jobs", "the period",
                            Categories({"traced"})})};
 }

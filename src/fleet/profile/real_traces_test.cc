@@ -2,6 +2,7 @@
 #include "fleet/profile/observer.h"
 #include "support/fixtures.h"
 #include "trace/importers/reader.h"
+#include "trace/model/fan_out.h"
 #include "trace/model/summary.h"
 
 namespace penrose::profile {
@@ -18,27 +19,59 @@ std::string RunKey(const test::TsvRow& row) {
   return file.find("-cco") != std::string::npos ? row.at("application") : "";
 }
 
+struct RealTrace {
+  test::TsvRow row;
+  GramCounts version_1;
+  Fingerprint version_2;
+  // By the word rules of version 1.
+  int64_t unclassified_ns = 0;
+  int64_t kernel_ns = 0;
+};
+
+RealTrace Read(const test::TsvRow& row) {
+  Observer first(Layout::Compact());
+  Observer second(Layout::Standard());
+  trace::Summary summary;
+  trace::FanOut sinks({&first, &second, &summary});
+  trace::ReadTrace(TracePath(row), sinks);
+  RealTrace real{row, first.CountGrams(), second.Finish(0).fingerprint, 0,
+                 summary.kernel_ns().value_or(0)};
+  for (size_t id = 0; id < summary.names().size(); ++id) {
+    if (trace::Classify(trace::ParseKernelName(summary.names()[id])) == trace::KernelClass::kOther)
+      real.unclassified_ns += summary.by_name()[id].duration_ns;
+  }
+  return real;
+}
+
+// Those with kernels. Reading them takes most of this room's time, so it is done once.
+const std::vector<RealTrace>& AllRealTraces() {
+  static const std::vector<RealTrace> traces = [] {
+    std::vector<RealTrace> all;
+    for (const test::TsvRow& row : test::ReadManifest()) {
+      if (row.at("kernels") != "0") all.push_back(Read(row));
+    }
+    return all;
+  }();
+  return traces;
+}
+
 // Under several seeds, since every task draws its own.
 TEST(RealTraces, RunsOfOneProgramGroupAndDifferentApplicationsDoNot) {
   SKIP_WITHOUT_SHARED_FOLDER();
-  std::vector<test::TsvRow> rows = test::ReadManifest();
-  std::erase_if(rows, [](const test::TsvRow& row) { return row.at("kernels") == "0"; });
+  const std::vector<RealTrace>& traces = AllRealTraces();
   std::vector<std::vector<Sighting>> by_seed(10);
-  for (const test::TsvRow& row : rows) {
-    Observer observer(Layout::Compact());
-    trace::ReadTrace(TracePath(row), observer);
-    const GramCounts grams = observer.CountGrams();
+  for (const RealTrace& real : traces) {
     for (size_t seed = 0; seed < by_seed.size(); ++seed)
-      by_seed[seed].push_back({grams.ToFingerprint(seed)});
+      by_seed[seed].push_back({real.version_1.ToFingerprint(seed)});
   }
   for (const std::vector<Sighting>& sightings : by_seed) {
     std::map<std::string, size_t> first_member_by_key;
     for (const Cluster& cluster : ClusterFingerprints(sightings)) {
       const size_t first = cluster.members[0];
       for (const size_t member : cluster.members) {
-        SCOPED_TRACE(rows[member].at("file"));
-        EXPECT_EQ(rows[member].at("application"), rows[first].at("application"));
-        const std::string key = RunKey(rows[member]);
+        SCOPED_TRACE(traces[member].row.at("file"));
+        EXPECT_EQ(traces[member].row.at("application"), traces[first].row.at("application"));
+        const std::string key = RunKey(traces[member].row);
         EXPECT_TRUE(key.empty() || first_member_by_key.emplace(key, first).first->second == first);
       }
     }
@@ -48,25 +81,23 @@ TEST(RealTraces, RunsOfOneProgramGroupAndDifferentApplicationsDoNot) {
 
 TEST(RealTraces, AProgramIsOneApplicationOnEitherVendorsGpuAndFewOthersMerge) {
   SKIP_WITHOUT_SHARED_FOLDER();
-  std::vector<test::TsvRow> rows = test::ReadManifest();
-  std::erase_if(rows, [](const test::TsvRow& row) { return row.at("kernels") == "0"; });
+  const std::vector<RealTrace>& traces = AllRealTraces();
   std::vector<Sighting> sightings;
   std::set<std::string> applications;
-  for (const test::TsvRow& row : rows) {
-    Observer observer(Layout::Standard());
-    trace::ReadTrace(TracePath(row), observer);
-    sightings.push_back({observer.Finish(0).fingerprint});
-    applications.insert(row.at("application"));
+  for (const RealTrace& real : traces) {
+    sightings.push_back({real.version_2});
+    applications.insert(real.row.at("application"));
   }
   std::map<std::string, std::set<size_t>> clusters_of;
   std::set<std::pair<std::string, std::string>> merged;
   for (const Cluster& cluster : ClusterFingerprints(sightings)) {
     for (const size_t member : cluster.members) {
-      const std::string& own = rows[member].at("application");
-      for (const std::string& key : {own, RunKey(rows[member])})
+      const std::string& own = traces[member].row.at("application");
+      for (const std::string& key : {own, RunKey(traces[member].row)})
         clusters_of[key].insert(cluster.members[0]);
       for (const size_t other : cluster.members) {
-        if (own < rows[other].at("application")) merged.emplace(own, rows[other].at("application"));
+        if (own < traces[other].row.at("application"))
+          merged.emplace(own, traces[other].row.at("application"));
       }
     }
   }
@@ -80,18 +111,10 @@ TEST(RealTraces, AProgramIsOneApplicationOnEitherVendorsGpuAndFewOthersMerge) {
 
 TEST(RealTraces, NineTenthsOfDeepLearningKernelTimeHasAClass) {
   SKIP_WITHOUT_SHARED_FOLDER();
-  for (const test::TsvRow& row : test::ReadManifest()) {
-    if (!row.at("file").starts_with("kineto/") && !row.at("file").starts_with("nsys-sqlite/"))
-      continue;
-    trace::Summary summary;
-    trace::ReadTrace(TracePath(row), summary);
-    int64_t other_ns = 0;
-    for (size_t id = 0; id < summary.names().size(); ++id) {
-      if (trace::Classify(trace::ParseKernelName(summary.names()[id])) ==
-          trace::KernelClass::kOther)
-        other_ns += summary.by_name()[id].duration_ns;
-    }
-    EXPECT_LE(10 * other_ns, summary.kernel_ns().value_or(0)) << row.at("file");
+  for (const RealTrace& real : AllRealTraces()) {
+    const std::string& file = real.row.at("file");
+    if (!file.starts_with("kineto/") && !file.starts_with("nsys-sqlite/")) continue;
+    EXPECT_LE(10 * real.unclassified_ns, real.kernel_ns) << file;
   }
 }
 

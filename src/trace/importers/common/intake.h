@@ -56,7 +56,7 @@ class Intake {
   void Add(const Reading& reading);
   void AddDevice(int64_t device, std::string_view name);
   void AddDriver(std::optional<int64_t> cuda_version) {
-    if (cuda_version > 0) sink_->OnDriver(*cuda_version);
+    if (cuda_version && *cuda_version > 0) sink_->OnDriver(*cuda_version);
   }
   void AddRank(int64_t rank) { sink_->OnRank(rank); }
   void AddWorldSize(int64_t ranks) { sink_->OnWorldSize(ranks); }
