@@ -72,7 +72,7 @@ test("in version 1, a release is noised once, hides a cohort of k - 1, and loses
 
 test("init suits the task to the fleet, and says what to expect", async () => {
   const init = async (...args) => parsed(await run(["init", newFolder(), "--json", ...args]));
-  const [small, large, hourly] = await Promise.all([init("--gpus", "1000"), init("--gpus", "1000000"), init("--gpus", "1000000", "--layout", "full")]);
+  const [small, large, hourly] = await Promise.all([init("--gpus", "800"), init("--gpus", "1000000"), init("--gpus", "1000000", "--layout", "full")]);
   const shape = ({ task }) => [task.version, task.layout.name, task.period_seconds, task.admission];
   assert.deepEqual([small, large, hourly].map(shape), [[2, "standard", 86400, "tokens"], [2, "standard", 86400, "tokens"], [1, "full", 3600, "tokens"]]);
   assert.deepEqual([small.task.epsilon, small.task.delta], [4, 1e-6]);
