@@ -1,5 +1,5 @@
 add_executable(paillier_bench paillier_bench.cc)
-target_link_libraries(paillier_bench PRIVATE penrose_schemes benchmark::benchmark)
+target_link_libraries(paillier_bench PRIVATE penrose_protocol benchmark::benchmark)
 
 add_executable(aggregator_load aggregator_load.cc)
 target_link_libraries(aggregator_load PRIVATE penrose_simulation OpenSSL::SSL)

@@ -1,12 +1,12 @@
 // usage: aggregator_load FOLDER REPORTS
 //
-// Loads the aggregator that the agent's settings in FOLDER name, for bench/aggregator.mjs. It makes
+// Loads the aggregator that the agent's settings in FOLDER name, for bench/load.mjs. It makes
 // its reports once, and then takes orders on standard input and answers each with a line of JSON:
 //
 //   catalog APPLICATIONS   publishes so many, and spreads the reports over them
 //   send FIRST COUNT RATE  sends those reports at RATE a second; 0 is as fast as they are answered
-//   cryptography           times, on one thread, what the aggregator cannot avoid
-//   release                times the noise of one cohort
+//   cryptography           times, on one thread, what a Paillier aggregator cannot avoid
+//   release                times its noise for one cohort
 
 #include <iostream>
 #include <thread>
@@ -49,14 +49,13 @@ Fingerprint FingerprintOfApplication(uint64_t application) {
 class Load {
  public:
   Load(Path folder, size_t reports) : folder_(std::move(folder)), tokens_(reports) {
-    agent::Reporter reporter(agent_, clock_, random_);
     ParallelFor(
         reports,
-        [&](size_t i) { tokens_[i] = reporter.ObtainToken(period_, reporter.BeginToken(period_)); },
+        [&](size_t i) {
+          tokens_[i] = reporter_.ObtainToken(period_, reporter_.BeginToken(period_));
+        },
         2 * CoreCount());
-    while (sealed_.size() < kCiphertextSets)
-      sealed_.push_back(
-          reporter.Seal({.profile = profile::Profile(agent_.task.layout().slots())}, period_, {}));
+    while (sealed_.size() < kCiphertextSets) sealed_.push_back(reporter_.Seal(blank_, period_, {}));
   }
 
   Json Publish(size_t applications) {
@@ -69,12 +68,11 @@ class Load {
     if (std::exchange(applications_, applications) == applications) return {};
     exchanges_ = std::vector<std::optional<ohttp::Exchange>>(tokens_.size());
     ParallelFor(tokens_.size(), [&](size_t i) {
-      protocol::Report report = sealed_[i % kCiphertextSets];
-      report.id = random_.DrawArray<16>();
-      report.token = tokens_[i].Encode();
+      protocol::Report report = NewReport(i);
       // As alike as two runs of one program.
       report.fingerprint =
           Blend(catalog[SplitMix64{i, 2}.Next() % applications].fingerprint, 0.85, {i, 3});
+      Sign(agent_.task, tokens_[i], report);
       exchanges_[i].emplace(ohttp::Encapsulate(
           agent_.directory.gateway, ohttp::Encode(protocol::ReportRequest(report.Encode()))));
     });
@@ -137,7 +135,7 @@ class Load {
     return {{"hpke", time([&](size_t i) {
                options.gateway.Open(ExchangeAt(i).request).response_key.Seal(answer, random_);
              })},
-            {"token", time([&](size_t i) { key.Check(tokens_[i]); })},
+            {"token", time([&](size_t i) { key.Check(tokens_[i].token); })},
             {"sum", time([&](size_t) { sum->Add(sealed_[0].profile); })}};
   }
 
@@ -151,6 +149,15 @@ class Load {
   }
 
  private:
+  // Shares are bound to their report, and so cannot be reused.
+  protocol::Report NewReport(size_t i) {
+    if (agent_.task.parameters().has_helper()) return reporter_.Seal(blank_, period_, tokens_[i]);
+    protocol::Report report = sealed_[i % kCiphertextSets];
+    report.id = random_.DrawArray<16>();
+    report.token = tokens_[i].token.Encode();
+    return report;
+  }
+
   const ohttp::Exchange& ExchangeAt(size_t i) const {
     const std::optional<ohttp::Exchange>& exchange = exchanges_.at(i);
     if (!exchange) Fail("there is no catalog yet");
@@ -162,7 +169,9 @@ class Load {
   SystemRandom random_;
   agent::Options agent_ = agent::Options::Load(folder_);
   protocol::Period period_ = agent_.task.OpenPeriod(clock_.Now());
-  std::vector<protocol::Token> tokens_;
+  agent::Reporter reporter_{agent_, clock_, random_};
+  profile::Observation blank_{.profile = profile::Profile(agent_.task.layout().slots())};
+  std::vector<protocol::HeldToken> tokens_;
   std::vector<protocol::Report> sealed_;
   size_t applications_ = 0;
   std::vector<std::optional<ohttp::Exchange>> exchanges_;

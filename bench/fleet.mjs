@@ -45,15 +45,15 @@ async function runMonth(traces, variant) {
   printTable(rows);
 }
 
-/** The fleet's worst class, and how often its bars hold the truth, over many seeds. */
-async function runSeeds() {
+/** The fleet's worst class, and how often its bars hold the truth, over many seeds. @param {Options} variant */
+async function runSeeds(variant) {
   const rows = [["Options", "Mean error", "Worst", "Bars that hold", "Of classes over 5%", "Mean family error", "Worst"]];
   /** @type {Options[]} */
   const scenarios = [{}, { zipf: 1 }, { "job-spread": 4 }, { gpus: 10_000, apps: 200, periods: 30 }, { gpus: 500, apps: 20, residue: 0, periods: 30 }];
   for (const options of scenarios) {
     /** @type {any[]} */
     const fleets = [];
-    for (let seed = 1; seed <= SEEDS; seed += 1) fleets.push((await simulate([], { ...options, seed })).histograms.fleet);
+    for (let seed = 1; seed <= SEEDS; seed += 1) fleets.push((await simulate([], { ...options, ...variant, seed })).histograms.fleet);
     const [errors, ofFamilies] = ["class_error", "family_error"].map((key) => fleets.map((fleet) => fleet[key]));
     /** @type {{truth: number, share: number, error: number}[]} */
     const classes = fleets.flatMap((fleet) => fleet.classes);
@@ -99,7 +99,11 @@ const PARTS = {
   "affinity": () => runMonth([], { affinity: 0.8 }),
   "epsilon": () => runMonth([], { epsilon: 1 }),
   "discover": () => runMonth([], { discover: true }),
-  "seeds": runSeeds,
+  "prio3": async () => {
+    for (const traces of [recorded, []]) await runMonth(traces, { scheme: "prio3" });
+    await runSeeds({ scheme: "prio3" });
+  },
+  "seeds": () => runSeeds({}),
   "speed": runSpeed,
   "encrypted": runEncrypted,
 };

@@ -1,6 +1,6 @@
-// One report of the full layout under packed Paillier-3072, beside the same counters under textbook
-// Paillier-2048 with a ciphertext for each. Both run on OpenSSL, on one thread, in this process.
-// Exits with 1 if a ratio misses its target.
+// One report of the full layout under packed Paillier-3072 and under Prio3, beside the same
+// counters under textbook Paillier-2048 with a ciphertext for each. All run on one thread, in this
+// process. Exits with 1 if a ratio misses its target.
 
 #include <benchmark/benchmark.h>
 
@@ -9,7 +9,7 @@
 #include <map>
 
 #include "common/base/error.h"
-#include "fleet/profile/layout.h"
+#include "fleet/protocol/report_share.h"
 #include "fleet/schemes/paillier/encryptor.h"
 #include "fleet/schemes/paillier/private_key.h"
 #include "fleet/schemes/paillier/slots.h"
@@ -113,6 +113,22 @@ void Measure(const char* name, const std::function<void()>& work) {
 #endif
 }
 
+// All that the agent does for a report but Oblivious HTTP: both shares, the proofs, the encryption
+// to the helper and the token's signature. Its time does not depend on the values.
+void MeasurePrio3(const char* name, const profile::Layout& layout, Random& random) {
+  const schemes::SchemeType& scheme = schemes::FindScheme("prio3");
+  const protocol::Task task({.layout = &layout, .scheme = &scheme},
+                            GeneratePrivateKey(scheme)->PublicParts(), {},
+                            crypto::HpkeKeyPair(SecretBytes(random.Draw(32))).public_key());
+  const profile::ReportParts parts = PartsOf(layout, profile::Profile(layout.slots(), 1));
+  const protocol::HeldToken token{.signing_key = random.Draw(crypto::kSigningKeyBytes)};
+  Measure(name, [=, &random] {
+    protocol::Report report{.id = random.DrawArray<sizeof(protocol::ReportId)>()};
+    SealParts(task, parts, random, report);
+    Sign(task, token, report);
+  });
+}
+
 bool Judge(std::string_view what, double ratio, double target) {
   fmt::print("{:<17} {:6.1f}x  (target {}x: {})\n", what, ratio, target,
              ratio >= target ? "met" : "MISSED");
@@ -151,6 +167,8 @@ int Run() {
           [&] { benchmark::DoNotOptimize(key.Decrypt(report, counters.size())); });
   Measure("packed/make_table",
           [&] { benchmark::DoNotOptimize(paillier::Encryptor(key.public_key())); });
+  MeasurePrio3("prio3/seal", profile::Layout::Full(), random);
+  MeasurePrio3("prio3/seal_standard", profile::Layout::Standard(), random);
   MedianReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
 
@@ -165,6 +183,9 @@ int Run() {
     if (packed > 0 && unpacked > 0)
       met = Judge("faster to " + step, unpacked / packed, target) && met;
   }
+  const double sealing = reporter.medians["prio3/seal"];
+  if (const double unpacked = reporter.medians["textbook/encrypt"]; unpacked > 0 && sealing > 0)
+    met = Judge("faster by Prio3", unpacked / sealing, 1000) && met;
   return met ? 0 : 1;
 }
 

@@ -11,8 +11,11 @@ LAYERS: list[set[str]] = [
     {"cli"},
     {"fleet/simulation", "fleet/dashboard"},
     {"fleet/deployment"},
-    {f"fleet/roles/{role}" for role in ("agent", "issuer", "relay", "aggregator", "collector")},
-    {"fleet/tokens"},
+    {
+        f"fleet/roles/{role}"
+        for role in ("agent", "issuer", "relay", "aggregator", "helper", "collector")
+    },
+    {"fleet/tokens", "fleet/storage"},
     {"fleet/privacy"},
     {"fleet/protocol"},
     {"fleet/schemes", "fleet/ohttp"},
@@ -63,7 +66,7 @@ PRIVATE_KEY = "private_key"
 # What a room's code must not reach, by any chain of headers and their sources.
 OUT_OF_REACH: dict[str, re.Pattern[str]] = {
     **dict.fromkeys(
-        ["fleet/roles/aggregator", "fleet/roles/issuer", "fleet/roles/relay"],
+        [f"fleet/roles/{role}" for role in ("aggregator", "helper", "issuer", "relay")],
         re.compile(rf"fleet/schemes/(.+/)?{PRIVATE_KEY}\.|trace/importers/"),
     ),
     **dict.fromkeys(

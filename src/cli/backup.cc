@@ -15,15 +15,16 @@ struct BackupArguments {
   bool json = false;
 
   void Declare(Command command) {
-    command.Argument("ROLE", role, "issuer, aggregator or collector");
+    command.Argument("ROLE", role, "issuer, aggregator, helper or collector");
     command.Argument("FILE", file, "The backup");
     command.DirOption(dir, "The role's folder, or the one that `penrose init` made");
     command.JsonFlag(json);
   }
 
   void Validate() const {
-    if (role != "issuer" && role != "aggregator" && role != "collector")
-      Fail<UsageError>("ROLE is issuer, aggregator or collector, not \"{}\"", Excerpt(role));
+    if (role != "issuer" && role != "aggregator" && role != "helper" && role != "collector")
+      Fail<UsageError>("ROLE is issuer, aggregator, helper or collector, not \"{}\"",
+                       Excerpt(role));
     if (!Path(file).has_filename()) Fail<UsageError>("FILE must name a file");
   }
 };
@@ -32,7 +33,7 @@ struct Backup : BackupArguments {
   void Run() const {
     Validate();
     RefuseStandardOutput({"FILE", file}, "a database");
-    deployment::BackUp(role, dir, file, SystemClock());
+    deployment::BackUp(role, dir, file);
     Write(json ? ToText({{"role", role}, {"file", file}, {"bytes", file_size(Path(file))}})
                : fmt::format("Copied the {}'s database to {}. Its settings and keys are not in "
                              "it: keep a copy of those too.\n",
@@ -49,6 +50,7 @@ struct Restore : BackupArguments {
                        Count(withheld, "report")));
     }
     if (role == "issuer") Warn("enrolments revoked since the backup are valid again");
+    if (role == "helper") Warn("a sum is lost if it has a report that came after the backup");
     Write(json ? ToText({{"role", role}, {"file", file}, {"withheld_reports", withheld}})
                : fmt::format("Restored the {}'s database from {}.\n", role, Printable(file)));
   }

@@ -16,6 +16,7 @@ void AddDemo(Command root);
 void AddDoctor(Command root);
 void AddEnrolment(Command root);
 void AddExport(Command root);
+void AddHelper(Command root);
 void AddIdentify(Command root);
 void AddInherit(Command root);
 void AddInit(Command root);

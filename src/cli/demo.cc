@@ -38,6 +38,7 @@ struct Demo {
   std::vector<std::string> weights;
   TaskOptions task;
   std::string out = "penrose-demo";
+  std::string dishonest = "0";
   bool discover = false;
   bool json = false;
 
@@ -54,6 +55,8 @@ struct Demo {
         "The size of the fleet, which the traces share (default 450 for each; 50 without noise)");
     command.Flag("--discover", discover,
                  "Start with an empty catalog, run two periods and show the second");
+    command.Option("--dishonest", "F", dishonest,
+                   "The share of GPUs that send junk, oversized values or forged proofs");
     command.Option("--out", "DIR", out, "The folder for report.html, report.json and report.csv");
     command.JsonFlag(json);
   }
@@ -83,8 +86,10 @@ struct Demo {
     if (!traces.empty() || !names.empty()) read = std::bind_front(&Demo::ReadWorkloads, this);
     if (discover && !names.empty())
       Fail<UsageError>("--discover starts without names, so it takes no --name");
-    simulation::DemoRequest request{
-        .task = task.ApplyTo(UsualParameters()), .gpus = task.gpus, .discover = discover};
+    simulation::DemoRequest request{.task = task.ApplyTo(UsualParameters()),
+                                    .gpus = task.gpus,
+                                    .discover = discover,
+                                    .dishonest = NumberWithin("--dishonest", dishonest, 0, 1)};
     for (const std::string& text : weights) request.weights.push_back(ParseWeight(text));
     simulation::DemoPlan plan = simulation::PlanDemo(request, read);
     if (const int64_t unused = std::ranges::count(plan.GpusByWorkload(), 0); unused > 0) {
@@ -117,9 +122,12 @@ struct Demo {
                 dashboard::Export(archive, all, results, format));
     }
     if (outcome.slots_compared > 0) {
-      Note(fmt::format("All {} decrypted slots {} the sums made in the clear",
+      const char* const without_noise =
+          plan.task.scheme->steps > 0 ? "are within the rounding of" : "equal";
+      Note(fmt::format("All {} decrypted slots {} the {}sums made in the clear",
                        outcome.slots_compared,
-                       plan.task.guarantee ? "are within the noise of" : "equal"));
+                       plan.task.guarantee ? "are within the noise of" : without_noise,
+                       outcome.rejected > 0 ? "honest GPUs' " : ""));
     }
     if (json) {
       Write(dashboard::Export(archive, all, results, "json"));

@@ -13,15 +13,27 @@
 namespace penrose::cli {
 namespace {
 
+constexpr std::string_view kPaillierNote = R"(
+The scheme is Paillier: one aggregator, exact sums and the least noise. But any enrolled owner can
+spoil or alter a sum unnoticed, and the aggregator and the collector together can read single reports.
+If your owners are strangers, and a second party will run a helper, choose --scheme prio3.
+)";
+
+constexpr std::string_view kPrio3Note = R"(
+The scheme is Prio3: a false report is rejected, and the collector reads no single one unless both the
+aggregator and the helper join it. So those two must be independent parties. It rounds reports, and has
+1.4 times the noise. If you trust your owners, or have no second party, choose --scheme paillier.
+)";
+
 constexpr std::string_view kSeenKeysNote = R"(
-This command has seen every party's secrets, and whoever holds both aggregator/ and collector/ can
+This command has seen every party's secrets, and whoever holds both aggregator/ and {}/ can
 read single reports. Parties that do not trust you make their own, with `penrose keygen`.
 )";
 
 constexpr std::string_view kNextSteps = R"(
 Each role has its own folder in it. To try it all on this machine:
 
-  export PENROSE_DIR={}{}
+  export PENROSE_DIR={}{}{}
   penrose aggregator &
   penrose relay &
   penrose collector &
@@ -50,13 +62,15 @@ Give agent/ to each owner.
 )";
 
 constexpr std::string_view kAssembledSuccessorNote =
-    R"(Owners keep their settings and enrolment key. After joining, each party but the relay's runs
-`penrose inherit OLD --dir OWN`.
+    R"(Owners keep their settings and enrolment key. After joining, the issuer's, the aggregator's and the
+collector's party each run `penrose inherit OLD --dir OWN`.
 )";
 
-net::Address PublicAddress(std::string_view option, const std::string& text) {
-  return ParseOption(option, [&] { return deployment::ParsePublicAddress(text); });
-}
+struct AddressOption {
+  std::string role;
+  const char* help;
+  std::optional<std::string> text;
+};
 
 struct Init {
   std::string dir;
@@ -64,10 +78,12 @@ struct Init {
   std::string period;
   std::string succeeds;
   std::vector<std::string> keys;
-  std::string issuer = deployment::Plan().issuer.ToString();
-  std::string relay = deployment::Plan().relay.ToString();
-  std::string aggregator = deployment::Plan().aggregator.ToString();
-  std::string collector = deployment::Plan().collector.ToString();
+  std::vector<AddressOption> addresses = {
+      {"issuer", "Where agents, the aggregator and the helper reach the issuer"},
+      {"relay", "Where agents reach the relay"},
+      {"aggregator", "Where the relay and the collector reach the aggregator"},
+      {"helper", "Where the aggregator reaches the helper"},
+      {"collector", "Where browsers reach the collector"}};
   // For the forecast.
   std::optional<int64_t> applications;
   std::optional<int64_t> models;
@@ -98,12 +114,11 @@ struct Init {
     command.Option("--load", "F", load, "For the forecast: the share of time with a job");
     command.Option("--budget", "F", budget, "For the forecast: the agents' budget for tracing");
     command.Option("--residue", "F", residue, "For the forecast: the agents' residue");
-    command.Option("--issuer", "HOST:PORT", issuer,
-                   "Where agents and the aggregator reach the issuer");
-    command.Option("--relay", "HOST:PORT", relay, "Where agents reach the relay");
-    command.Option("--aggregator", "HOST:PORT", aggregator,
-                   "Where the relay and the collector reach the aggregator");
-    command.Option("--collector", "HOST:PORT", collector, "Where browsers reach the collector");
+    for (auto& [role, help, text] : addresses) {
+      command.Option(
+          "--" + role, "HOST:PORT", text,
+          fmt::format("{} (default {})", help, deployment::DefaultAddress(role).ToString()));
+    }
     command.Flag("--renew", renew, "Only sign DIR's key directory for another year");
     command.JsonFlag(json);
     command.StandsAlone("--renew");
@@ -124,16 +139,16 @@ struct Init {
   }
 
   deployment::Plan ToPlan(Random& random) const {
-    deployment::Plan plan{ToParameters(random), PublicAddress("--relay", relay),
-                          PublicAddress("--aggregator", aggregator),
-                          PublicAddress("--collector", collector),
-                          PublicAddress("--issuer", issuer)};
-    const auto is_default = [](std::string_view role, const std::string& address) {
-      return address == deployment::DefaultAddress(role).ToString();
-    };
-    if (!keys.empty() && !(is_default("relay", relay) && is_default("aggregator", aggregator) &&
-                           is_default("collector", collector) && is_default("issuer", issuer)))
-      Fail<UsageError>("with --keys, each server's address is the one in its public file");
+    deployment::Plan plan{ToParameters(random)};
+    for (const auto& [role, help, text] : addresses) {
+      if (!text) continue;
+      if (!keys.empty())
+        Fail<UsageError>("with --keys, each server's address is the one in its public file");
+      if (role == "helper" && !plan.task.has_helper())
+        Fail<UsageError>("--helper goes with --scheme prio3");
+      plan.addresses[role] = ParseOption(
+          "--" + role, [&given = *text] { return deployment::ParsePublicAddress(given); });
+    }
     plan.first_quota = succeeds.empty() ? task.gpus.value_or(plan.first_quota) : 0;
     const int64_t needed = privacy::Calibrate(plan.task).threshold();
     if (task.gpus && *task.gpus < needed) {
@@ -196,6 +211,8 @@ struct Init {
           protocol::ShortId(created.id()), Printable(dir), created.layout().name(),
           created.layout().slots(), length, dashboard::DescribePrivacy(created),
           forecast ? "\n" + ForecastToText(*forecast) : "");
+    const bool has_helper = plan.task.has_helper();
+    Write(has_helper ? kPrio3Note : kPaillierNote);
     if (!keys.empty()) {
       Write(kAssembledSteps);
       if (!succeeds.empty()) {
@@ -205,7 +222,7 @@ struct Init {
       }
       return;
     }
-    Write(kSeenKeysNote);
+    Print(kSeenKeysNote, has_helper ? "helper" : "collector");
     if (!succeeds.empty()) {
       Write(kSuccessorSteps);
       return;
@@ -213,7 +230,8 @@ struct Init {
     if (plan.task.needs_tokens)
       Print(kFirstEnrolmentNote, Count(plan.first_quota, "GPU"), deployment::kFirstEnrolment);
     Print(kNextSteps, ShellWord(Printable(dir)),
-          plan.task.needs_tokens ? "\n  penrose issuer &" : "", length);
+          plan.task.needs_tokens ? "\n  penrose issuer &" : "",
+          has_helper ? "\n  penrose helper &" : "", length);
   }
 };
 

@@ -21,7 +21,7 @@ struct Keygen {
 
   void Declare(Command command) {
     command.Argument("ROLE", role, "The server that you will run");
-    command.ShowChoices("ROLE", "issuer|relay|aggregator|collector");
+    command.ShowChoices("ROLE", "issuer|relay|aggregator|helper|collector");
     command.Argument("DIR", dir, "A new or empty folder");
     command.Option("--address", "HOST:PORT", address,
                    "Where its peers will reach it (default: loopback)");

@@ -9,10 +9,10 @@ int main(int argc, char** argv) {
     AddDiff(root, nullptr);
     AddConvert(root);
     for (const auto add :
-         {AddTee,    AddInspect,   AddIdentify, AddSimulate,   AddKeygen,    AddInit,
-          AddJoin,   AddPreview,   AddSubmit,   AddRun,        AddAgent,     AddDoctor,
-          AddIssuer, AddEnrolment, AddRelay,    AddAggregator, AddCollector, AddCatalog,
-          AddExport, AddInherit,   AddBackup,   AddManual,     AddComplete}) {
+         {AddTee,     AddInspect,   AddIdentify, AddSimulate,   AddKeygen, AddInit,
+          AddJoin,    AddPreview,   AddSubmit,   AddRun,        AddAgent,  AddDoctor,
+          AddIssuer,  AddEnrolment, AddRelay,    AddAggregator, AddHelper, AddCollector,
+          AddCatalog, AddExport,    AddInherit,  AddBackup,     AddManual, AddComplete}) {
       add(root);
     }
   });

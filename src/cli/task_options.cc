@@ -43,6 +43,9 @@ void TaskOptions::Declare(Command command, const std::string& gpus_help) {
                  "Whether a report needs the issuer's token (default tokens)");
   command.Option("--layout", fmt::format("{}", fmt::join(profile::Layout::Names(), "|")), layout,
                  "The histograms to collect (default standard)");
+  command.Option("--scheme", fmt::format("{}", fmt::join(schemes::SchemeNames(), "|")), scheme,
+                 "How reports are added up (default paillier); prio3 rejects false reports, and "
+                 "needs a helper");
   command.Flag("--single-organisation", single_organisation,
                "A plain fleet profiler: --min-cohort 1 --epsilon off --admission open");
 }
@@ -73,6 +76,8 @@ protocol::TaskParameters TaskOptions::ApplyTo(protocol::TaskParameters base) con
   }
   if (!layout.empty())
     base.layout = ParseOption("--layout", [&] { return &profile::Layout::Find(layout); });
+  if (!scheme.empty())
+    base.scheme = ParseOption("--scheme", [&] { return &schemes::FindScheme(scheme); });
   return base;
 }
 

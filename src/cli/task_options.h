@@ -13,6 +13,7 @@ struct TaskOptions {
   std::string delta;
   std::string admission;
   std::string layout;
+  std::string scheme;
   bool single_organisation = false;
 
   void Declare(Command command, const std::string& gpus_help);

@@ -1,9 +1,9 @@
-add_library(fuzz_targets STATIC targets.cc trace_targets.cc)
+add_library(fuzz_targets STATIC prio3_targets.cc targets.cc trace_targets.cc)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(fuzz_targets PUBLIC penrose_analyze penrose_live penrose_net penrose_protocol penrose_archive_writer)
+target_link_libraries(fuzz_targets PUBLIC penrose_analyze penrose_deployment penrose_live penrose_net penrose_protocol penrose_archive_writer)
 
 if(PENROSE_FUZZ)
-  foreach(name archives database documents json messages ohttp ring tables tokens xplane)
+  foreach(name archives database documents json messages ohttp prio3 ring tables tokens xplane)
     add_executable(fuzz_${name} fuzzer.cc)
     target_compile_definitions(fuzz_${name} PRIVATE PENROSE_FUZZ_TARGET="${name}")
     target_link_libraries(fuzz_${name} PRIVATE fuzz_targets)

@@ -8,6 +8,7 @@
 #include "common/crypto/base64.h"
 #include "common/net/http.h"
 #include "common/net/router.h"
+#include "fleet/deployment/keys.h"
 #include "fleet/ohttp/binary_http.h"
 #include "fleet/ohttp/encapsulation.h"
 #include "fleet/profile/observer.h"
@@ -24,12 +25,6 @@ namespace {
 
 namespace paillier = schemes::paillier;
 using protocol::Task;
-
-void Promise(bool holds) {
-  if (!holds) throw std::logic_error("a decoder broke its promise");
-}
-
-void Same(ByteView first, ByteView second) { Promise(std::ranges::equal(first, second)); }
 
 // All but the RSA key is the same in every run, so that a saved input stays meaningful.
 struct World {
@@ -60,8 +55,8 @@ void AddMessages(World& w, std::vector<Decoder>& all) {
                    // An unknown GPU model reads as `unknown`.
                    Same(protocol::Report::Decode(report.Encode()).Encode(), report.Encode());
                    Promise(report.Encode().size() == in.size());
-                   w.task.scheme().Accept(report.profile, report.id);
-                   w.task.scheme().NewSum()->Add(report.profile);
+                   w.task.scheme().NewSum()->Add(
+                       w.task.scheme().Accept(report.profile, report.id, {}).term);
                  }});
   all.push_back({"messages", "release",
                  protocol::Release{7, {{{}, 30, w.ciphertext}}}.Encode(w.task), [&](ByteView in) {
@@ -132,6 +127,18 @@ void AddDocuments(World& w, std::vector<Decoder>& all) {
       {"documents", "directory", bytes(directory.Sign(w.task, w.signing_key)), [&](ByteView in) {
          Promise(protocol::Directory::Verify(w.task, AsText(in)).expires == 99);
        }});
+  for (const std::string_view role : deployment::kServerRoles) {
+    const TemporaryFolder folder;
+    const std::array schemes = {&schemes::FindScheme("prio3")};
+    all.push_back({"documents", role,
+                   bytes(deployment::WriteKeys(folder.path(), role, {"a", 1}, schemes, w.random)),
+                   [scheme = schemes[0]](ByteView in) {
+                     deployment::PublicKeys read;
+                     deployment::PublicKeys again;
+                     again.Add(read.servers.at(read.Add(AsText(in), *scheme)).text, *scheme);
+                     Same(again.Digest(), read.Digest());
+                   }});
+  }
   all.push_back({"documents", "problem", bytes(net::Problem(400, "why").body), [](ByteView in) {
                    const std::string text = net::DescribeProblem(
                        {400, "application/problem+json", std::string(AsText(in))});
@@ -220,6 +227,7 @@ const std::vector<Decoder>& Decoders() {
   static const std::vector<Decoder> decoders = [] {
     std::vector<Decoder> all = {{"ring", "ring", ExampleRing(), ReadRing}};
     for (const auto add : {AddMessages, AddTokens, AddDocuments, AddObliviousHttp}) add(world, all);
+    AddPrio3Decoders(all);
     AddTraceReaders(all);
     return all;
   }();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <stdexcept>
 
 #include "common/base/bytes.h"
 
@@ -19,7 +20,14 @@ struct Decoder {
 
 const std::vector<Decoder>& Decoders();
 
-// Its part of those.
+inline void Promise(bool holds) {
+  if (!holds) throw std::logic_error("a decoder broke its promise");
+}
+
+inline void Same(ByteView first, ByteView second) { Promise(std::ranges::equal(first, second)); }
+
+// Their parts of those.
+void AddPrio3Decoders(std::vector<Decoder>& all);
 void AddTraceReaders(std::vector<Decoder>& all);
 
 }  // namespace penrose::fuzz

@@ -19,6 +19,11 @@ const SecretBytes& OperatorKey() {
   return key;
 }
 
+const crypto::HpkeKeyPair& HelperKey() {
+  static const crypto::HpkeKeyPair key{SecretBytes(SystemRandom().Draw(crypto::kHpkeKeyBytes))};
+  return key;
+}
+
 const crypto::RsaPrivateKey& RsaKey() {
   static const auto key = crypto::RsaPrivateKey::Generate();
   return key;
@@ -46,7 +51,7 @@ protocol::Task NewTask(protocol::TaskParameters parameters) {
 
 protocol::Task NewEncryptedTask(const protocol::TaskParameters& parameters) {
   return {parameters, PrivateKeyOf(*parameters.scheme).PublicParts(),
-          crypto::VerifyingKeyOf(OperatorKey())};
+          crypto::VerifyingKeyOf(OperatorKey()), HelperKey().public_key()};
 }
 
 profile::Profile ProfileWith(size_t duration_bin) {

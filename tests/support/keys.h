@@ -11,6 +11,7 @@ namespace penrose::test {
 // Generated once in each test program.
 const schemes::PrivateKey& PrivateKeyOf(const schemes::SchemeType& type);
 const SecretBytes& OperatorKey();
+const crypto::HpkeKeyPair& HelperKey();
 const crypto::RsaPrivateKey& RsaKey();
 
 // Under RsaKey(), in every period.

@@ -31,9 +31,9 @@ class PlainSum final : public schemes::Sum {
  public:
   explicit PlainSum(size_t slots) : slots_(slots) {}
 
-  void Add(ByteView sealed) override {
+  void Add(ByteView term) override {
     FailIfTold(SchemeFailure::kAdd);
-    Merge(sealed);
+    Merge(term);
   }
 
   Bytes Save() const override { return EncodePlain(slots_); }
@@ -62,15 +62,17 @@ class Plain final : public schemes::Scheme {
 
   schemes::PublicKeyParts public_key() const override { return {}; }
 
-  Bytes Seal(const profile::Profile& profile, ByteView /*report_id*/,
-             Random& /*random*/) const override {
+  schemes::Sealed Seal(const profile::Profile& profile, ByteView /*report_id*/,
+                       Random& /*random*/) const override {
     FailIfTold(SchemeFailure::kSeal);
-    return EncodePlain(profile);
+    return {EncodePlain(profile)};
   }
 
-  void Accept(ByteView sealed, ByteView /*report_id*/) const override {
+  schemes::Accepted Accept(ByteView sealed, ByteView /*report_id*/,
+                           ByteView /*verify_key*/) const override {
     FailIfTold(SchemeFailure::kAccept);
     DecodePlain(sealed, slots_);
+    return {ToBytes(sealed)};
   }
 
   std::unique_ptr<schemes::Sum> NewSum() const override {
@@ -98,7 +100,8 @@ schemes::Costs PlainCosts(const profile::Layout& layout) {
 }
 
 std::unique_ptr<schemes::Scheme> CreatePlain(const profile::Layout& layout,
-                                             const schemes::PublicKeyParts& /*key*/) {
+                                             const schemes::PublicKeyParts& /*key*/,
+                                             ByteView /*context*/) {
   return std::make_unique<Plain>(layout.slots());
 }
 

@@ -124,8 +124,8 @@ test("bad requests hear why, and harm nothing", () =>
       const post = (headers, body) => [role, "POST", target, headers, body];
       await expectRefusal(post(OHTTP, "short"), 400, /cut short/);
       await expectRefusal(post(OHTTP, Buffer.alloc(200, 9)), 400, /no key with the id 9/);
-      await expectRefusal(post(OHTTP, Buffer.alloc(16385)), 413, /16384 bytes/);
-      await expectRefusal(post({ ...OHTTP, "transfer-encoding": "chunked" }, Buffer.alloc(100000)), 413, /16384 bytes/);
+      await expectRefusal(post(OHTTP, Buffer.alloc(65537)), 413, /65536 bytes/);
+      await expectRefusal(post({ ...OHTTP, "transfer-encoding": "chunked" }, Buffer.alloc(100000)), 413, /65536 bytes/);
       await expectRefusal(post({ "content-type": "text/plain" }, "x"), 415, /message\/ohttp-req/);
       assert.match(await exchange(tls.connect(address), "NOT HTTP\r\n\r\n"), /400[^]*not well-formed/);
       assert.match(await exchange(net.connect(address), "GET / HTTP/1.1\r\n\r\n"), /400[^]*only TLS/);

@@ -114,7 +114,7 @@ export class Fleet {
   task;
   /** What `init` says of the noise. @type {any} */
   forecast;
-  logs = { issuer: "", aggregator: "", relay: "", collector: "" };
+  logs = { issuer: "", aggregator: "", helper: "", relay: "", collector: "" };
   // Half a day from either end of a period.
   #offset = DAY / 2 - (Math.floor(Date.now() / 1000) % DAY);
   env = {
@@ -136,6 +136,7 @@ export class Fleet {
     const fleet = await Fleet.create(...options);
     try {
       if (fleet.task.admission === "tokens") fleet.connect("issuer", await fleet.start("issuer"));
+      if (fleet.task.helper_key) fleet.connect("helper", await fleet.start("helper"));
       fleet.connect("aggregator", await fleet.start("aggregator"));
       fleet.connect("relay", await fleet.start("relay"));
       await body(fleet);
@@ -185,8 +186,9 @@ export class Fleet {
 
   /** Tells the other roles that `role` is at `port`. */
   connect(role, port) {
-    for (const peer of ["agent", "relay", "aggregator", "collector"]) {
+    for (const peer of ["agent", "relay", "aggregator", "helper", "collector"]) {
       const settings = `${peer}/${peer}.toml`;
+      if (!fs.existsSync(this.file(settings))) continue;
       const url = `${role}_url = "https://127.0.0.1:${port}"`;
       fs.writeFileSync(this.file(settings), this.read(settings).replace(new RegExp(`^${role}_url.*`, "m"), url));
     }

@@ -154,4 +154,16 @@ SecretBytes HpkeContext::Export(std::string_view label, size_t size) const {
   return SecretBytes(Copy(PK11_GetKeyData(key.get())));
 }
 
+Bytes SealTo(const HpkePublicKey& recipient, ByteView info, ByteView plaintext) {
+  HpkeContext sender = HpkeContext::ForSender(Aead::kAes128Gcm, recipient, info);
+  return ByteWriter().Put(sender.EncapsulatedKey()).Put(sender.Seal(plaintext)).Finish();
+}
+
+std::optional<Bytes> OpenWith(const HpkeKeyPair& recipient, ByteView info, ByteView sealed) {
+  if (sealed.size() < kHpkeOverheadBytes) return std::nullopt;
+  std::optional<HpkeContext> receiver =
+      HpkeContext::ForRecipient(Aead::kAes128Gcm, recipient, sealed.first(kHpkeKeyBytes), info);
+  return receiver ? receiver->Open(sealed.subspan(kHpkeKeyBytes)) : std::nullopt;
+}
+
 }  // namespace penrose::crypto

@@ -59,4 +59,10 @@ class HpkeContext {
   std::unique_ptr<HpkeContextStr, Destroy> context_;
 };
 
+// A single message (section 6.1) under AES-128-GCM: the encapsulated key, and then the ciphertext.
+constexpr size_t kHpkeOverheadBytes = kHpkeKeyBytes + kAeadTagBytes;
+Bytes SealTo(const HpkePublicKey& recipient, ByteView info, ByteView plaintext);
+// Empty unless it was sealed to this key, with this `info`.
+std::optional<Bytes> OpenWith(const HpkeKeyPair& recipient, ByteView info, ByteView sealed);
+
 }  // namespace penrose::crypto

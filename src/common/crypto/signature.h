@@ -6,6 +6,7 @@
 namespace penrose::crypto {
 
 constexpr size_t kSigningKeyBytes = 32;
+constexpr size_t kSignatureBytes = 64;
 using VerifyingKey = std::array<uint8_t, 32>;
 
 VerifyingKey VerifyingKeyOf(const SecretBytes& signing_key);

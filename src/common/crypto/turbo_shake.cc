@@ -1,6 +1,7 @@
 #include "common/crypto/turbo_shake.h"
 
 #include <bit>
+#include <cstring>
 #include <functional>
 #include <stdexcept>
 #include <utility>
@@ -77,7 +78,13 @@ TurboShake128& TurboShake128::Absorb(ByteView bytes) {
   while (!bytes.empty()) {
     const std::span<uint8_t> block = Block();
     const ByteView part = bytes.first(std::min(bytes.size(), block.size()));
-    std::ranges::transform(part, block, block.begin(), std::bit_xor());
+    if (part.size() == kRate) {
+      Lanes whole{};
+      std::memcpy(whole.data(), part.data(), kRate);
+      std::ranges::transform(lanes_, whole, lanes_.begin(), std::bit_xor());
+    } else {
+      std::ranges::transform(part, block, block.begin(), std::bit_xor());
+    }
     position_ += part.size();
     bytes = bytes.subspan(part.size());
   }

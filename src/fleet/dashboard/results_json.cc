@@ -32,6 +32,7 @@ Json TaskToJson(const protocol::Task& task) {
   return {{"id", ToHex(task.id())},
           {"version", task.parameters().version()},
           {"layout", task.layout().name()},
+          {"scheme", task.parameters().scheme->name},
           {"period_seconds", task.parameters().period_seconds},
           {"min_cohort", task.parameters().min_cohort},
           {"epsilon", guarantee ? Json(guarantee->epsilon) : Json()},
@@ -79,14 +80,16 @@ Json ResultsToJson(const collector::Results& results) {
                          .Add("histograms", "", [&layout](const collector::Pool& pool) {
                            return HistogramsToJson(pool, layout);
                          });
-  return {{"task", TaskToJson(task)},
-          {"synthetic", results.synthetic},
-          {"note", results.note},
-          {"periods", PeriodsToJson(task, results.periods)},
-          {"applications", pools.ToJson(results.applications)},
-          {"fleet", pools.ToJson(results.fleet)},
-          {"gpu_models", pools.ToJson(results.by_gpu)},
-          {"quarantined", QuarantinedToJson(results.quarantined)}};
+  Json json = {{"task", TaskToJson(task)},
+               {"synthetic", results.synthetic},
+               {"note", results.note},
+               {"periods", PeriodsToJson(task, results.periods)},
+               {"applications", pools.ToJson(results.applications)},
+               {"fleet", pools.ToJson(results.fleet)},
+               {"gpu_models", pools.ToJson(results.by_gpu)},
+               {"quarantined", QuarantinedToJson(results.quarantined)}};
+  if (results.rejected) json["rejected"] = *results.rejected;
+  return json;
 }
 
 }  // namespace penrose::dashboard

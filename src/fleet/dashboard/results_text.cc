@@ -71,13 +71,16 @@ std::string DescribePrivacy(const protocol::Task& task) {
         parameters.guarantee->epsilon, parameters.guarantee->delta);
   } else if (parameters.min_cohort > 1) {
     text = fmt::format(
-        "Exact sums over at least {} reports. No noise is added, so this is not differentially "
-        "private.",
-        parameters.min_cohort);
+        "{} over at least {} reports. No noise is added, so this is not differentially private.",
+        parameters.scheme->steps > 0 ? "Sums" : "Exact sums", parameters.min_cohort);
     if (parameters.has_ladder())
       text += " A carried sum overlaps the fleet's, so their difference can be of fewer reports.";
   } else {
     text = "Plain fleet profile: no minimum cohort and no noise, so a figure may be one GPU's.";
+  }
+  if (parameters.has_helper()) {
+    text += fmt::format(" Each report is rounded to {}ths, and verified by two parties.",
+                        parameters.scheme->steps);
   }
   if (parameters.needs_tokens) return text;
   return text +

@@ -7,6 +7,8 @@
 #include "fleet/roles/aggregator/options.h"
 #include "fleet/roles/collector/options.h"
 #include "fleet/roles/collector/store.h"
+#include "fleet/roles/helper/helper.h"
+#include "fleet/roles/helper/options.h"
 #include "fleet/roles/issuer/options.h"
 #include "fleet/roles/issuer/store.h"
 
@@ -79,13 +81,18 @@ auto WithCopyOf(const Path& file, const Path& copy, const Use& use) {
 
 }  // namespace
 
-void BackUp(std::string_view role, const Path& folder, const Path& file, const Clock& clock) {
+void BackUp(std::string_view role, const Path& folder, const Path& file) {
   RequireAbsent(file, "a backup never overwrites");
   const StagedFile staged(file);
+  const auto back_up = [&](const storage::Format& format, const auto& options) {
+    const db::Location& database = options.storage.database;
+    if (!database.is_url()) RequireDatabase(database.text());
+    storage::BackUp(format, database, options.task.id(), staged.path());
+  };
   if (role == "aggregator") {
-    const auto options = aggregator::Options::Load(folder);
-    if (!options.storage.database.is_url()) RequireDatabase(options.storage.database.text());
-    aggregator::BackUp(options.task, options.storage, staged.path(), clock);
+    back_up(aggregator::StoreFormat(), aggregator::Options::Load(folder));
+  } else if (role == "helper") {
+    back_up(helper::StoreFormat(), helper::Options::Load(folder));
   } else {
     const Path database = FileOf(role, folder).path;
     RequireDatabase(database);
@@ -97,13 +104,14 @@ void BackUp(std::string_view role, const Path& folder, const Path& file, const C
 
 int64_t Restore(std::string_view role, const Path& folder, const Path& file, const Clock& clock) {
   RequireDatabase(file);
-  if (role == "aggregator") {
-    const auto options = aggregator::Options::Load(folder);
+  const auto restore = [&](const auto& restore_role, const auto& options) {
     const StagedFile copy(options.storage.release_mark);
     return WithCopyOf(file, copy.path(), [&] {
-      return aggregator::Restore(options.task, options.storage, copy.path(), clock);
+      return restore_role(options.task, options.storage, copy.path(), clock);
     });
-  }
+  };
+  if (role == "aggregator") return restore(aggregator::Restore, aggregator::Options::Load(folder));
+  if (role == "helper") return restore(helper::Restore, helper::Options::Load(folder));
   const RoleFile database = FileOf(role, folder);
   RequireAbsent(database.path, fmt::format("stop the {} and move it aside first", role));
   const StagedFile staged(database.path);

@@ -11,8 +11,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kDirectoryLifeSeconds = 365 * protocol::kDaySeconds;
-constexpr std::array<std::string_view, 5> kDirectoryHolders = {"operator", "agent", "servers",
-                                                               "aggregator", "issuer"};
+constexpr auto kDirectoryHolders = std::to_array<std::string_view>(
+    {"operator", "agent", "servers", "aggregator", "helper", "issuer"});
 
 void WriteDirectory(const Path& root, std::string_view text) {
   for (const std::string_view role : kDirectoryHolders) {
@@ -43,7 +43,7 @@ Path NewPrivateFolder(Path folder) {
 protocol::Task WriteTask(const Path& root, const protocol::TaskParameters& parameters,
                          const PublicKeys& keys, const Clock& clock, Random& random) {
   const SecretBytes signing_key(random.Draw(crypto::kSigningKeyBytes));
-  protocol::Task task(parameters, keys.collector, crypto::VerifyingKeyOf(signing_key));
+  protocol::Task task(parameters, keys.collector, crypto::VerifyingKeyOf(signing_key), keys.helper);
   WriteSecretKey(NewPrivateFolder(root / "operator") / "signing.key", signing_key.view());
   fs::create_directory(root / "agent");
   for (const char* role : {"operator", "agent"})
@@ -83,8 +83,8 @@ void RequireMadeFrom(const PublicKeys& keys, const protocol::Task& task,
   const auto require = [](bool is_held, std::string_view role) {
     if (!is_held) Fail("the task does not hold the key of {}", PublicFileName(role));
   };
-  require(protocol::Task(task.parameters(), keys.collector, task.operator_key()).id() == task.id(),
-          "collector");
+  require(task.scheme().public_key() == keys.collector, "collector");
+  require(task.helper_key() == keys.helper, "helper");
   require(directory.gateway.Encode() == keys.gateway.Encode(), "aggregator");
   require(directory.issuer == keys.issuer, "issuer");
 }
@@ -96,7 +96,7 @@ Path MakeKeys(const Path& folder, std::string_view role, const net::Address& add
   return FillNewFolder(folder, [&](const Path& staging) {
     fs::permissions(folder, fs::perms::owner_all);
     WriteFile(staging / PublicFileName(role),
-              WriteKeys(staging, role, address, schemes::DefaultScheme(), random));
+              WriteKeys(staging, role, address, schemes::AllSchemes(), random));
     return folder / PublicFileName(role);
   });
 }
@@ -146,14 +146,16 @@ Membership Join(const Path& folder, const Path& published) {
 
 protocol::Task Create(const Path& folder, const Plan& plan, const Clock& clock, Random& random) {
   plan.task.Validate();
-  std::map<std::string, net::Address> addresses = {
-      {"relay", plan.relay}, {"aggregator", plan.aggregator}, {"collector", plan.collector}};
-  if (plan.task.needs_tokens) addresses.emplace("issuer", plan.issuer);
+  std::map<std::string, net::Address> addresses = plan.addresses;
+  for (const std::string_view role : kServerRoles) addresses.emplace(role, DefaultAddress(role));
+  std::erase_if(addresses, [&](const auto& server) { return !HasServer(plan.task, server.first); });
   return FillNewFolder(folder, [&](const Path& root) {
-    const schemes::SchemeType& scheme = *plan.task.scheme;
+    const std::array schemes = {plan.task.scheme};
     PublicKeys keys;
-    for (const auto& [role, address] : addresses)
-      keys.Add(WriteKeys(NewPrivateFolder(root / role), role, address, scheme, random), scheme);
+    for (const auto& [role, address] : addresses) {
+      keys.Add(WriteKeys(NewPrivateFolder(root / role), role, address, schemes, random),
+               *plan.task.scheme);
+    }
     protocol::Task task = WriteTask(root, plan.task, keys, clock, random);
     for (const auto& [role, address] : addresses) SetUpServer(root / role, role, task, keys);
     if (plan.task.needs_tokens && plan.first_quota > 0)

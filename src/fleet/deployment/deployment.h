@@ -14,18 +14,15 @@ namespace penrose::deployment {
 
 struct Plan {
   protocol::TaskParameters task;
-  // Where each server's peers reach it.
-  net::Address relay = DefaultAddress("relay");
-  net::Address aggregator = DefaultAddress("aggregator");
-  net::Address collector = DefaultAddress("collector");
-  net::Address issuer = DefaultAddress("issuer");
+  // By role: where each server's peers reach it. The others have their DefaultAddress().
+  std::map<std::string, net::Address> addresses;
   // Of the enrolment whose key goes into the agent's folder; 0 for none.
   int64_t first_quota = 100;
 };
 
 constexpr std::string_view kFirstEnrolment = "first";
 
-// Returns the public file.
+// The keys serve for a task of any scheme. Returns the public file.
 Path MakeKeys(const Path& folder, std::string_view role, const net::Address& address,
               Random& random);
 

@@ -33,25 +33,40 @@ std::string WriteTlsIdentity(const Path& folder, std::string_view role, const st
   return identity.certificate_pem;
 }
 
-void WriteCollectorKeys(const Path& folder, const schemes::SchemeType& scheme, Random& random,
-                        Json& published) {
+// Returns its digest.
+std::string NewBearerToken(const Path& file, size_t size, Random& random) {
+  return ToHex(crypto::Sha256(AsBytes(ToHex(NewSecret(file, size, random).view()))));
+}
+
+// Returns the public key.
+Json NewPrivateKey(const Path& folder, const schemes::SchemeType& scheme) {
   const auto private_key = schemes::GeneratePrivateKey(scheme);
   WriteSecretKey(folder / PrivateKeyFileName(scheme), private_key->Save().view());
+  Json published;
   for (size_t i = 0; const Bytes& part : private_key->PublicParts())
-    published[std::string(scheme.name)][std::string(scheme.key_parts[i++])] = ToHex(part);
-  const SecretBytes token =
-      NewSecret(folder / "aggregator.token", protocol::kCollectorTokenBytes, random);
-  published["token_sha256"] = ToHex(crypto::Sha256(AsBytes(ToHex(token.view()))));
-  NewSecret(folder / "password", collector::kPasswordBytes, random);
+    published[std::string(scheme.key_parts[i++])] = ToHex(part);
+  return published;
+}
+
+// A key or a digest.
+std::array<uint8_t, 32> FixedMember(const Json& json, const std::string& name) {
+  return ToArray<32>(HexMember(json, name), name);
 }
 
 }  // namespace
 
+bool HasServer(const protocol::TaskParameters& task, std::string_view role) {
+  return (role != "issuer" || task.needs_tokens) && (role != "helper" || task.has_helper());
+}
+
 net::Address DefaultAddress(std::string_view role) {
-  const std::map<std::string_view, uint16_t> ports = {
-      {"relay", 8441}, {"aggregator", 8442}, {"collector", 8443}, {"issuer", 8444}};
+  const std::map<std::string_view, uint16_t> ports = {{"relay", 8441},
+                                                      {"aggregator", 8442},
+                                                      {"collector", 8443},
+                                                      {"issuer", 8444},
+                                                      {"helper", 8445}};
   if (!ports.contains(role))
-    Fail("\"{}\" is not issuer, relay, aggregator or collector", Excerpt(role));
+    Fail("\"{}\" is not issuer, relay, aggregator, helper or collector", Excerpt(role));
   return {"127.0.0.1", ports.at(role)};
 }
 
@@ -65,7 +80,7 @@ net::Address ParsePublicAddress(std::string_view text) {
 }
 
 std::string WriteKeys(const Path& folder, std::string_view role, const net::Address& address,
-                      const schemes::SchemeType& scheme, Random& random) {
+                      std::span<const schemes::SchemeType* const> schemes, Random& random) {
   Json published = NewDocument(kPublicFormat, kPublicVersion);
   published["role"] = role;
   published["address"] = address.ToString();
@@ -78,8 +93,19 @@ std::string WriteKeys(const Path& folder, std::string_view role, const net::Addr
     const SecretBytes key = NewSecret(folder / "gateway.key", crypto::kHpkeKeyBytes, random);
     published["gateway_key_config"] =
         ToHex(ohttp::Gateway(kFirstGatewayKeyId, key).config().Encode());
+    if (std::ranges::any_of(schemes, &schemes::SchemeType::has_helper)) {
+      published["token_sha256"] =
+          NewBearerToken(folder / "helper.token", protocol::kAggregatorTokenBytes, random);
+    }
+  } else if (role == "helper") {
+    const SecretBytes key = NewSecret(folder / "helper.key", crypto::kHpkeKeyBytes, random);
+    published["helper_key"] = ToHex(crypto::HpkeKeyPair(key).public_key());
   } else if (role == "collector") {
-    WriteCollectorKeys(folder, scheme, random, published);
+    for (const schemes::SchemeType* scheme : schemes)
+      published[std::string(scheme->name)] = NewPrivateKey(folder, *scheme);
+    published["token_sha256"] =
+        NewBearerToken(folder / "aggregator.token", protocol::kCollectorTokenBytes, random);
+    NewSecret(folder / "password", collector::kPasswordBytes, random);
   }
   return ToText(published);
 }
@@ -92,17 +118,19 @@ std::string PublicKeys::Add(std::string_view text, const schemes::SchemeType& sc
   if (servers.contains(role)) Fail("this is a second public file of the {}", role);
   ByteWriter content;
   if (role == "issuer") {
-    issuer = ToArray<sizeof(crypto::VerifyingKey)>(HexMember(json, "issuer_key"), "issuer_key");
+    issuer = FixedMember(json, "issuer_key");
     content.Put(*issuer);
   } else if (role == "aggregator") {
     gateway = ohttp::KeyConfig::Decode(HexMember(json, "gateway_key_config"));
     content.PutSized(gateway.Encode());
+    if (scheme.has_helper) content.Put(aggregator_token_digest = FixedMember(json, "token_sha256"));
+  } else if (role == "helper") {
+    content.Put(helper = FixedMember(json, "helper_key"));
   } else if (role == "collector") {
     for (const std::string_view part : scheme.key_parts)
       collector.push_back(HexMember(Member(json, std::string(scheme.name)), std::string(part)));
-    token_digest = ToArray<sizeof(crypto::Digest)>(HexMember(json, "token_sha256"), "token_sha256");
     for (const Bytes& part : collector) content.PutSized(part);
-    content.Put(token_digest);
+    content.Put(collector_token_digest = FixedMember(json, "token_sha256"));
   }
   Server& server = servers[role] = {net::Address::Parse(TextMember(json, "address")),
                                     TextMember(json, "certificate"), ToText(json)};
@@ -131,8 +159,10 @@ crypto::Digest PublicKeys::Digest() const {
 
 void PublicKeys::RequireServersOf(const protocol::TaskParameters& task) const {
   if (issuer && !task.needs_tokens) Fail("a task with open admission has no issuer");
+  if (servers.contains("helper") && !task.has_helper())
+    Fail("a task under {} has no helper; one with `--scheme prio3` has", task.scheme->name);
   for (const std::string_view role : kServerRoles) {
-    if (!servers.contains(std::string(role)) && (role != "issuer" || task.needs_tokens))
+    if (!servers.contains(std::string(role)) && HasServer(task, role))
       Fail("{} is missing; `penrose keygen {} DIR` makes it", PublicFileName(role), role);
   }
 }

@@ -9,17 +9,20 @@
 // A server's secrets, and the public file by which the other parties know it.
 namespace penrose::deployment {
 
-constexpr std::array<std::string_view, 4> kServerRoles = {"issuer", "relay", "aggregator",
+constexpr std::array<std::string_view, 5> kServerRoles = {"issuer", "relay", "aggregator", "helper",
                                                           "collector"};
+
+bool HasServer(const protocol::TaskParameters& task, std::string_view role);
 
 // Fails unless `role` is one of those.
 net::Address DefaultAddress(std::string_view role);
 // Fails unless peers can connect to it.
 net::Address ParsePublicAddress(std::string_view text);
 
-// Writes the role's secrets and its certificate into `folder`. Returns the public file's text.
+// Writes the role's secrets and its certificate into `folder`, for a task of any of these
+// schemes. Returns the public file's text.
 std::string WriteKeys(const Path& folder, std::string_view role, const net::Address& address,
-                      const schemes::SchemeType& scheme, Random& random);
+                      std::span<const schemes::SchemeType* const> schemes, Random& random);
 
 inline std::string PublicFileName(std::string_view role) {
   return std::string(role) + ".public.json";
@@ -45,8 +48,7 @@ struct PublicKeys {
   std::string AddFile(const Path& file, const schemes::SchemeType& scheme);
   // Fails unless it has just the servers that such a task needs.
   void RequireServersOf(const protocol::TaskParameters& task) const;
-  // Covers what a task's id does not: addresses, certificates, and the keys besides the
-  // collector's.
+  // Covers what a task's id does not: addresses, certificates, and the other keys.
   crypto::Digest Digest() const;
 
   // By role.
@@ -54,8 +56,10 @@ struct PublicKeys {
   std::optional<crypto::VerifyingKey> issuer;
   ohttp::KeyConfig gateway;
   schemes::PublicKeyParts collector;
-  // Of the bearer token with which the collector fetches releases.
-  crypto::Digest token_digest{};
+  crypto::HpkePublicKey helper{};
+  // Of the bearer tokens with which the collector calls the aggregator, and that the helper.
+  crypto::Digest collector_token_digest{};
+  crypto::Digest aggregator_token_digest{};
 };
 
 }  // namespace penrose::deployment

@@ -77,6 +77,17 @@ collector_token_sha256 = "{}"
 # discovery_days = 90  # How long a discovered fingerprint is kept after its last release.
 )";
 
+constexpr std::string_view kHelperSettings = R"(
+task = "task.json"
+directory = "directory.json"
+private_key = "helper.key"
+# Or "postgresql://USER@HOST/NAME", which any number of helpers can share. Never the aggregator's.
+database = "helper.db"
+
+# It serves only the holder of the token with this digest.
+aggregator_token_sha256 = "{}"
+)";
+
 constexpr std::string_view kCollectorSettings = R"(aggregator_token = "aggregator.token"
 poll_seconds = {}
 
@@ -122,8 +133,13 @@ std::string ServerSettings(const Path& folder, const std::string& role,
   std::string text = fmt::format(kServerSettings, listen.ToString(), address.port);
   if (role == "issuer") return text + std::string(kIssuerSettings);
   if (role == "aggregator") {
+    text += PeerSettings(folder, "issuer", keys) + PeerSettings(folder, "helper", keys);
+    if (task.has_helper()) text += "helper_token = \"helper.token\"\n";
+    return text + fmt::format(kAggregatorSettings, ToHex(keys.collector_token_digest));
+  }
+  if (role == "helper") {
     return text + PeerSettings(folder, "issuer", keys) +
-           fmt::format(kAggregatorSettings, ToHex(keys.token_digest));
+           fmt::format(kHelperSettings, ToHex(keys.aggregator_token_digest));
   }
   text += PeerSettings(folder, "aggregator", keys);
   if (role == "relay") return text;

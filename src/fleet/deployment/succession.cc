@@ -2,8 +2,8 @@
 
 #include "common/base/text.h"
 #include "fleet/roles/agent/options.h"
-#include "fleet/roles/aggregator/backup.h"
 #include "fleet/roles/aggregator/options.h"
+#include "fleet/roles/aggregator/store.h"
 #include "fleet/roles/collector/options.h"
 #include "fleet/roles/collector/store.h"
 #include "fleet/roles/issuer/options.h"
@@ -40,8 +40,9 @@ std::string InheritDiscoveries(const Path& old_folder, const Path& new_folder, c
   if (!KeepsFingerprints(before.task, after.task))
     return "nothing: the new task has another fingerprint, and discovers applications anew";
   const TemporaryFolder scratch(absolute(after.storage.release_mark).parent_path());
-  aggregator::Store old_store =
-      aggregator::OpenUnchanged(before.task, before.storage, scratch, clock);
+  aggregator::Store old_store(
+      OpenUnchanged(aggregator::StoreFormat(), before.storage.database, before.task.id(), scratch),
+      clock);
   return Count(aggregator::Store(after.storage.database, after.task.id(), clock)
                    .InheritDiscovered(old_store, after.task.OpenPeriod(clock.Now())),
                "discovered application");

@@ -68,6 +68,10 @@ int64_t SigmaAtBudget(int64_t slot_sigma, double budget) {
   return std::llround(std::ceil(static_cast<double>(slot_sigma) / std::sqrt(budget)));
 }
 
+int64_t SigmaOfSum(int64_t terms, int64_t sigma) {
+  return std::llround(std::sqrt(static_cast<double>(terms)) * static_cast<double>(sigma));
+}
+
 // Of a layout's sums, as if each histogram had the noise of a budget of 1.
 double SquaredSensitivity(const profile::Layout& layout) {
   return kSides * layout.Budget() * std::pow(static_cast<double>(layout.mass()), 2);
@@ -128,15 +132,18 @@ struct Charges {
   }
 };
 
-Noise WithOneTest(const CountTest& test) {
-  Noise noise{.on_one_model = test, .other_on_one_model = test, .pool = test};
+Noise WithOneTest(const protocol::TaskParameters& task, const CountTest& test) {
+  Noise noise{.on_one_model = test,
+              .other_on_one_model = test,
+              .pool = test,
+              .parties = task.scheme->parties()};
   noise.on_all_models.fill(test);
   return noise;
 }
 
 Noise CalibrateWithoutLadder(const protocol::TaskParameters& task, double rho, double delta) {
   Noise noise = WithOneTest(
-      TestMaker{task.min_cohort, rho, delta / (2 * kSides)}.WithShare(kShareWithoutLadder));
+      task, TestMaker{task.min_cohort, rho, delta / (2 * kSides)}.WithShare(kShareWithoutLadder));
   const double tests_rho = 2 * RhoOf(noise.pool);
   const double squared_sensitivity = SquaredSensitivity(*task.layout);
   noise.slot_sigma = SigmaFor(squared_sensitivity, rho - tests_rho);
@@ -149,7 +156,8 @@ Noise CalibrateWithLadder(const protocol::TaskParameters& task, double rho, doub
   const TestMaker tests{task.min_cohort, rho, delta / (kTestsWithLadder * kSides)};
   Noise noise{.on_one_model = tests.WithShare(kShareOnOneModel),
               .other_on_one_model = tests.WithShare(kShareOfOtherOnOneModel),
-              .pool = tests.WithShare(kShareOfPool)};
+              .pool = tests.WithShare(kShareOfPool),
+              .parties = task.scheme->parties()};
   double tests_rho =
       RhoOf(noise.on_one_model) + RhoOf(noise.other_on_one_model) + RhoOf(noise.pool);
   for (size_t level = 0; level < kLadder.size(); ++level) {
@@ -193,17 +201,23 @@ const CountTest& Noise::TestOf(const protocol::Cohort& cohort, protocol::Level l
   return protocol::IsReserved(cohort.application) ? pool : on_all_models.at(level);
 }
 
+int64_t Noise::OwnSigmaOf(const profile::Histogram& histogram, protocol::Part part,
+                          protocol::Level level) const {
+  const bool is_early = part == protocol::Part::kApplication && level < kLastLevel;
+  return SigmaAtBudget(is_early ? early_slot_sigma : slot_sigma, histogram.budget);
+}
+
 int64_t Noise::SigmaOf(const profile::Histogram& histogram) const {
-  return SigmaAtBudget(slot_sigma, histogram.budget);
+  return SigmaOfSum(parties, OwnSigmaOf(histogram, protocol::Part::kFleet, 0));
 }
 
 int64_t Noise::SigmaOf(const profile::Histogram& histogram, protocol::Level level) const {
-  return SigmaAtBudget(level == kLastLevel ? slot_sigma : early_slot_sigma, histogram.budget);
+  return SigmaOfSum(parties, OwnSigmaOf(histogram, protocol::Part::kApplication, level));
 }
 
 // Half of delta pays for the conversion from zCDP, and half for the thresholds.
 Noise Calibrate(const protocol::TaskParameters& task) {
-  if (!task.guarantee) return WithOneTest({.threshold = task.min_cohort});
+  if (!task.guarantee) return WithOneTest(task, {.threshold = task.min_cohort});
   const double epsilon = task.guarantee->epsilon;
   const double half_delta = task.guarantee->delta / 2;
   const double rho =

@@ -38,6 +38,8 @@ struct Noise {
   // second below the last level: those sums are many, and must fit into a month's budget.
   int64_t slot_sigma = 0;
   int64_t early_slot_sigma = 0;
+  // The aggregator adds that much to the slots, and so does a helper: each must be enough alone.
+  int64_t parties = 1;
   // Of one report.
   Loss loss;
 
@@ -46,7 +48,10 @@ struct Noise {
   int64_t threshold() const { return on_all_models[0].threshold; }
   // The test that gave a released sum its count.
   const CountTest& TestOf(const protocol::Cohort& cohort, protocol::Level level) const;
-  // Of each slot of a histogram: in the fleet part, and in the application part.
+  // What one party adds to each slot of a histogram.
+  int64_t OwnSigmaOf(const profile::Histogram& histogram, protocol::Part part,
+                     protocol::Level level) const;
+  // What all have added to it: in the fleet part, and in the application part.
   int64_t SigmaOf(const profile::Histogram& histogram) const;
   int64_t SigmaOf(const profile::Histogram& histogram, protocol::Level level) const;
 };

@@ -194,17 +194,9 @@ class Planner {
   }
 
   void DrawNoise(ReleasePlan::Sum& sum) {
-    const auto draw = [&](const profile::Histogram& histogram, int64_t sigma,
-                          profile::Profile& noise) {
-      for (size_t bin = 0; bin < histogram.size(); ++bin) noise.push_back(gaussian_.Draw(sigma));
-    };
-    if (!sum.fleet.subcohorts.empty()) {
-      for (const profile::Histogram& histogram : task_->layout->histograms())
-        draw(histogram, noise_.SigmaOf(histogram), sum.fleet.noise);
-    }
-    if (!sum.application.subcohorts.empty()) {
-      for (const profile::Histogram& histogram : task_->layout->application_part()->histograms())
-        draw(histogram, noise_.SigmaOf(histogram, sum.level), sum.application.noise);
+    for (const protocol::Part part : task_->parts()) {
+      if (!sum[part].subcohorts.empty())
+        sum[part].noise = DrawSlotNoise(*task_, noise_, part, sum.level, gaussian_);
     }
   }
 
@@ -227,6 +219,16 @@ std::optional<int64_t> ApplyTest(const CountTest& test, int64_t min_cohort, int6
                                  DiscreteGaussian& gaussian) {
   const int64_t noised = reports + gaussian.Draw(test.sigma);
   return Passes(test, min_cohort, reports, noised) ? std::optional(noised) : std::nullopt;
+}
+
+profile::Profile DrawSlotNoise(const protocol::TaskParameters& task, const Noise& noise,
+                               protocol::Part part, Level level, DiscreteGaussian& gaussian) {
+  profile::Profile slots;
+  for (const profile::Histogram& histogram : task.LayoutOf(part).histograms()) {
+    const int64_t sigma = noise.OwnSigmaOf(histogram, part, level);
+    for (size_t bin = 0; bin < histogram.size(); ++bin) slots.push_back(gaussian.Draw(sigma));
+  }
+  return slots;
 }
 
 ReleasePlan PlanRelease(const protocol::TaskParameters& task, protocol::Period period,

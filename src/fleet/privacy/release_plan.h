@@ -44,7 +44,7 @@ struct ReleasePlan {
   // One part of the reports in one released sum. It is left out if it has no subcohorts.
   struct Part {
     std::vector<Subcohort> subcohorts;
-    // To add to its slots.
+    // The aggregator's, to add to its slots.
     profile::Profile noise;
   };
   struct Sum {
@@ -55,6 +55,13 @@ struct ReleasePlan {
     int64_t stands_for = 0;
     Part fleet;
     Part application;
+
+    Part& operator[](protocol::Part part) {
+      return part == protocol::Part::kFleet ? fleet : application;
+    }
+    const Part& operator[](protocol::Part part) const {
+      return part == protocol::Part::kFleet ? fleet : application;
+    }
   };
 
   // By level and cohort. No part of a report is in two of these, or in one of these and carried.
@@ -71,9 +78,14 @@ struct ReleasePlan {
 std::optional<int64_t> ApplyTest(const CountTest& test, int64_t min_cohort, int64_t reports,
                                  DiscreteGaussian& gaussian);
 
-// All the randomness of a release. Each call spends a period's privacy, so its outcome must be
-// stored before anything of it is shown, and never drawn again. The last period of every bucket
-// needs a call, even if it had no reports.
+// What one party adds to the slots of one part of a sum.
+profile::Profile DrawSlotNoise(const protocol::TaskParameters& task, const Noise& noise,
+                               protocol::Part part, protocol::Level level,
+                               DiscreteGaussian& gaussian);
+
+// All the aggregator's randomness in a release. Each call spends a period's privacy, so its outcome
+// must be stored before anything of it is shown, and never drawn again. The last period of every
+// bucket needs a call, even if it had no reports.
 //
 // An application is released on one GPU model if it passes that test, and else on all models. If it
 // fails that too, its application parts wait for the end of a longer bucket, as far as their reach

@@ -81,7 +81,7 @@ TEST(Report, HasTheDocumentedLayout) {
                                 "0001ee010203");
   EXPECT_EQ(Report::Decode(message).Encode(), message);
   EXPECT_ERROR(Report::Decode(std::span(message).first(300)), "the report is cut short");
-  EXPECT_ERROR(Report::Decode(Bytes{3}), "format version 3");
+  EXPECT_ERROR(Report::Decode(Bytes{4}), "format version 4");
 }
 
 TEST(Report, FitsThroughTheRelayInEveryLayoutAndScheme) {

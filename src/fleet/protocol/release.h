@@ -26,6 +26,8 @@ struct ReleasedSum {
   Level level = 0;
   // The noised number of the application's reports that it stands for, carried or not.
   int64_t stands_for = 0;
+
+  Bytes& operator[](Part part) { return part == Part::kFleet ? profile : application_part; }
 };
 
 // All that the collector gets of one period.

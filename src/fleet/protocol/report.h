@@ -2,13 +2,14 @@
 
 #include "fleet/profile/fingerprint.h"
 #include "fleet/profile/gpu_model.h"
+#include "fleet/profile/report_parts.h"
 #include "fleet/protocol/task.h"
 
 namespace penrose::protocol {
 
 using ReportId = std::array<uint8_t, 16>;
 
-// What one GPU sends for one period. The aggregator can read all of it but the two sealed parts.
+// What one GPU sends for one period. The aggregator can read all of it but the sealed parts.
 // All reports of a task have one size.
 struct Report {
   // A schemes::SchemeType::id.
@@ -27,11 +28,23 @@ struct Report {
   // carried.
   Bytes application_part;
   Level reach = 0;
+  // Only for a task with a helper: its shares of the parts, encrypted to it; and, if there is a
+  // token, the signature of that token's key. See report_share.h.
+  Bytes helper_share;
+  Bytes signature;
+
+  Bytes& operator[](Part part) { return part == Part::kFleet ? profile : application_part; }
+  const Bytes& operator[](Part part) const {
+    return part == Part::kFleet ? profile : application_part;
+  }
 
   // Checks the form only; whether it suits a task is for the aggregator to say.
   static Report Decode(ByteView message);
   Bytes Encode() const;
 };
+
+// Fills in the sealed parts of a report that has all other fields but the signature.
+void SealParts(const Task& task, const profile::ReportParts& parts, Random& random, Report& report);
 
 // All zeros, and as large as each report of such a task.
 Report BlankReport(const TaskParameters& task);

@@ -19,7 +19,8 @@ void RequireRange(std::string_view what, int64_t value, int64_t most) {
 }
 
 TaskId ComputeId(const TaskParameters& parameters, const schemes::PublicKeyParts& key,
-                 const crypto::VerifyingKey& operator_key) {
+                 const crypto::VerifyingKey& operator_key,
+                 const crypto::HpkePublicKey& helper_key) {
   parameters.Validate();
   const Guarantee guarantee = parameters.guarantee.value_or(kNoGuarantee);
   ByteWriter content;
@@ -36,7 +37,9 @@ TaskId ComputeId(const TaskParameters& parameters, const schemes::PublicKeyParts
       .Put(parameters.layout->fingerprint_version())
       .Put(parameters.fingerprint_seed);
   if (parameters.layout->uses_dictionary()) content.PutSized(profile::DictionaryHash());
-  for (const Bytes& part : key) content.PutSized(part);
+  for (const Bytes& part : parameters.scheme->create(*parameters.layout, key, {})->public_key())
+    content.PutSized(part);
+  if (parameters.has_helper()) content.PutSized(helper_key);
   return crypto::Sha256(content.PutSized(operator_key).Finish());
 }
 
@@ -78,6 +81,11 @@ void RequireSameRules(const Json& json, const profile::Layout& layout) {
 
 }  // namespace
 
+std::span<const Part> TaskParameters::parts() const {
+  static constexpr std::array kParts = {Part::kFleet, Part::kApplication};
+  return std::span(kParts).first(has_ladder() ? 2 : 1);
+}
+
 void TaskParameters::Validate() const {
   RequireRange("the period in seconds", period_seconds, kMaxPeriodSeconds);
   RequireRange("the limit on reports per period", max_reports, kMaxReportsPerPeriod);
@@ -92,14 +100,17 @@ void TaskParameters::Validate() const {
 }
 
 Task::Task(const TaskParameters& parameters, const schemes::PublicKeyParts& key,
-           const crypto::VerifyingKey& operator_key)
+           const crypto::VerifyingKey& operator_key, const crypto::HpkePublicKey& helper_key)
     : parameters_(parameters),
-      scheme_(parameters.scheme->create(*parameters.layout, key)),
-      application_scheme_(parameters.has_ladder()
-                              ? parameters.scheme->create(*layout().application_part(), key)
-                              : nullptr),
       operator_key_(operator_key),
-      id_(ComputeId(parameters_, scheme_->public_key(), operator_key_)) {}
+      helper_key_(helper_key),
+      id_(ComputeId(parameters, key, operator_key, helper_key)) {
+  for (const Part part : parameters.parts()) {
+    const Bytes context =
+        ByteWriter().Put(AsBytes("penrose")).Put(id_).Put(static_cast<uint8_t>(part)).Finish();
+    schemes_[part] = parameters.scheme->create(parameters.LayoutOf(part), key, context);
+  }
+}
 
 Task Task::Parse(std::string_view text) {
   const Json json = ParseDocument(text, kTaskFormat, kTaskVersion);
@@ -113,6 +124,9 @@ Task Task::Parse(std::string_view text) {
     key.push_back(HexMember(Member(json, std::string(scheme.name)), std::string(part)));
   const auto seed =
       ToArray<8>(HexMember(Member(json, "fingerprint"), "seed"), "the fingerprint's seed");
+  crypto::HpkePublicKey helper_key{};
+  if (scheme.has_helper)
+    helper_key = ToArray<sizeof helper_key>(HexMember(json, "helper_key"), "the helper's key");
   Task task({.layout = &layout,
              .period_seconds = IntegerMember(json, "period_seconds"),
              .min_cohort = IntegerMember(json, "min_cohort"),
@@ -121,7 +135,7 @@ Task Task::Parse(std::string_view text) {
              .guarantee = GuaranteeIn(json),
              .needs_tokens = TextMember(json, "admission") == "tokens",
              .scheme = &scheme},
-            key, ToArray<32>(HexMember(json, "operator_key"), "the operator's key"));
+            key, ToArray<32>(HexMember(json, "operator_key"), "the operator's key"), helper_key);
   if (HexMember(json, "id") != ToBytes(task.id()) ||
       IntegerMember(json, "version") != task.parameters().version()) {
     Fail(
@@ -145,9 +159,10 @@ std::string Task::ToText() const {
                          {"seed", fmt::format("{:016x}", parameters_.fingerprint_seed)}};
   if (layout().uses_dictionary()) json["dictionary_sha256"] = ToHex(profile::DictionaryHash());
   const schemes::SchemeType& type = *parameters_.scheme;
-  const schemes::PublicKeyParts key = scheme_->public_key();
+  const schemes::PublicKeyParts key = scheme().public_key();
   for (size_t i = 0; i < key.size(); ++i)
     json[std::string(type.name)][std::string(type.key_parts[i])] = ToHex(key[i]);
+  if (parameters_.has_helper()) json["helper_key"] = ToHex(helper_key_);
   json["operator_key"] = ToHex(operator_key_);
   return penrose::ToText(json);
 }

@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/crypto/hash.h"
+#include "common/crypto/hpke.h"
 #include "common/crypto/signature.h"
 #include "fleet/profile/layout.h"
 #include "fleet/protocol/ladder.h"
@@ -36,6 +37,18 @@ struct Guarantee {
   bool operator==(const Guarantee&) const = default;
 };
 
+// A report's parts are sealed, added up and released apart.
+enum class Part : uint8_t { kFleet, kApplication };
+
+template <typename Value>
+struct ByPart {
+  Value fleet{};
+  Value application{};
+
+  Value& operator[](Part part) { return part == Part::kFleet ? fleet : application; }
+  const Value& operator[](Part part) const { return part == Part::kFleet ? fleet : application; }
+};
+
 // What the operator chooses.
 struct TaskParameters {
   const profile::Layout* layout = &profile::Layout::Standard();
@@ -57,6 +70,13 @@ struct TaskParameters {
   // task of version 2, with reports and releases of that version.
   bool has_ladder() const { return layout->application_part() != nullptr; }
   uint8_t version() const { return has_ladder() ? 2 : 1; }
+  bool has_helper() const { return scheme->has_helper; }
+
+  // Those that its reports have.
+  std::span<const Part> parts() const;
+  const profile::Layout& LayoutOf(Part part) const {
+    return part == Part::kFleet ? *layout : *layout->application_part();
+  }
 
   // Fails, naming the first parameter that is out of range.
   void Validate() const;
@@ -65,8 +85,9 @@ struct TaskParameters {
 // The public description of one collection, the same for every party. Immutable.
 class Task {
  public:
+  // `key` is the collector's. `helper_key` is unused if the scheme has no helper.
   Task(const TaskParameters& parameters, const schemes::PublicKeyParts& key,
-       const crypto::VerifyingKey& operator_key);
+       const crypto::VerifyingKey& operator_key, const crypto::HpkePublicKey& helper_key = {});
 
   // Fails if the text was edited, or asks for a protection that this program cannot give.
   static Task Parse(std::string_view text);
@@ -76,10 +97,10 @@ class Task {
   const TaskId& id() const { return id_; }
   const TaskParameters& parameters() const { return parameters_; }
   const profile::Layout& layout() const { return *parameters_.layout; }
-  // For the fleet part of a report; and, only if the task has a ladder, for its application part.
-  const schemes::Scheme& scheme() const { return *scheme_; }
-  const schemes::Scheme& application_scheme() const { return *application_scheme_; }
+  // Only for a part that its reports have.
+  const schemes::Scheme& scheme(Part part = Part::kFleet) const { return *schemes_[part]; }
   const crypto::VerifyingKey& operator_key() const { return operator_key_; }
+  const crypto::HpkePublicKey& helper_key() const { return helper_key_; }
 
   UnixSeconds StartOf(Period period) const { return period * parameters_.period_seconds; }
   // A period's reports are sent during the next period, and it closes when that one ends.
@@ -91,10 +112,10 @@ class Task {
 
  private:
   TaskParameters parameters_;
-  std::shared_ptr<const schemes::Scheme> scheme_;
-  std::shared_ptr<const schemes::Scheme> application_scheme_;
   crypto::VerifyingKey operator_key_;
+  crypto::HpkePublicKey helper_key_;
   TaskId id_;
+  ByPart<std::shared_ptr<const schemes::Scheme>> schemes_;
 };
 
 // Task::Parse() of a file, with its path in errors.

@@ -49,10 +49,18 @@ Bytes TokenRequest::Encode() const {
   return ByteWriter().Put(kBlindRsaTokenType).Put(truncated_key_id).Put(blinded_message).Finish();
 }
 
+HeldToken HeldToken::Restore(ByteView saved) {
+  ByteReader in(saved, "a stored token");
+  return {Token::Decode(in.Take(kTokenBytes)), ToBytes(in.TakeRest())};
+}
+
+Bytes HeldToken::Save() const { return ByteWriter().Put(token.Encode()).Put(signing_key).Finish(); }
+
 PendingToken PendingToken::Restore(ByteView saved) {
   ByteReader in(saved, "a stored token request");
   return {Token::Decode(in.Take(kTokenBytes)),
-          {in.TakeArray<crypto::kRsaBytes>(), in.TakeArray<crypto::kRsaBytes>()}};
+          {in.TakeArray<crypto::kRsaBytes>(), in.TakeArray<crypto::kRsaBytes>()},
+          ToBytes(in.TakeRest())};
 }
 
 Bytes PendingToken::Save() const {
@@ -60,11 +68,16 @@ Bytes PendingToken::Save() const {
       .Put(token.Encode())
       .Put(blinding.blinded_message)
       .Put(blinding.inverse)
+      .Put(signing_key)
       .Finish();
 }
 
 TokenKey::TokenKey(const Task& task, Period period, crypto::RsaPublicKey key)
-    : task_(task.id()), period_(period), key_(std::move(key)), id_(crypto::Sha256(key_.Encode())) {}
+    : task_(task.id()),
+      has_signing_keys_(task.parameters().has_helper()),
+      period_(period),
+      key_(std::move(key)),
+      id_(crypto::Sha256(key_.Encode())) {}
 
 Bytes TokenKey::Statement() const {
   return ByteWriter()
@@ -108,8 +121,11 @@ crypto::Digest TokenKey::ChallengeDigest() const {
 }
 
 PendingToken TokenKey::Begin(Random& random) const {
-  const Token token{random.DrawArray<sizeof(TokenNonce)>(), ChallengeDigest(), id_};
-  return {token, key_.Blind(token.Input(), random)};
+  const Bytes signing_key = random.Draw(has_signing_keys_ ? crypto::kSigningKeyBytes : 0);
+  const Token token{has_signing_keys_ ? crypto::VerifyingKeyOf(SecretBytes(signing_key))
+                                      : random.DrawArray<sizeof(TokenNonce)>(),
+                    ChallengeDigest(), id_};
+  return {token, key_.Blind(token.Input(), random), signing_key};
 }
 
 Token TokenKey::Finish(const PendingToken& pending, ByteView response) const {

@@ -32,11 +32,27 @@ struct TokenRequest {
   Bytes Encode() const;
 };
 
+// A token as its holder keeps it.
+//
+// In a task with a helper, the aggregator and the helper both see the token, and either could move
+// it to a report of its own making. So there its nonce is a one-time Ed25519 key, which must sign
+// the report.
+struct HeldToken {
+  Token token;
+  // Empty in other tasks.
+  Bytes signing_key;
+
+  static HeldToken Restore(ByteView saved);
+  Bytes Save() const;
+};
+
 // A client's secret between its request and the issuer's answer.
 struct PendingToken {
   // Without its authenticator.
   Token token;
   crypto::Blinding blinding;
+  // As in HeldToken.
+  Bytes signing_key;
 
   TokenRequest Request() const { return {token.key_id.back(), blinding.blinded_message}; }
   static PendingToken Restore(ByteView saved);
@@ -67,6 +83,7 @@ class TokenKey {
   crypto::Digest ChallengeDigest() const;
 
   TaskId task_;
+  bool has_signing_keys_;
   Period period_;
   crypto::RsaPublicKey key_;
   crypto::Digest id_;

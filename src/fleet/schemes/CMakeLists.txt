@@ -1,2 +1,2 @@
 penrose_room(schemes
-  USES base crypto profile)
+  USES base crypto profile vdaf)

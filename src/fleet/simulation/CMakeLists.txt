@@ -1,3 +1,3 @@
 penrose_room(simulation
-  USES agent aggregator base collector crypto deployment importers issuer live ohttp present privacy profile protocol relay)
+  USES agent aggregator base collector crypto deployment helper importers issuer live ohttp present privacy profile protocol relay)
 penrose_embed_page(penrose_simulation penrose::simulation Simulation fleet/simulation)

@@ -1,5 +1,8 @@
 #include "fleet/simulation/clear_aggregator.h"
 
+#include <cmath>
+
+#include "fleet/profile/rounding.h"
 #include "fleet/simulation/route.h"
 
 namespace penrose::simulation {
@@ -15,12 +18,19 @@ void AddInto(profile::Profile& total, const profile::Profile& term, int64_t time
   for (size_t slot = 0; slot < term.size(); ++slot) total[slot] += times * term[slot];
 }
 
+profile::Profile profile::ReportParts::* MemberFor(protocol::Part part) {
+  return part == protocol::Part::kFleet ? &profile::ReportParts::fleet
+                                        : &profile::ReportParts::application;
+}
+
 bool AreNear(const profile::Layout& layout, const profile::Profile& found,
-             const profile::Profile& truth,
+             const profile::Profile& truth, double rounding_sigma,
              const std::function<int64_t(const profile::Histogram&)>& sigma_of) {
   if (found.empty() || truth.empty()) return found.empty() && truth.empty();
   return std::ranges::all_of(layout.histograms(), [&](const profile::Histogram& histogram) {
-    const int64_t most = kNoiseBound * sigma_of(histogram);
+    const int64_t most =
+        kNoiseBound *
+        std::llround(std::hypot(static_cast<double>(sigma_of(histogram)), rounding_sigma));
     return std::ranges::equal(histogram.In(found), histogram.In(truth),
                               [&](int64_t a, int64_t b) { return std::abs(a - b) <= most; });
   });
@@ -28,12 +38,17 @@ bool AreNear(const profile::Layout& layout, const profile::Profile& found,
 
 bool IsNear(const protocol::TaskParameters& task, const privacy::Noise& noise,
             const CohortResult& found, const CohortResult& truth) {
+  const auto reports = static_cast<double>(truth.reports);
+  const double rounding_sigma =
+      static_cast<double>(task.layout->mass()) *
+      std::sqrt(profile::RoundingVariance(task.scheme->steps, reports, reports));
   return std::abs(found.reports - truth.reports) <=
              kNoiseBound * noise.TestOf(found.cohort, found.level).sigma &&
-         AreNear(*task.layout, found.sums, truth.sums,
+         AreNear(*task.layout, found.sums, truth.sums, rounding_sigma,
                  [&](const auto& histogram) { return noise.SigmaOf(histogram); }) &&
          (!task.has_ladder() ||
           AreNear(*task.layout->application_part(), found.application_sums, truth.application_sums,
+                  rounding_sigma,
                   [&](const auto& histogram) { return noise.SigmaOf(histogram, found.level); }));
 }
 
@@ -43,13 +58,21 @@ ClearAggregator::ClearAggregator(const protocol::TaskParameters& task,
                                  std::vector<protocol::CatalogEntry> named, protocol::Period first)
     : task_(task), period_(first), named_(std::move(named)), matcher_(named_, {}) {}
 
-privacy::Subcohort ClearAggregator::Add(const ClearReport& report, int64_t copies) {
+privacy::Subcohort ClearAggregator::Add(const ClearReport& report, int64_t copies,
+                                        Random* rounding) {
   const privacy::Subcohort subcohort =
       matcher_.Assign(report.fingerprint, report.gpu, report.reach, copies, unmatched_);
   Sum& sum = sums_[subcohort];
   sum.reports += copies;
-  AddInto(sum.parts.fleet, report.parts.fleet, copies);
-  AddInto(sum.parts.application, report.parts.application, copies);
+  const int64_t steps = rounding != nullptr ? task_.scheme->steps : 0;
+  for (const protocol::Part part : task_.parts()) {
+    const auto member = MemberFor(part);
+    if (steps == 0) AddInto(sum.parts.*member, report.parts.*member, copies);
+    for (int64_t i = 0; steps > 0 && i < copies; ++i) {
+      AddInto(sum.parts.*member,
+              RoundToSteps(task_.LayoutOf(part), report.parts.*member, steps, *rounding));
+    }
+  }
   return subcohort;
 }
 
@@ -58,23 +81,25 @@ std::vector<CohortResult> ClearAggregator::Release(Random& random) {
   for (const auto& [subcohort, sum] : sums_) counts.reports[subcohort] = sum.reports;
   const privacy::ReleasePlan plan = privacy::PlanRelease(task_, period_, counts, random);
   unreleased_ = plan.left.unreleased;
-  const auto total_of = [&](const privacy::ReleasePlan::Part& planned,
-                            profile::Profile profile::ReportParts::* part) {
-    profile::Profile total = planned.noise;
-    for (const privacy::Subcohort& subcohort : planned.subcohorts)
-      AddInto(total, sums_.at(subcohort).parts.*part);
+  const privacy::Noise noise = privacy::Calibrate(task_);
+  privacy::DiscreteGaussian gaussian(random);
+  const auto total_of = [&](const privacy::ReleasePlan::Sum& planned, protocol::Part part) {
+    profile::Profile total = planned[part].noise;
+    if (task_.has_helper() && !total.empty())
+      AddInto(total, DrawSlotNoise(task_, noise, part, planned.level, gaussian));
+    for (const privacy::Subcohort& subcohort : planned[part].subcohorts)
+      AddInto(total, sums_.at(subcohort).parts.*MemberFor(part));
     return total;
   };
   std::vector<CohortResult> results;
   for (const privacy::ReleasePlan::Sum& planned : plan.sums) {
-    results.push_back(
-        {.period = period_,
-         .cohort = planned.cohort,
-         .reports = planned.reports,
-         .sums = total_of(planned.fleet, &profile::ReportParts::fleet),
-         .application_sums = total_of(planned.application, &profile::ReportParts::application),
-         .level = planned.level,
-         .stands_for = task_.has_ladder() ? planned.stands_for : 0});
+    results.push_back({.period = period_,
+                       .cohort = planned.cohort,
+                       .reports = planned.reports,
+                       .sums = total_of(planned, protocol::Part::kFleet),
+                       .application_sums = total_of(planned, protocol::Part::kApplication),
+                       .level = planned.level,
+                       .stands_for = task_.has_ladder() ? planned.stands_for : 0});
   }
   return results;
 }

@@ -26,14 +26,15 @@ class ClearAggregator {
   ClearAggregator(const protocol::TaskParameters& task, std::vector<protocol::CatalogEntry> named,
                   protocol::Period first);
 
-  // Adds so many copies, and returns their subcohort.
-  privacy::Subcohort Add(const ClearReport& report, int64_t copies = 1);
+  // Adds so many copies, and returns their subcohort. With `rounding`, each is rounded as the
+  // task's scheme would, which Release() needs and Verify() does not.
+  privacy::Subcohort Add(const ClearReport& report, int64_t copies = 1, Random* rounding = nullptr);
   size_t subcohorts() const { return sums_.size(); }
 
   // What the collector would decrypt for the period.
   std::vector<collector::CohortResult> Release(Random& random);
-  // Fails unless a real release holds the same sums, or differs by no more than its noise explains.
-  // Returns the number of slots compared.
+  // Fails unless a real release holds the same sums, or differs by no more than noise and rounding
+  // explain. Returns the number of slots compared.
   int64_t Verify(const std::vector<collector::CohortResult>& decrypted);
 
   // All that has been discovered, with this period's.

@@ -10,6 +10,8 @@ namespace {
 
 // Seconds of one core, from docs/benchmarks.md. A report of the compact layout takes less.
 constexpr double kAcceptSeconds = 0.0008;
+constexpr double kAcceptShareSeconds = 0.0011;
+constexpr double kHelpSeconds = 0.0009;
 constexpr double kIssueSeconds = 0.0025;
 
 double PerDay(const Scenario& scenario, int64_t count) {
@@ -70,18 +72,24 @@ ServerCosts ServerCostsOf(const Scenario& scenario, const Usage& usage) {
   const double blocks = PerDay(scenario, usage.released_blocks);
   const size_t keys =
       sizeof(protocol::ReportId) + (scenario.task.needs_tokens ? sizeof(protocol::TokenNonce) : 0);
-  return {.reports_per_second = PerDay(scenario, usage.arrivals) / protocol::kDaySeconds,
-          .stored_cohorts = usage.stored_cohorts,
-          .released_cohorts = usage.released_cohorts,
-          .stored_bytes = (usage.stored_cohorts * costs.released_bytes) + (scenario.gpus * keys),
-          .release_bytes = usage.release_bytes,
-          .core_seconds_per_day = {
-              .issuer = scenario.task.needs_tokens
-                            ? PerDay(scenario, scenario.gpus * scenario.periods) * kIssueSeconds
-                            : 0,
-              .aggregator = (PerDay(scenario, usage.arrivals) * kAcceptSeconds) +
-                            (scenario.task.guarantee ? blocks * costs.noise_seconds_per_block : 0),
-              .collector = blocks * costs.open_seconds_per_block}};
+  const bool has_helper = scenario.task.has_helper();
+  const double arrivals = PerDay(scenario, usage.arrivals);
+  const double noising = scenario.task.guarantee ? blocks * costs.noise_seconds_per_block : 0;
+  return {
+      .reports_per_second = arrivals / protocol::kDaySeconds,
+      .stored_cohorts = usage.stored_cohorts,
+      .released_cohorts = usage.released_cohorts,
+      .stored_bytes =
+          (usage.stored_cohorts * costs.released_bytes / scenario.task.scheme->parties()) +
+          (scenario.gpus * keys),
+      .release_bytes = usage.release_bytes,
+      .core_seconds_per_day = {
+          .issuer = scenario.task.needs_tokens
+                        ? PerDay(scenario, scenario.gpus * scenario.periods) * kIssueSeconds
+                        : 0,
+          .aggregator = (arrivals * (has_helper ? kAcceptShareSeconds : kAcceptSeconds)) + noising,
+          .helper = has_helper ? (arrivals * kHelpSeconds) + noising : 0,
+          .collector = blocks * costs.open_seconds_per_block}};
 }
 
 }  // namespace penrose::simulation

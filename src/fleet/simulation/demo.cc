@@ -1,11 +1,26 @@
 #include "fleet/simulation/demo.h"
 
+#include <atomic>
+
 #include "common/base/parallel.h"
 #include "common/base/text.h"
 #include "fleet/simulation/clear_aggregator.h"
 #include "fleet/simulation/loopback_fleet.h"
 
 namespace penrose::simulation {
+namespace {
+
+std::string DescribeDishonest(const DemoOutcome& outcome, const collector::Results& results) {
+  std::string text =
+      fmt::format(" The servers rejected {} of {}.", outcome.rejected,
+                  Count(outcome.rejected + outcome.false_reports_counted, "false report"));
+  if (outcome.false_reports_counted == 0) return text;
+  return text +
+         fmt::format(" The collector left out {} as impossible, and the others may be false.",
+                     Count(std::ssize(results.quarantined), "sum"));
+}
+
+}  // namespace
 
 DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report) {
   LoopbackFleet fleet(plan.task, plan.gpus);
@@ -22,25 +37,35 @@ DemoOutcome RunDemo(const DemoPlan& plan, const std::function<void()>& on_report
   ClearAggregator clear(plan.task, store.Catalog(), fleet.OpenPeriod());
   protocol::Period period = 0;
   int64_t slots_compared = 0;
+  std::atomic<int64_t> false_reports_counted = 0;
   for (int64_t i = 0; i < plan.periods(); ++i) {
+    false_reports_counted = 0;
     // Twice the cores, since a report also waits for the aggregator's disk.
     ParallelFor(
         plan.gpus,
         [&](size_t gpu) {
-          fleet.Report(*by_gpu[gpu]);
+          if (const std::optional<Forgery> forgery = plan.ForgeryOf(static_cast<int64_t>(gpu))) {
+            false_reports_counted += fleet.ReportFalsely(*by_gpu[gpu], *forgery) ? 1 : 0;
+          } else {
+            fleet.Report(*by_gpu[gpu]);
+          }
           on_report();
         },
         2 * CoreCount());
-    for (int64_t gpu = 0; gpu < plan.gpus; ++gpu)
-      clear.Add(ClearReport::Of(*plan.task.layout, *by_gpu[gpu]));
+    for (int64_t gpu = 0; gpu < plan.gpus; ++gpu) {
+      if (!plan.ForgeryOf(gpu)) clear.Add(ClearReport::Of(*plan.task.layout, *by_gpu[gpu]));
+    }
     period = fleet.ClosePeriod();
     const std::vector<collector::CohortResult> release = store.ResultsOf(period);
-    slots_compared += clear.Verify(release);
+    if (false_reports_counted == 0) slots_compared += clear.Verify(release);
     clear.EndPeriod(release, fleet.Discovered());
   }
   // The store goes with the fleet.
   const auto results_of = [kept = store.ResultsOf(period)](protocol::Period) { return kept; };
-  return {{fleet.task(), store.Names(), {period}, results_of}, slots_compared};
+  return {.archive = {fleet.task(), store.Names(), {period}, results_of},
+          .slots_compared = slots_compared,
+          .rejected = plan.DishonestAmongFirst(plan.gpus) - false_reports_counted,
+          .false_reports_counted = false_reports_counted};
 }
 
 collector::Results DemoResults(const DemoPlan& plan, const DemoOutcome& outcome) {
@@ -50,11 +75,14 @@ collector::Results DemoResults(const DemoPlan& plan, const DemoOutcome& outcome)
       fmt::format("A demonstration: {} replayed {}.", Count(plan.gpus, "simulated GPU"),
                   plan.is_synthetic ? "synthetic workloads, whose figures are made up"
                                     : Count(std::ssize(plan.workloads), "recorded trace"));
+  results.rejected = outcome.rejected;
+  if (plan.dishonest > 0) results.note += DescribeDishonest(outcome, results);
   if (plan.task.guarantee) {
     results.note +=
         fmt::format(" A cohort of fewer than about {} reports joins \"other\", or is withheld.",
                     privacy::Calibrate(plan.task).threshold());
-  } else if (const int64_t withheld = plan.gpus - results.fleet.reports; withheld > 0) {
+  } else if (const int64_t withheld = plan.gpus - outcome.rejected - results.fleet.reports;
+             withheld > 0 && results.quarantined.empty()) {
     results.note += fmt::format(" The aggregator withheld {}, too few for a cohort of {}.",
                                 Count(withheld, "report"), plan.task.min_cohort);
   }

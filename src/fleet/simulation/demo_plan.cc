@@ -1,5 +1,7 @@
 #include "fleet/simulation/demo_plan.h"
 
+#include <cmath>
+
 #include "common/base/text.h"
 #include "fleet/profile/tally.h"
 #include "fleet/roles/agent/identify.h"
@@ -43,16 +45,32 @@ std::vector<int64_t> DemoPlan::GpusByWorkload() const {
   return counts;
 }
 
+int64_t DemoPlan::DishonestAmongFirst(int64_t count) const {
+  return std::llround(dishonest * static_cast<double>(count));
+}
+
+std::optional<Forgery> DemoPlan::ForgeryOf(int64_t gpu) const {
+  const int64_t before = DishonestAmongFirst(gpu);
+  if (DishonestAmongFirst(gpu + 1) == before) return std::nullopt;
+  return kForgeries.at(before % kForgeries.size());
+}
+
 DemoPlan PlanDemo(const DemoRequest& request, const WorkloadReader& read) {
-  DemoPlan plan{.task = request.task, .is_synthetic = !read, .discover = request.discover};
+  DemoPlan plan{.task = request.task,
+                .is_synthetic = !read,
+                .discover = request.discover,
+                .dishonest = request.dishonest};
   // The extras would spread a fleet of a given size too thinly to fill its cohorts.
   plan.workloads = read ? read(plan.task)
                         : SyntheticWorkloads(*plan.task.layout, plan.task.fingerprint_seed,
                                              /*has_extras=*/!request.gpus);
   for (const auto& [subject, weight] : request.weights) Weigh(subject, weight, plan.workloads);
   const int64_t workloads = std::ssize(plan.workloads);
+  // Two parties' noise takes more reports to see through.
+  const int64_t noised_gpus = std::llround(static_cast<double>(kNoisedGpusPerWorkload) *
+                                           std::sqrt(plan.task.scheme->parties()));
   plan.gpus = request.gpus.value_or(
-      plan.task.guarantee ? std::min(kNoisedGpusPerWorkload * workloads, kMostNoisedGpus)
+      plan.task.guarantee ? std::min(noised_gpus * workloads, kMostNoisedGpus)
                           : std::min(kExactGpusPerWorkload * workloads, kMostExactGpus));
   return plan;
 }

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "fleet/roles/agent/recording.h"
+#include "fleet/simulation/forgery.h"
 #include "fleet/simulation/synthetic.h"
 
 namespace penrose::simulation {
@@ -13,6 +14,7 @@ struct DemoRequest {
   // By default, enough for each workload to fill a cohort.
   std::optional<int64_t> gpus;
   bool discover = false;
+  double dishonest = 0;
   // Each is for all the workloads of one application's name, or from one file or folder.
   std::vector<std::pair<std::string, double>> weights;
 };
@@ -25,9 +27,14 @@ struct DemoPlan {
   int64_t gpus = 0;
   // Leaves the catalog empty and runs two periods: the first discovers, the second is shown.
   bool discover = false;
+  // The share of GPUs that send a forgery.
+  double dishonest = 0;
 
   int64_t periods() const { return discover ? 2 : 1; }
   std::vector<int64_t> GpusByWorkload() const;
+  // The dishonest GPUs are spread evenly, and take turns at the forgeries.
+  int64_t DishonestAmongFirst(int64_t count) const;
+  std::optional<Forgery> ForgeryOf(int64_t gpu) const;
 };
 
 // Gives at least one workload, in the task's layout.

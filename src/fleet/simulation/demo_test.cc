@@ -29,6 +29,21 @@ TEST(Demo, DiscoversEachSyntheticWorkloadAndDecryptsItExactly) {
   EXPECT_TRUE(std::ranges::is_permutation(found, expected));
 }
 
+// The circuit bounds a histogram only from above.
+TEST(Demo, AReportThatVerifiesCannotHaveItsSumQuarantined) {
+  DemoPlan plan{.task = test::SmallParameters(), .gpus = 4};
+  plan.task.scheme = &schemes::FindScheme("prio3");
+  profile::Profile short_of_mass(plan.task.layout->slots());
+  short_of_mass.at(plan.task.layout->Named("time").offset) = test::kMass / 3;
+  for (const profile::Profile& slots : {test::ProfileWith(2), short_of_mass}) {
+    plan.workloads.push_back(
+        {.name = "one", .observation = {.fingerprint = test::FingerprintOf(1), .profile = slots}});
+  }
+  const collector::Results results = DemoResults(plan, RunDemo(plan, [] {}));
+  EXPECT_EQ(results.quarantined.size(), 0);
+  EXPECT_EQ(results.fleet.reports, 4);
+}
+
 TEST(DemoPlan, NoiseNeedsEnoughGpusForEachApplicationsDetail) {
   DemoRequest request;
   const DemoPlan exact = PlanDemo(request, nullptr);

@@ -16,9 +16,10 @@ UnixSeconds StartingTime(int64_t seconds, std::optional<protocol::Period> like) 
 std::unique_ptr<issuer::Service> Deploy(const Path& folder,
                                         const protocol::TaskParameters& parameters, int64_t gpus,
                                         const Clock& clock, Random& random) {
-  const net::Address any_port{"127.0.0.1", 0};
-  deployment::Create(folder, {parameters, any_port, any_port, any_port, any_port, gpus}, clock,
-                     random);
+  deployment::Plan plan{.task = parameters, .first_quota = gpus};
+  for (const std::string_view role : deployment::kServerRoles)
+    plan.addresses.emplace(role, net::Address{"127.0.0.1", 0});
+  deployment::Create(folder, plan, clock, random);
   if (!parameters.needs_tokens) return nullptr;
   return std::make_unique<issuer::Service>(issuer::Options::Load(folder), clock,
                                            Log::Quiet("issuer"));
@@ -27,6 +28,11 @@ std::unique_ptr<issuer::Service> Deploy(const Path& folder,
 template <typename Options>
 Options WithIssuer(Options options, const issuer::Service* issuer) {
   if (issuer != nullptr) options.issuer.url = issuer->address().Url();
+  return options;
+}
+
+aggregator::Options WithHelper(aggregator::Options options, const helper::Service* helper) {
+  if (helper != nullptr) options.helper.url = helper->address().Url();
   return options;
 }
 
@@ -44,8 +50,14 @@ LoopbackFleet::LoopbackFleet(const protocol::TaskParameters& parameters, int64_t
                              std::optional<protocol::Period> like)
     : clock_(StartingTime(parameters.period_seconds, like)),
       issuer_(Deploy(folder_.path(), parameters, gpus, clock_, random_)),
-      aggregator_(WithIssuer(aggregator::Options::Load(folder_.path()), issuer_.get()), clock_,
-                  random_, Log::Quiet("aggregator")),
+      helper_(parameters.has_helper()
+                  ? std::make_unique<helper::Service>(
+                        WithIssuer(helper::Options::Load(folder_.path()), issuer_.get()), clock_,
+                        random_, Log::Quiet("helper"))
+                  : nullptr),
+      aggregator_(WithHelper(WithIssuer(aggregator::Options::Load(folder_.path()), issuer_.get()),
+                             helper_.get()),
+                  clock_, random_, Log::Quiet("aggregator")),
       relay_(LoadWithPeer(folder_.path(), &relay::Options::aggregator, aggregator_.address()),
              Log::Quiet("relay")),
       reporter_(WithIssuer(LoadWithPeer(folder_.path(), &agent::Options::route, relay_.address()),
@@ -66,6 +78,23 @@ std::vector<protocol::CatalogEntry> LoopbackFleet::Discovered() const {
   aggregator::Store store(aggregator::Options::Load(folder_.path()).storage.database, task().id(),
                           clock_);
   return store.Catalog(aggregator::Origin::kDiscovered, store.LatestRevision());
+}
+
+bool LoopbackFleet::ReportFalsely(const profile::Observation& observation, Forgery forgery) {
+  const protocol::Period period = OpenPeriod();
+  std::optional<protocol::HeldToken> token;
+  if (issuer_) token = reporter_.ObtainToken(period, reporter_.BeginToken(period));
+  protocol::Report report = reporter_.Seal(observation, period, token);
+  Forge(task(), observation.profile, forgery, random_, report);
+  if (token) Sign(task(), *token, report);
+  try {
+    reporter_.Send(report.Encode());
+    return true;
+  } catch (const protocol::Refusal& refusal) {
+    if (refusal.status() != protocol::kUnprocessable && refusal.status() != protocol::kMalformed)
+      throw;
+    return false;
+  }
 }
 
 protocol::Period LoopbackFleet::ClosePeriod() {

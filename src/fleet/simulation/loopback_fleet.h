@@ -4,8 +4,10 @@
 #include "fleet/roles/aggregator/service.h"
 #include "fleet/roles/collector/aggregator_client.h"
 #include "fleet/roles/collector/results.h"
+#include "fleet/roles/helper/service.h"
 #include "fleet/roles/issuer/service.h"
 #include "fleet/roles/relay/relay.h"
+#include "fleet/simulation/forgery.h"
 
 namespace penrose::simulation {
 
@@ -32,6 +34,8 @@ class LoopbackFleet {
   void Report(const profile::Observation& observation, protocol::Level reach = 0) {
     reporter_.Submit(observation, reach);
   }
+  // As Report(), with a token of its own. Returns whether the servers counted it.
+  bool ReportFalsely(const profile::Observation& observation, Forgery forgery);
   protocol::Period OpenPeriod() const { return task().OpenPeriod(clock_.Now()); }
   // Lets the open period end and collects it. Returns that period.
   protocol::Period ClosePeriod();
@@ -42,6 +46,8 @@ class LoopbackFleet {
   TemporaryFolder folder_;
   // Null under open admission.
   std::unique_ptr<issuer::Service> issuer_;
+  // Null if the scheme has none.
+  std::unique_ptr<helper::Service> helper_;
   aggregator::Service aggregator_;
   relay::Relay relay_;
   agent::Reporter reporter_;

@@ -150,6 +150,7 @@ struct Traffic {
 struct CoreSeconds {
   double issuer = 0;
   double aggregator = 0;
+  double helper = 0;
   double collector = 0;
 };
 

@@ -34,6 +34,7 @@ Json ScenarioToJson(const Scenario& scenario) {
           {"periods", scenario.periods},
           {"period_seconds", task.period_seconds},
           {"layout", task.layout->name()},
+          {"scheme", task.scheme->name},
           {"min_cohort", task.min_cohort},
           {"epsilon", task.guarantee ? Json(task.guarantee->epsilon) : Json()},
           {"threshold", privacy::Calibrate(task).threshold()},
@@ -146,6 +147,7 @@ Table<ServerCosts> ServersTable() {
   const auto cores = Table<CoreSeconds>()
                          .Add("issuer", "", &CoreSeconds::issuer)
                          .Add("aggregator", "", &CoreSeconds::aggregator)
+                         .Add("helper", "", &CoreSeconds::helper)
                          .Add("collector", "", &CoreSeconds::collector);
   return Table<ServerCosts>()
       .Add("reports_per_second", "", &ServerCosts::reports_per_second)

@@ -92,8 +92,9 @@ std::string ServersLine(const ServerCosts& servers) {
   const CoreSeconds& cores = servers.core_seconds_per_day;
   return fmt::format(
       "{:.3g} reports a second; core-seconds a day, calculated: issuer {:.0f}, aggregator {:.0f}, "
-      "collector {:.0f}",
-      servers.reports_per_second, cores.issuer, cores.aggregator, cores.collector);
+      "{}collector {:.0f}",
+      servers.reports_per_second, cores.issuer, cores.aggregator,
+      cores.helper > 0 ? fmt::format("helper {:.0f}, ", cores.helper) : "", cores.collector);
 }
 
 std::string DecryptionLine(const SimulationResult& result) {

@@ -159,7 +159,8 @@ class Simulator {
   void AddUp(const GroupResult& result) {
     const GroupActivity& activity = result.activity;
     if (activity.delivered > 0) {
-      const privacy::Subcohort subcohort = aggregator_.Add(result.report, activity.delivered);
+      const privacy::Subcohort subcohort =
+          aggregator_.Add(result.report, activity.delivered, servers_ ? nullptr : &noise_);
       if (is_scored_ && result.drawn.interval)
         Attribute(subcohort, result, result.drawn.interval->job);
     }

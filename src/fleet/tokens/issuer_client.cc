@@ -43,6 +43,17 @@ protocol::TokenKey IssuerClient::KeyOf(protocol::Period period) {
   return keys_.try_emplace(period, key).first->second;
 }
 
+void IssuerClient::FetchAhead(protocol::Period open) {
+  try {
+    KeyOf(open);
+  } catch (const Error&) {
+    has_open_key_ = false;
+    throw;
+  }
+  has_open_key_ = true;
+  KeyOf(open + 1);
+}
+
 protocol::Token IssuerClient::Obtain(protocol::Period period, const protocol::PendingToken& pending,
                                      const SecretBytes& enrolment_key) {
   const protocol::TokenKey key = KeyOf(period);

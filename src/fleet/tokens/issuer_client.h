@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 
 #include "common/net/client.h"
@@ -7,7 +8,7 @@
 
 namespace penrose::tokens {
 
-// The agent's and the aggregator's side of their exchanges with the issuer. Thread-safe.
+// The other roles' side of their exchanges with the issuer. Thread-safe.
 //
 // Calls fail with net::Unreachable if trying again may help, and with a protocol::Refusal if the
 // issuer turns them down.
@@ -17,6 +18,10 @@ class IssuerClient {
 
   // Fetched and verified once, and then remembered for a few periods.
   protocol::TokenKey KeyOf(protocol::Period period);
+  // For a server, which so outlasts a period without the issuer: fetches this key and the next.
+  void FetchAhead(protocol::Period open);
+  // As of the last such call.
+  bool has_open_key() const { return has_open_key_; }
 
   // Asking again with the same `pending` takes no more of the quota.
   protocol::Token Obtain(protocol::Period period, const protocol::PendingToken& pending,
@@ -29,6 +34,7 @@ class IssuerClient {
   const protocol::Task task_;
   const crypto::VerifyingKey issuer_;
   net::Client client_;
+  std::atomic<bool> has_open_key_ = false;
   std::mutex mutex_;
   std::map<protocol::Period, protocol::TokenKey> keys_;
 };

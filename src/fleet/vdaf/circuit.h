@@ -47,11 +47,14 @@ Field CheckBits(std::span<const Field> bits, size_t chunk_length, std::span<cons
                 Field one, const Gadget<Field>& gadget) {
   Field sum;
   std::vector<Field> inputs(2 * chunk_length);
+  std::vector<Field> powers(chunk_length);
   for (size_t at = 0; const Field random : joint_rand) {
-    Field power = random;
-    for (size_t i = 0; i < chunk_length; ++i, ++at, power = power * random) {
+    // From two earlier halves, since a chain of products would wait for each in turn.
+    powers[0] = random;
+    for (size_t i = 1; i < chunk_length; ++i) powers[i] = powers[i / 2] * powers[(i - 1) / 2];
+    for (size_t i = 0; i < chunk_length; ++i, ++at) {
       const Field bit = at < bits.size() ? bits[at] : Field();
-      inputs[2 * i] = power * bit;
+      inputs[2 * i] = powers[i] * bit;
       inputs[(2 * i) + 1] = bit - one;
     }
     sum = sum + gadget(inputs);
@@ -63,9 +66,9 @@ Field CheckBits(std::span<const Field> bits, size_t chunk_length, std::span<cons
 template <typename Field>
 std::vector<Field> NumbersFromBits(std::span<const Field> bits, size_t width) {
   std::vector<Field> numbers(bits.size() / width);
-  for (size_t i = bits.size(); i-- > 0;) {
-    Field& number = numbers[i / width];
-    number = number + number + bits[i];
+  for (size_t bit = width; bit-- > 0;) {
+    for (size_t i = 0; i < numbers.size(); ++i)
+      numbers[i] = numbers[i] + numbers[i] + bits[(i * width) + bit];
   }
   return numbers;
 }

@@ -23,6 +23,14 @@ class Field64 {
   constexpr Integer value() const { return value_; }
   bool operator==(const Field64&) const = default;
 
+  // The upper half of the field stands for the negative numbers.
+  static constexpr Field64 FromSigned(int64_t number) {
+    return Field64(static_cast<Integer>(number) - If(number < 0, kCarry));
+  }
+  constexpr int64_t ToSigned() const {
+    return static_cast<int64_t>(value_ + If(value_ > kModulus / 2, kCarry));
+  }
+
   constexpr Field64 operator-(Field64 other) const {
     return Field64(value_ - other.value_ - If(value_ < other.value_, kCarry));
   }

@@ -15,9 +15,11 @@ size_t BestChunkLength(size_t bits) {
   return chunk_for(nodes);
 }
 
+// The last takes all that is left, and so is no bit if the number is out of range.
 void AppendBits(int64_t number, std::vector<Field64>& bits) {
-  for (size_t bit = 0; bit < BoundedHistograms::kBits; ++bit)
-    bits.emplace_back((number >> bit) & 1);
+  for (size_t bit = 1; bit < BoundedHistograms::kBits; ++bit, number >>= 1)
+    bits.emplace_back(number & 1);
+  bits.push_back(Field64::FromSigned(number));
 }
 
 }  // namespace
@@ -29,24 +31,17 @@ BoundedHistograms::BoundedHistograms(std::vector<size_t> sizes)
   shape_ = ShapeForBits(bits, BestChunkLength(bits), 1 + sizes_.size());
 }
 
-std::vector<Field64> BoundedHistograms::Encode(std::span<const int64_t> slots, int64_t mass,
-                                               Random& random) const {
+std::vector<Field64> BoundedHistograms::Encode(std::span<const int64_t> slots) const {
   if (slots.size() != slots_) Fail("expected {} slots, not {}", slots_, slots.size());
-  if (mass < 1 || mass > INT32_MAX) Fail("a histogram's mass of {} is out of range", mass);
   std::vector<Field64> bits;
   bits.reserve(shape_.measurement_length);
   for (const size_t size : sizes_) {
-    // Systematic sampling: rounding the running sum, by one random offset, keeps the total too.
-    const auto offset = static_cast<int64_t>(random.Draw64() % mass);
-    int64_t sum = 0;
-    int64_t rounded_sum = 0;
+    int64_t slack = kMass;
     for (const int64_t slot : slots.first(size)) {
-      if (slot < 0 || slot > mass - sum) Fail("a histogram is negative, or exceeds its mass");
-      sum += slot;
-      const int64_t before = std::exchange(rounded_sum, ((sum * kMass) + offset) / mass);
-      AppendBits(rounded_sum - before, bits);
+      AppendBits(slot, bits);
+      slack -= slot;
     }
-    AppendBits(kMass - rounded_sum, bits);
+    AppendBits(slack, bits);
     slots = slots.subspan(size);
   }
   return bits;

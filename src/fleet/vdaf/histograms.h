@@ -1,6 +1,5 @@
 #pragma once
 
-#include "common/base/random.h"
 #include "fleet/vdaf/prio3.h"
 
 namespace penrose::vdaf {
@@ -21,9 +20,9 @@ class BoundedHistograms final : public Circuit<Field64> {
   // The number of slots in each histogram.
   explicit BoundedHistograms(std::vector<size_t> sizes);
 
-  // `slots` has the histograms end to end, each adding up to `mass` at most. They are rounded to
-  // fifteenths of that at random, so that each slot's expectation is exact.
-  std::vector<Field64> Encode(std::span<const int64_t> slots, int64_t mass, Random& random) const;
+  // `slots` has the histograms end to end. The result is valid just if no slot is negative, and no
+  // histogram adds up to more than kMass.
+  std::vector<Field64> Encode(std::span<const int64_t> slots) const;
 
   CircuitShape shape() const override { return shape_; }
   std::vector<Field64> Evaluate(std::span<const Field64> measurement,

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <cmath>
+#include "common/base/random.h"
 
 namespace penrose::vdaf {
 namespace {
@@ -72,39 +72,27 @@ TEST(Field64, AgreesWithWideIntegers) {
   }
 }
 
+TEST(Field64, NegativeNumbersAddLikeOthers) {
+  for (const int64_t number : {int64_t{0}, int64_t{-1}, int64_t{7}, -(int64_t{1} << 40)})
+    EXPECT_EQ((Field64::FromSigned(number) + Field64::FromSigned(-5)).ToSigned(), number - 5);
+}
+
 TEST(BoundedHistograms, TheSharesAddUpToTheSlotsWithoutTheSlack) {
   TwoAggregators parties;
-  const auto slots = std::to_array<int64_t>({50, 0, 100, 10, 20});
-  EXPECT_THAT(parties.Verify(parties.Shard(parties.circuit.Encode(slots, 150, parties.random))),
+  const auto slots = std::to_array<int64_t>({5, 0, 10, 1, 2});
+  EXPECT_THAT(parties.Verify(parties.Shard(parties.circuit.Encode(slots))),
               ElementsAre(5, 0, 10, 1, 2));
   EXPECT_THAT(parties.Verify(parties.Shard(TwoAggregators::BitsOf({0, 0, 0, 15, 0, 0, 15}))),
               testing::Each(0));
 }
 
-TEST(BoundedHistograms, RoundingIsUnbiasedAndKeepsAWholeMassWhole) {
-  constexpr int kReports = 20'000;
-  constexpr int64_t kMass = 65'536;
-  const auto slots = std::to_array<int64_t>({300, 40'000, 25'236, 256, 0});
-  TwoAggregators parties;
-  Elements sums(slots.size());
-  for (int i = 0; i < kReports; ++i) {
-    const Elements own =
-        parties.circuit.Truncate(parties.circuit.Encode(slots, kMass, parties.random));
-    ASSERT_EQ((own[0] + own[1] + own[2]).value(), 15);
-    AddTo(sums, own);
-  }
-  // Four standard deviations of the worst slot.
-  for (size_t i = 0; i < slots.size(); ++i) {
-    EXPECT_NEAR(static_cast<double>(sums[i].value()) / kReports,
-                15 * static_cast<double>(slots.at(i)) / kMass, 2 / std::sqrt(kReports));
-  }
-}
-
-TEST(BoundedHistograms, SlotsThatNoReportHasAreNotEncoded) {
+TEST(BoundedHistograms, SlotsThatNoReportHasDoNotVerify) {
   TwoAggregators parties;
   for (const std::vector<int64_t>& slots : std::vector<std::vector<int64_t>>{
-           {8, 8, 0, 0, 0}, {-1, 2, 0, 0, 0}, {1, INT64_MAX, 0, 0, 0}, {0, 0, 0, 0}})
-    EXPECT_THROW(parties.circuit.Encode(slots, 15, parties.random), Error);
+           {8, 8, 0, 0, 0}, {-1, 2, 0, 0, 0}, {0, 0, 0, 16, 0}, {1, INT32_MAX, 0, 0, 0}}) {
+    const Shards shards = parties.Shard(parties.circuit.Encode(slots));
+    EXPECT_THROW(parties.Verify(shards), Error);
+  }
 }
 
 TEST(BoundedHistograms, AnHonestProofOfTooMuchMassIsRejected) {

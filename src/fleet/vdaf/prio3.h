@@ -52,6 +52,13 @@ class Prio3 {
         share_of_one_(Inverse(Field(parameters_.aggregators))) {}
 
   size_t rand_bytes() const { return kSeedBytes * aggregators() * (has_joint_rand() ? 2 : 1); }
+  size_t public_share_bytes() const { return blind_bytes() * aggregators(); }
+  // The leader's input share is its share of the measurement, and then what verifies that.
+  size_t measurement_bytes() const { return sizeof(Field) * flp_.shape().measurement_length; }
+  size_t proof_bytes() const {
+    return (sizeof(Field) * flp_.proof_length() * proofs()) + blind_bytes();
+  }
+  size_t helper_share_bytes() const { return kSeedBytes + blind_bytes(); }
 
   // `rand` is rand_bytes() secret random bytes, and the nonce must be random too.
   Shards Shard(const Elements& measurement, const Nonce& nonce, ByteView rand) const {
@@ -62,7 +69,7 @@ class Prio3 {
     Shards shards{.input_shares = std::vector<Bytes>(aggregators())};
     Share leader{measurement, Elements(flp_.proof_length() * proofs())};
     for (uint8_t helper = 1; helper < aggregators(); ++helper) {
-      shards.input_shares[helper] = ToBytes(seeds.Take(kSeedBytes + blind_bytes()));
+      shards.input_shares[helper] = ToBytes(seeds.Take(helper_share_bytes()));
       const Share share = DecodeShare(helper, shards.input_shares[helper]);
       SubtractFrom(leader.measurement, share.measurement);
       SubtractFrom(leader.proofs, share.proofs);
@@ -87,7 +94,7 @@ class Prio3 {
   // clients.
   Verification VerifyInit(const Seed& verify_key, uint8_t aggregator, const Nonce& nonce,
                           ByteView public_share, ByteView input_share) const {
-    RequireSize(public_share, blind_bytes() * aggregators(), "the public share");
+    RequireSize(public_share, public_share_bytes(), "the public share");
     const Share share = DecodeShare(aggregator, input_share);
     // It trusts the client only for the others' parts, and VerifyNext() checks those.
     const Bytes own_part = JointRandPart(aggregator, share, nonce);
@@ -127,6 +134,12 @@ class Prio3 {
     if (!std::ranges::equal(message, verification.expected_message))
       Fail("the report's joint randomness is not that of its shares");
     return std::move(verification.unverified_output);
+  }
+
+  // A helper's output share again, from the seed with which its input share begins. So it need keep
+  // no more of a report that has verified.
+  Elements OutputShareOf(uint8_t helper, const Seed& seed) const {
+    return flp_.circuit().Truncate(MeasurementShareOf(helper, seed));
   }
 
  private:
@@ -183,19 +196,22 @@ class Prio3 {
         .template NextElements<Field>(length * proofs());
   }
 
+  Elements MeasurementShareOf(uint8_t helper, const Seed& seed) const {
+    return XofFor(seed, kMeasurementShare, {std::array{helper}})
+        .template NextElements<Field>(flp_.shape().measurement_length);
+  }
+
   Share DecodeShare(uint8_t aggregator, ByteView input_share) const {
     ByteReader reader(input_share, "an input share");
-    const size_t length = flp_.shape().measurement_length;
     Share share;
     if (aggregator == 0) {
-      share.measurement = TakeElements<Field>(reader, length);
+      share.measurement = TakeElements<Field>(reader, flp_.shape().measurement_length);
       share.proofs = TakeElements<Field>(reader, flp_.proof_length() * proofs());
     } else {
       const Seed seed = reader.TakeArray<kSeedBytes>();
-      const std::array id{aggregator};
-      share.measurement =
-          XofFor(seed, kMeasurementShare, {id}).template NextElements<Field>(length);
-      share.proofs = ExpandForProofs(seed, kProofShare, flp_.proof_length(), id);
+      share.measurement = MeasurementShareOf(aggregator, seed);
+      share.proofs =
+          ExpandForProofs(seed, kProofShare, flp_.proof_length(), std::array{aggregator});
     }
     share.blind = ToBytes(reader.Take(blind_bytes()));
     reader.ExpectEnd();

@@ -48,6 +48,10 @@ std::string PreviewToText(const Preview& preview) {
         "  {:<12} {}\n", name,
         value.is_null() ? "(give --dir)" : present::ValueToText(value, present::Unit::kSentence));
   }
+  if (task.has_helper()) {
+    text += fmt::format("The helper would see the report's id, {}and the period.\n",
+                        task.needs_tokens ? "the token, " : "");
+  }
   text += fmt::format("\nEncrypted, for the collector to read only in a {}sum of at least {}:\n",
                       task.guarantee ? "noised " : "", Count(task.min_cohort, "report"));
   if (task.has_ladder()) {
@@ -58,6 +62,8 @@ std::string PreviewToText(const Preview& preview) {
         "which.)\n",
         protocol::kLadder.back().periods);
   }
+  if (task.scheme->steps > 0)
+    text += fmt::format("(Shares are rounded to {}ths at random.)\n", task.scheme->steps);
   if (!task.guarantee)
     text += "(A histogram that the others in that sum did not measure is not hidden by them.)\n";
   return text + ProfileToText(*task.layout, preview.observation.profile);

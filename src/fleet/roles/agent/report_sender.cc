@@ -104,11 +104,10 @@ bool ReportSender::ApplyPolicy(Draft& draft) const {
 }
 
 void ReportSender::Seal(SpooledReport& report) {
-  Bytes token = tokens_.TokenFor(report.gpu_uuid, report.period);
+  const std::optional<protocol::HeldToken> token = tokens_.TokenFor(report.gpu_uuid, report.period);
   if (may_carry_) report.reach = spool_->TakeReach(report, task_);
   report.sealed =
-      reporter_.Seal(report.draft.observation, report.period, std::move(token), report.reach)
-          .Encode();
+      reporter_.Seal(report.draft.observation, report.period, token, report.reach).Encode();
   spool_->Update(report);
 }
 

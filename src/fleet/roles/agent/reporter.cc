@@ -3,9 +3,9 @@
 #include <thread>
 
 #include "fleet/ohttp/encapsulation.h"
-#include "fleet/profile/report_parts.h"
 #include "fleet/protocol/gateway_request.h"
 #include "fleet/protocol/refusal.h"
+#include "fleet/protocol/report_share.h"
 #include "fleet/roles/agent/state_folder.h"
 
 namespace penrose::agent {
@@ -48,27 +48,25 @@ protocol::PendingToken Reporter::BeginToken(protocol::Period period) {
   return Issuer().KeyOf(period).Begin(*random_);
 }
 
-protocol::Token Reporter::ObtainToken(protocol::Period period,
-                                      const protocol::PendingToken& pending) {
-  return Issuer().Obtain(period, pending, options_.ReadEnrolmentKey());
+protocol::HeldToken Reporter::ObtainToken(protocol::Period period,
+                                          const protocol::PendingToken& pending) {
+  return {Issuer().Obtain(period, pending, options_.ReadEnrolmentKey()), pending.signing_key};
 }
 
 protocol::Report Reporter::Seal(const profile::Observation& observation, protocol::Period period,
-                                Bytes token, protocol::Level reach) {
+                                const std::optional<protocol::HeldToken>& token,
+                                protocol::Level reach) {
   const protocol::Task& task = options_.task;
-  const profile::ReportParts parts = profile::PartsOf(task.layout(), observation.profile);
-  const auto id = random_->DrawArray<sizeof(protocol::ReportId)>();
   protocol::Report report{.scheme = task.parameters().scheme->id,
                           .task = task.id(),
                           .period = period,
-                          .id = id,
+                          .id = random_->DrawArray<sizeof(protocol::ReportId)>(),
                           .gpu = observation.gpu,
                           .fingerprint = observation.fingerprint,
-                          .token = std::move(token),
-                          .profile = task.scheme().Seal(parts.fleet, id, *random_),
+                          .token = token ? token->token.Encode() : Bytes(),
                           .reach = reach};
-  if (task.parameters().has_ladder())
-    report.application_part = task.application_scheme().Seal(parts.application, id, *random_);
+  SealParts(task, profile::PartsOf(task.layout(), observation.profile), *random_, report);
+  if (token) Sign(task, *token, report);
   return report;
 }
 
@@ -89,14 +87,14 @@ auto Reporter::WithRetries(const Step& step) {
 
 void Reporter::SubmitFor(const profile::Observation& observation, protocol::Period period,
                          protocol::Level reach) {
-  Bytes token;
+  std::optional<protocol::HeldToken> token;
   if (issuer_) {
     const protocol::PendingToken pending = WithRetries([&] { return BeginToken(period); });
     // First, so that no token is taken from the quota while the route is down.
     WithRetries([&] { RequireCommonKey(period, pending.token.key_id); });
-    token = WithRetries([&] { return ObtainToken(period, pending); }).Encode();
+    token = WithRetries([&] { return ObtainToken(period, pending); });
   }
-  const Bytes report = Seal(observation, period, std::move(token), reach).Encode();
+  const Bytes report = Seal(observation, period, token, reach).Encode();
   int attempts = 0;
   try {
     WithRetries([&] {

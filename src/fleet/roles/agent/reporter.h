@@ -23,10 +23,10 @@ class Reporter {
 
   // For a task that needs tokens.
   protocol::PendingToken BeginToken(protocol::Period period);
-  protocol::Token ObtainToken(protocol::Period period, const protocol::PendingToken& pending);
+  protocol::HeldToken ObtainToken(protocol::Period period, const protocol::PendingToken& pending);
 
   protocol::Report Seal(const profile::Observation& observation, protocol::Period period,
-                        Bytes token, protocol::Level reach = 0);
+                        const std::optional<protocol::HeldToken>& token, protocol::Level reach = 0);
   // Takes an encoded report. Fails with a protocol::Refusal if the aggregator does not count it.
   void Send(ByteView report);
 

@@ -3,7 +3,7 @@
 namespace penrose::agent {
 namespace {
 
-// `content` is a protocol::PendingToken until `is_signed`, and then the token.
+// `content` is a protocol::PendingToken until `is_signed`, and then a protocol::HeldToken.
 constexpr auto kWalletMigrations = std::to_array<std::string_view>({R"sql(
   CREATE TABLE tokens (
     task BLOB, gpu TEXT, period INTEGER, is_signed INTEGER NOT NULL, content BLOB NOT NULL,
@@ -21,8 +21,9 @@ TokenStore::TokenStore(const Path& file, const protocol::Task& task, Reporter& r
       needs_tokens_(task.parameters().needs_tokens),
       reporter_(&reporter) {}
 
-Bytes TokenStore::TokenFor(const std::string& gpu_uuid, protocol::Period period) {
-  if (!needs_tokens_) return {};
+std::optional<protocol::HeldToken> TokenStore::TokenFor(const std::string& gpu_uuid,
+                                                        protocol::Period period) {
+  if (!needs_tokens_) return std::nullopt;
   const auto store = [&](bool is_signed, ByteView content) {
     database_.Execute("REPLACE INTO tokens VALUES (?, ?, ?, ?, ?)", task_, gpu_uuid, period,
                       is_signed, content);
@@ -32,13 +33,14 @@ Bytes TokenStore::TokenFor(const std::string& gpu_uuid, protocol::Period period)
           "SELECT is_signed, content FROM tokens WHERE task = ? AND gpu = ? AND period = ?", task_,
           gpu_uuid, period);
       rows.Next()) {
-    if (rows.Integer(0) != 0) return ToBytes(rows.Blob(1));
+    if (rows.Integer(0) != 0) return protocol::HeldToken::Restore(rows.Blob(1));
     pending = ToBytes(rows.Blob(1));
   }
   if (pending.empty()) store(false, pending = reporter_->BeginToken(period).Save());
-  Bytes token = reporter_->ObtainToken(period, protocol::PendingToken::Restore(pending)).Encode();
+  protocol::HeldToken token =
+      reporter_->ObtainToken(period, protocol::PendingToken::Restore(pending));
   // This overwrites the blinding factor, the one link between the request and the token.
-  store(true, token);
+  store(true, token.Save());
   database_.EraseHistory();
   return token;
 }

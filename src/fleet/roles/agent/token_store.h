@@ -13,7 +13,7 @@ class TokenStore {
 
   // Fetches the token on the first call, and returns the same one after. Empty under open
   // admission.
-  Bytes TokenFor(const std::string& gpu_uuid, protocol::Period period);
+  std::optional<protocol::HeldToken> TokenFor(const std::string& gpu_uuid, protocol::Period period);
   void EraseBefore(protocol::Period period);
 
  private:

@@ -25,6 +25,22 @@ Refusal RefusePeriod(Period period, const ClockReading& now) {
                       is_early ? "not open yet" : "closed", FormatUtc(now.time))};
 }
 
+std::optional<Refusal> RefusalAfter(const protocol::Outcome& outcome, const CheckedReport& report) {
+  if (outcome.status != protocol::kAccepted) return Refusal(outcome.status, outcome.refusal);
+  if (outcome.messages.fleet == report.parts.fleet.expected_message &&
+      outcome.messages.application == report.parts.application.expected_message)
+    return std::nullopt;
+  return Refusal(protocol::kUnprocessable, "the report's shares do not belong together");
+}
+
+Refusal CannotVerify() {
+  return {protocol::kUnavailable, "the aggregator gets no answer from the helper"};
+}
+
+bool IsRecent(int64_t failed_at_ns) {
+  return failed_at_ns != 0 && MonotonicNs() - failed_at_ns < kUnreadyAfterFailureNs;
+}
+
 }  // namespace
 
 Refusal CannotStore() {
@@ -32,13 +48,15 @@ Refusal CannotStore() {
 }
 
 Aggregator::Aggregator(const protocol::Task& task, Periods& periods, TokenKeySource token_keys,
-                       net::Metrics& metrics, Log log)
+                       net::Metrics& metrics, Log log, HelperClient* helper)
     : task_(&task),
       periods_(&periods),
+      helper_(helper),
       token_keys_(std::move(token_keys)),
       metrics_(&metrics),
       log_(std::move(log)),
-      batcher_(kMaxBatch, std::bind_front(&Aggregator::Commit, this)) {}
+      to_commit_(kMaxBatch, std::bind_front(&Aggregator::Commit, this)),
+      to_verify_(kMaxBatch, std::bind_front(&Aggregator::Verify, this)) {}
 
 protocol::Report Aggregator::Parse(ByteView message) const {
   protocol::Status status = protocol::kMalformed;
@@ -53,27 +71,29 @@ protocol::Report Aggregator::Parse(ByteView message) const {
     if (report.gpu == profile::GpuModel::Any()) Fail("the report names no single GPU model");
     if (report.application_part.empty() == task_->parameters().has_ladder())
       Fail("the report is not of version {}, as its task is", task_->parameters().version());
-    task_->scheme().Accept(report.profile, report.id);
-    if (task_->parameters().has_ladder())
-      task_->application_scheme().Accept(report.application_part, report.id);
+    if (report.helper_share.empty() == task_->parameters().has_helper())
+      Fail("the report is not in the form of its task's scheme");
     return report;
   } catch (const Error& error) {
     throw Refusal(status, error.what());
   }
 }
 
+void Aggregator::RequireOpen(Period period) {
+  if (period >= 0 && period == periods_->LastSeenOpen()) return;
+  ClockReading now;
+  try {
+    now = periods_->Now();
+  } catch (const Error&) {
+    throw CannotStore();
+  }
+  if (period != now.open) throw RefusePeriod(period, now);
+}
+
 protocol::TokenKey Aggregator::TokenKeyOf(Period period) {
   if (!task_->parameters().needs_tokens)
     throw Refusal(protocol::kMalformed, "the task's admission is open");
-  if (period < 0 || period != periods_->LastSeenOpen()) {
-    ClockReading now;
-    try {
-      now = periods_->Now();
-    } catch (const Error&) {
-      throw CannotStore();
-    }
-    if (period != now.open) throw RefusePeriod(period, now);
-  }
+  RequireOpen(period);
   try {
     return token_keys_(period);
   } catch (const Error&) {
@@ -82,27 +102,70 @@ protocol::TokenKey Aggregator::TokenKeyOf(Period period) {
   }
 }
 
-protocol::TokenNonce Aggregator::CheckToken(const protocol::Report& report) {
-  if (!task_->parameters().needs_tokens) return {};
+void Aggregator::CheckToken(Waiting& waiting) {
+  const protocol::Report& report = waiting.arrival.report;
   const protocol::TokenKey key = TokenKeyOf(report.period);
-  return protocol::RefuseWith(protocol::kNotAdmitted, [&] {
+  protocol::RefuseWith(protocol::kNotAdmitted, [&] {
     if (report.token.empty()) Fail("the report has no token, and the task needs one");
     const protocol::Token token = protocol::Token::Decode(report.token);
     key.Check(token);
-    return token.nonce;
+    if (helper_ != nullptr) waiting.share.RequireSignature(*task_);
+    waiting.arrival.nonce = token.nonce;
+  });
+}
+
+void Aggregator::Check(ByteView message, Waiting& waiting) {
+  const protocol::Report& report = waiting.arrival.report = Parse(message);
+  if (helper_ != nullptr) {
+    RequireOpen(report.period);
+    waiting.share = protocol::ReportShare::Of(report);
+  }
+  if (task_->parameters().needs_tokens) CheckToken(waiting);
+  const ByteView verify_key = helper_ != nullptr ? helper_->verify_key() : ByteView();
+  protocol::RefuseWith(protocol::kMalformed, [&] {
+    for (const protocol::Part part : task_->parameters().parts())
+      waiting.arrival.parts[part] = task_->scheme(part).Accept(report[part], report.id, verify_key);
   });
 }
 
 void Aggregator::Accept(ByteView message, Acknowledge acknowledge) {
-  CheckedReport arrival;
+  Waiting waiting{.acknowledge = std::move(acknowledge)};
   try {
-    arrival.report = Parse(message);
-    arrival.nonce = CheckToken(arrival.report);
+    Check(message, waiting);
   } catch (const Refusal& refusal) {
-    Answer(acknowledge, refusal);
+    Answer(waiting.acknowledge, refusal);
     return;
   }
-  batcher_.Add({std::move(arrival), std::move(acknowledge)});
+  (helper_ != nullptr ? to_verify_ : to_commit_).Add(std::move(waiting));
+}
+
+// The helper has stored a report before it is counted here, so no sum has one that the helper
+// lacks.
+void Aggregator::Verify(std::vector<Waiting>& batch) {
+  std::vector<protocol::Verification> verifications;
+  for (Waiting& waiting : batch) {
+    auto& [fleet, application] = waiting.arrival.parts;
+    verifications.push_back(
+        {std::move(waiting.share),
+         {std::move(fleet.verifier_share), std::move(application.verifier_share)}});
+  }
+  std::vector<protocol::Outcome> outcomes;
+  try {
+    outcomes = helper_->Verify(verifications);
+  } catch (const std::exception& error) {
+    if (helper_failed_at_ns_.exchange(MonotonicNs()) == 0)
+      log_.Warn(fmt::format("cannot verify reports: {}", error.what()));
+    for (const Waiting& waiting : batch) Answer(waiting.acknowledge, CannotVerify());
+    return;
+  }
+  if (helper_failed_at_ns_.exchange(0) != 0) log_.Info("verifying reports again");
+  for (size_t i = 0; i < batch.size(); ++i) {
+    if (std::optional<Refusal> refusal = RefusalAfter(outcomes[i], batch[i].arrival)) {
+      Answer(batch[i].acknowledge, std::move(refusal));
+    } else {
+      to_commit_.Add(std::move(batch[i]));
+    }
+  }
 }
 
 std::optional<Refusal> Aggregator::RefusalFor(Verdict verdict, Period period,
@@ -134,13 +197,13 @@ void Aggregator::Commit(std::vector<Waiting>& batch) {
   try {
     verdicts = periods_->Add(arrivals, now);
   } catch (const std::exception& error) {
-    if (failed_at_ns_.exchange(MonotonicNs()) == 0)
+    if (commit_failed_at_ns_.exchange(MonotonicNs()) == 0)
       log_.Warn(fmt::format("cannot store reports: {}", error.what()));
     for (const Waiting& waiting : batch) Answer(waiting.acknowledge, CannotStore());
     return;
   }
   metrics_->Observe(kCommitMetric, {}, MonotonicNs() - start_ns);
-  if (std::ranges::count(verdicts, Verdict::kCounted) > 0 && failed_at_ns_.exchange(0) != 0)
+  if (std::ranges::count(verdicts, Verdict::kCounted) > 0 && commit_failed_at_ns_.exchange(0) != 0)
     log_.Info("storing reports again");
   for (size_t i = 0; i < batch.size(); ++i) {
     Answer(batch[i].acknowledge, RefusalFor(verdicts[i], arrivals[i]->report.period, now),
@@ -148,9 +211,8 @@ void Aggregator::Commit(std::vector<Waiting>& batch) {
   }
 }
 
-bool Aggregator::IsFailing() const {
-  const int64_t failed_at_ns = failed_at_ns_;
-  return failed_at_ns != 0 && MonotonicNs() - failed_at_ns < kUnreadyAfterFailureNs;
-}
+bool Aggregator::IsFailingToStore() const { return IsRecent(commit_failed_at_ns_); }
+
+bool Aggregator::IsFailingToVerify() const { return IsRecent(helper_failed_at_ns_); }
 
 }  // namespace penrose::aggregator

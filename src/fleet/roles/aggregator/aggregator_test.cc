@@ -14,9 +14,12 @@ using testing::StartsWith;
 
 class AggregatorTest : public EitherDatabase {
  protected:
-  std::vector<Verdict> AddAtOnce(const std::vector<CheckedReport>& batch) {
+  std::vector<Verdict> AddAtOnce(std::vector<CheckedReport> batch) {
     std::vector<const CheckedReport*> arrivals;
-    for (const CheckedReport& arrival : batch) arrivals.push_back(&arrival);
+    for (CheckedReport& arrival : batch) {
+      arrival.parts.fleet = task.scheme().Accept(arrival.report.profile, arrival.report.id, {});
+      arrivals.push_back(&arrival);
+    }
     ClockReading now;
     return instance->periods.Add(arrivals, now);
   }

@@ -3,11 +3,11 @@
 namespace penrose::aggregator {
 namespace {
 
-void AddParts(const schemes::Scheme& scheme, std::span<const protocol::Report* const> reports,
-              Bytes protocol::Report::* part, Bytes& saved) {
-  const std::unique_ptr<schemes::Sum> sum = scheme.NewSum();
+void AddParts(const protocol::Task& task, protocol::Part part,
+              std::span<const CheckedReport* const> reports, Bytes& saved) {
+  const std::unique_ptr<schemes::Sum> sum = task.scheme(part).NewSum();
   if (!saved.empty()) sum->Merge(saved);
-  for (const protocol::Report* report : reports) sum->Add(report->*part);
+  for (const CheckedReport* report : reports) sum->Add(report->parts[part].term);
   saved = sum->Save();
 }
 
@@ -79,29 +79,31 @@ class Batch {
 
   void AddToSums(const std::vector<size_t>& admitted, const privacy::CatalogMatcher& matcher) {
     privacy::UnmatchedCounts unmatched;
-    std::map<privacy::Subcohort, std::vector<const protocol::Report*>> reports;
+    std::map<privacy::Subcohort, std::vector<const CheckedReport*>> reports;
+    Members members;
     for (const size_t i : admitted) {
       const protocol::Report& report = arrivals_[i]->report;
-      reports[matcher.Assign(report.fingerprint, report.gpu, report.reach, 1, unmatched)].push_back(
-          &report);
+      const privacy::Subcohort subcohort =
+          matcher.Assign(report.fingerprint, report.gpu, report.reach, 1, unmatched);
+      reports[subcohort].push_back(arrivals_[i]);
+      if (task_->parameters().has_helper()) members[subcohort].push_back({period_, report.id});
       verdicts_[i] = Verdict::kCounted;
     }
     store_->CountUnmatched(period_, unmatched);
+    store_->AddMembers(members);
 
     std::vector<PartialSum> sums;
     for (const auto& [subcohort, terms] : reports) sums.push_back({subcohort});
     const int64_t lane = store_->database().TakeLane();
     store_->LoadSums(period_, lane, sums);
     for (PartialSum& partial : sums) {
-      const std::vector<const protocol::Report*>& terms = reports.at(partial.subcohort);
+      const std::vector<const CheckedReport*>& terms = reports.at(partial.subcohort);
       partial.reports += std::ssize(terms);
-      AddParts(task_->scheme(), terms, &protocol::Report::profile, partial.fleet);
+      AddParts(*task_, protocol::Part::kFleet, terms, partial.fleet);
       // Only an application that the catalog knows has a use for the other part.
       if (task_->parameters().has_ladder() &&
-          !protocol::IsReserved(partial.subcohort.cohort.application)) {
-        AddParts(task_->application_scheme(), terms, &protocol::Report::application_part,
-                 partial.application);
-      }
+          !protocol::IsReserved(partial.subcohort.cohort.application))
+        AddParts(*task_, protocol::Part::kApplication, terms, partial.application);
     }
     store_->SaveSums(period_, lane, sums);
   }

@@ -9,6 +9,7 @@ struct CheckedReport {
   protocol::Report report;
   // Unused under open admission.
   protocol::TokenNonce nonce{};
+  protocol::ByPart<schemes::Accepted> parts;
 };
 
 enum class Verdict : uint8_t { kCounted, kRepeated, kTokenSpent, kPeriodFull, kNotOpen };

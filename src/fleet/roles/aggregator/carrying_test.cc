@@ -26,8 +26,10 @@ class CarryingTest : public EitherDatabase {
             .period = task.OpenPeriod(clock.Now()),
             .id = id,
             .fingerprint = test::FingerprintOf(application),
-            .profile = task.scheme().Seal(parts.fleet, id, random),
-            .application_part = task.application_scheme().Seal(parts.application, id, random),
+            .profile = task.scheme().Seal(parts.fleet, id, random).for_aggregator,
+            .application_part = task.scheme(protocol::Part::kApplication)
+                                    .Seal(parts.application, id, random)
+                                    .for_aggregator,
             .reach = reach};
   }
 
@@ -93,7 +95,7 @@ TEST_P(CarryingTest, ARestoreKeepsWhatIsCarriedOnlyWhileItsBucketIsOpen) {
   for (int report = 0; report < 3; ++report) SendAndPass(1, 2);
   Maintain();
   const Path backup = folder.path() / "backup";
-  BackUp(task, storage, backup, clock);
+  BackUp(StoreFormat(), storage.database, task.id(), backup);
   const auto restore = [&] {
     instance.reset();
     storage.database = NewDatabase(IsPostgres());

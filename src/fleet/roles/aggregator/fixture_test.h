@@ -96,12 +96,13 @@ class EitherDatabase : public testing::TestWithParam<std::string> {
 
   protocol::Report NewReport(uint64_t application, size_t duration_bin = 0) {
     const auto id = random.DrawArray<16>();
-    return {.scheme = task.parameters().scheme->id,
-            .task = task.id(),
-            .period = task.OpenPeriod(clock.Now()),
-            .id = id,
-            .fingerprint = test::FingerprintOf(application),
-            .profile = task.scheme().Seal(test::ProfileWith(duration_bin), id, random)};
+    return {
+        .scheme = task.parameters().scheme->id,
+        .task = task.id(),
+        .period = task.OpenPeriod(clock.Now()),
+        .id = id,
+        .fingerprint = test::FingerprintOf(application),
+        .profile = task.scheme().Seal(test::ProfileWith(duration_bin), id, random).for_aggregator};
   }
 
   std::string Answer(const protocol::Report& report) const { return instance->Answer(report); }
@@ -140,7 +141,7 @@ class EitherDatabase : public testing::TestWithParam<std::string> {
     }
     bool is_found = false;
     Store store(storage.database, task.id(), clock);
-    for (const Table& table : kTables) {
+    for (const storage::Table& table : StoreFormat().tables) {
       db::Rows rows = store.database().Query(fmt::format(
           "SELECT r::text::bytea FROM (SELECT replace(t::text, '\\', '') AS r FROM {} t) s",
           table.name));

@@ -1,7 +1,7 @@
 #include "fleet/roles/aggregator/options.h"
 
-#include "common/base/text.h"
 #include "fleet/protocol/directory.h"
+#include "fleet/storage/database.h"
 
 namespace penrose::aggregator {
 namespace {
@@ -25,20 +25,8 @@ ohttp::Gateway LoadGateway(const Settings& settings, const ohttp::KeyConfig& pub
 
 Storage LoadStorage(const Settings& settings, const protocol::TaskParameters& task) {
   const int64_t period_seconds = task.period_seconds;
-  Storage storage{db::Location(settings.Text("database")),
-                  settings.file().parent_path() / "aggregator.released"};
-  if (!storage.database.is_url()) {
-    // libpq's other form, "host=... dbname=...", would give each aggregator a file of its own.
-    const std::string& text = storage.database.text();
-    std::error_code unreadable;
-    if (Contains(text, "://") ||
-        (Contains(text, "=") && !exists(settings.File("database"), unreadable)))
-      Fail("{}: database must start with postgresql://, or name a file without \"=\"",
-           settings.file().string());
-    storage.database = db::Location(settings.File("database"));
-    storage.release_mark = Path(storage.database.text()).replace_extension(".released");
-  }
-  storage.release_mark = settings.OptionalFile("release_mark").value_or(storage.release_mark);
+  const auto [database, release_mark] = storage::Place::From(settings, "aggregator");
+  Storage storage{database, release_mark};
   // By default within the first 2% of a period, in which agents send nothing.
   storage.grace_seconds =
       settings.OptionalInteger("grace_seconds", 0, std::min(kMostGraceSeconds, period_seconds / 2))
@@ -65,22 +53,23 @@ Storage LoadStorage(const Settings& settings, const protocol::TaskParameters& ta
 Options Options::Load(const Path& location) {
   const Settings settings = Settings::Load(
       location, "aggregator",
-      net::ServerOptions::KeysAnd({"task", "directory", "database", "release_mark", "gateway_key",
-                                   "collector_token_sha256", "issuer_url", "issuer_certificate",
-                                   "grace_seconds", "release_days", "discovery_days", "max_cohorts",
-                                   "max_discovered"}));
+      net::ServerOptions::KeysAnd(
+          {"task", "directory", "database", "release_mark", "gateway_key", "collector_token_sha256",
+           "issuer_url", "issuer_certificate", "grace_seconds", "release_days", "discovery_days",
+           "max_cohorts", "max_discovered", "helper_url", "helper_certificate", "helper_token"}));
   protocol::Task task = protocol::LoadTask(settings.File("task"));
   const protocol::Directory directory = protocol::LoadDirectory(task, settings.File("directory"));
   Storage storage = LoadStorage(settings, task.parameters());
-  const std::string digest = settings.Text("collector_token_sha256");
+  const bool has_helper = task.parameters().has_helper();
   return {net::ServerOptions::From(settings),
           std::move(task),
           std::move(storage),
           LoadGateway(settings, directory.gateway),
-          About("collector_token_sha256",
-                [&] { return ToArray<sizeof(crypto::Digest)>(FromHex(digest), "the digest"); }),
+          tokens::BearerGuard::From(settings, "collector"),
           directory.issuer,
-          directory.issuer ? net::Peer::From(settings, "issuer") : net::Peer()};
+          directory.issuer ? net::Peer::From(settings, "issuer") : net::Peer(),
+          has_helper ? net::Peer::From(settings, "helper") : net::Peer(),
+          has_helper ? settings.File("helper_token") : Path()};
 }
 
 }  // namespace penrose::aggregator

@@ -4,6 +4,7 @@
 #include "common/net/server_options.h"
 #include "fleet/ohttp/encapsulation.h"
 #include "fleet/roles/aggregator/storage.h"
+#include "fleet/tokens/bearer_guard.h"
 
 namespace penrose::aggregator {
 
@@ -12,11 +13,13 @@ struct Options {
   protocol::Task task;
   Storage storage;
   ohttp::Gateway gateway;
-  // The token itself stays with the collector.
-  crypto::Digest collector_token_digest;
+  tokens::BearerGuard collector_only;
   // Both only for a task that needs tokens.
   std::optional<crypto::VerifyingKey> issuer_key;
   net::Peer issuer;
+  // Both only for a task with a helper.
+  net::Peer helper;
+  Path helper_token;
 
   // From aggregator.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

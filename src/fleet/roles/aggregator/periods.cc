@@ -3,6 +3,7 @@
 #include <set>
 
 #include "common/base/text.h"
+#include "fleet/protocol/refusal.h"
 
 namespace penrose::aggregator {
 
@@ -11,16 +12,17 @@ using protocol::CatalogEntry;
 using protocol::Period;
 
 Periods::Periods(const protocol::Task& task, const Storage& storage, const Clock& clock,
-                 Random& random, Log log, std::function<bool()> is_stopping)
+                 Random& random, Log log, std::function<bool()> is_stopping, HelperClient* helper)
     : task_(&task),
       storage_(storage),
       clock_(&clock),
       random_(&random),
+      helper_(helper),
       log_(std::move(log)),
       releaser_(task, storage.max_cohorts, random, std::move(is_stopping)),
       store_(storage.database, task.id(), clock),
       mark_(storage.release_mark, task.id()),
-      clock_connection_(db::Connect(storage.database, StoreSchemas())) {
+      clock_connection_(db::Connect(storage.database, StoreFormat().schemas)) {
   GuardAgainstRestore();
 }
 
@@ -155,7 +157,10 @@ std::optional<Period> Periods::NextToRelease() {
 
 bool Periods::CloseDue() {
   const auto next = [&] { return Locked([&] { return NextToRelease(); }); };
-  if (!next()) return true;
+  const auto next_draft = [&] {
+    return helper_ != nullptr ? Locked([&] { return store_.OldestDraft(); }) : std::nullopt;
+  };
+  if (!next() && !next_draft()) return true;
   const std::unique_lock alone(releasing_, std::try_to_lock);
   if (!alone || !Locked([&] { return store_.database().TryLock(); })) return false;
   const auto unlock = [](Periods* self) {
@@ -163,24 +168,46 @@ bool Periods::CloseDue() {
   };
   const std::unique_ptr<Periods, decltype(unlock)> database_lock(this, unlock);
   while (const std::optional<Period> period = next()) Release(*period);
+  while (const std::optional<Draft> draft = next_draft()) Complete(*draft);
   return true;
 }
 
 // Two aggregators may draw a release at once. Only the first to be committed is kept, so nobody
 // sees two noises on one sum.
 void Periods::Release(Period period) {
-  const auto [release, carried, withheld] =
+  const auto [release, carried, withheld, share_request] =
       releaser_.Draw(period, Locked([&] { return store_.Sums(period); }));
   const Bytes message = release.sums.empty() ? Bytes() : release.Encode(*task_);
+  const Bytes request = helper_ != nullptr ? share_request.Encode(*task_) : Bytes();
   const std::scoped_lock lock(mutex_);
   db::Transaction transaction = store_.Begin(Access::kExclusive);
-  if (mark_.Read() >= period || store_.database().IsCopy() || !store_.Release(period, message))
+  if (mark_.Read() >= period || store_.database().IsCopy() ||
+      !store_.Release(period, message, request))
     return;
   store_.Carry(period, carried);
   store_.RenewDiscovered(release);
   transaction.Commit();
   log_.Info(fmt::format("closed period {}: released {}, withheld {}", period,
                         Count(std::ssize(release.sums), "cohort"), Count(withheld, "report")));
+}
+
+// The helper answers one request for a period, so that is stored before it is sent. It is sent even
+// if it has no batch, since the helper then erases the period's reports.
+void Periods::Complete(const Draft& draft) {
+  protocol::Release release;
+  if (!draft.release.empty()) release = protocol::Release::Decode(*task_, draft.release);
+  std::vector<std::string> refusals;
+  try {
+    refusals = AddHelperShares(helper_->SharesFor(draft.share_request), release);
+  } catch (const protocol::Refusal& refusal) {
+    refusals.assign(std::exchange(release.sums, {}).size(), refusal.what());
+  }
+  const Bytes message = release.sums.empty() ? Bytes() : release.Encode(*task_);
+  if (!Locked([&] { return store_.ReplaceDraft(draft.period, message); }) || refusals.empty())
+    return;
+  log_.Warn(fmt::format("lost {} of period {}, for want of the helper's shares: {}",
+                        Count(std::ssize(refusals), "sum"), draft.period,
+                        Excerpt(refusals.front(), 300)));
 }
 
 std::optional<Bytes> Periods::ReleaseAfter(Period period) {

@@ -5,9 +5,10 @@
 
 #include "common/base/log.h"
 #include "fleet/roles/aggregator/batch.h"
-#include "fleet/roles/aggregator/release_mark.h"
+#include "fleet/roles/aggregator/helper_client.h"
 #include "fleet/roles/aggregator/releasing.h"
 #include "fleet/roles/aggregator/storage.h"
+#include "fleet/storage/release_mark.h"
 
 namespace penrose::aggregator {
 
@@ -21,9 +22,9 @@ struct ClockReading {
 // on one database, may do so at once. A call that fails leaves what is stored whole.
 class Periods {
  public:
-  // `random` and `is_stopping` are as for Releaser.
+  // `random` and `is_stopping` are as for Releaser. `helper` is null if the task has none.
   Periods(const protocol::Task& task, const Storage& storage, const Clock& clock, Random& random,
-          Log log, std::function<bool()> is_stopping);
+          Log log, std::function<bool()> is_stopping, HelperClient* helper = nullptr);
 
   // Does not wait for other calls.
   ClockReading Now();
@@ -37,7 +38,7 @@ class Periods {
   void ReplaceNamedCatalog(std::span<const protocol::CatalogEntry> entries);
 
   // Seals and releases the periods that have ended. False if another thread or process is at it.
-  // Reports are taken meanwhile.
+  // Reports are taken meanwhile. Fails with net::Unreachable if a release must wait for the helper.
   bool CloseDue();
   // The first release of a later period. Its bytes never change while it is kept. A period in
   // which no cohort passed has none, just like a period without reports.
@@ -66,18 +67,20 @@ class Periods {
   void Expire(const ClockReading& now);
 
   void Release(protocol::Period period);
+  void Complete(const Draft& draft);
 
   const protocol::Task* task_;
   const Storage storage_;
   const Clock* clock_;
   Random* random_;
+  HelperClient* helper_;
   Log log_;
   std::atomic<protocol::Period> last_seen_open_ = -1;
   std::mutex releasing_;
   Releaser releaser_;
   std::mutex mutex_;
   Store store_;
-  ReleaseMark mark_;
+  storage::ReleaseMark mark_;
   std::mutex clock_mutex_;
   std::unique_ptr<db::Database> clock_connection_;
   std::optional<privacy::CatalogMatcher> matcher_;

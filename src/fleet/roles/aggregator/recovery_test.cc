@@ -11,7 +11,7 @@ using testing::StartsWith;
 
 class RecoveryTest : public EitherDatabase {
  protected:
-  void TakeBackup() { BackUp(task, storage, backup, clock); }
+  void TakeBackup() { BackUp(StoreFormat(), storage.database, task.id(), backup); }
 
   // On a new machine, which has no mark.
   int64_t RestoreElsewhere(bool in_postgres) {
@@ -150,7 +150,7 @@ TEST(AggregatorStore, TheSecondSchemaVersionOpensWhole) {
   const TemporaryFolder folder;
   const protocol::Task task = test::NewTask();
   {
-    db::Schema earlier = StoreSchemas().sqlite;
+    db::Schema earlier = StoreFormat().schemas.sqlite;
     earlier.migrations = earlier.migrations.first(2);
     db::Sqlite database = db::Sqlite::Open(folder.path() / "db", earlier);
     db::BindToOwner(database, task.id());
@@ -159,14 +159,15 @@ TEST(AggregatorStore, TheSecondSchemaVersionOpensWhole) {
     database.Execute("INSERT INTO sums VALUES (9, zeroblob(16), 4, 5, x'CD')");
     database.Execute("INSERT INTO report_ids VALUES (9, x'01')");
     // The program of that version may still be running.
-    BackUp(task, {db::Location(folder.path() / "db")}, folder.path() / "backup", SystemClock());
+    BackUp(StoreFormat(), db::Location(folder.path() / "db"), task.id(), folder.path() / "backup");
     EXPECT_EQ(database.QueryInteger("SELECT reports FROM sums"), 5);
   }
   const SystemClock clock;
-  EXPECT_EQ(Store(db::Location(folder.path() / "backup"), task.id(), clock, BackupSchemas())
-                .Sums(9)
-                .sums.size(),
-            1);
+  EXPECT_EQ(
+      Store(db::Connect(db::Location(folder.path() / "backup"), {StoreFormat().backup}), clock)
+          .Sums(9)
+          .sums.size(),
+      1);
   Store store(db::Location(folder.path() / "db"), task.id(), clock);
   EXPECT_THAT(store.ReleaseAfter(-1), testing::Optional(Pair(7, Bytes{0xAB})));
   EXPECT_EQ(store.LastReleasedPeriod(), 8);

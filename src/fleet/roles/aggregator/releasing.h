@@ -13,6 +13,8 @@ class Releaser {
     protocol::Release release;
     PendingSums carried;
     int64_t withheld_reports = 0;
+    // For a task with a helper. The second half of each released part is then left for its share.
+    protocol::ShareRequest share_request;
   };
 
   // `task` must outlive it, and `random` be thread-safe. Draw() gives up, and fails, once
@@ -29,5 +31,10 @@ class Releaser {
   Random* random_;
   std::function<bool()> is_stopping_;
 };
+
+// Puts the helper's answer to a Releaser's request into its release. A sum of which the helper has
+// refused a part is taken out. Returns the reason for each of those.
+std::vector<std::string> AddHelperShares(std::span<const protocol::BatchShare> shares,
+                                         protocol::Release& release);
 
 }  // namespace penrose::aggregator

@@ -62,6 +62,13 @@ constexpr auto kSqliteMigrations = std::to_array<std::string_view>({R"sql(
   CREATE TABLE unreleased (
     last_period INTEGER NOT NULL, application BLOB NOT NULL, level INTEGER NOT NULL,
     reports INTEGER NOT NULL, periods INTEGER NOT NULL, was_named INTEGER NOT NULL) STRICT;
+)sql",
+                                                                    R"sql(
+  CREATE TABLE members (
+    period INTEGER, application BLOB, gpu INTEGER, reach INTEGER, id BLOB,
+    PRIMARY KEY (period, id)) STRICT, WITHOUT ROWID;
+  ALTER TABLE carried_sums ADD COLUMN members BLOB NOT NULL DEFAULT x'';
+  ALTER TABLE periods ADD COLUMN share_request BLOB;
 )sql"});
 
 // toast_tuple_target keeps a sum within its row, and spares the attempt to compress it.
@@ -98,17 +105,35 @@ constexpr auto kPostgresMigrations = std::to_array<std::string_view>({R"sql(
   CREATE TABLE unreleased (
     last_period BIGINT NOT NULL, application BYTEA NOT NULL, level BIGINT NOT NULL,
     reports BIGINT NOT NULL, periods BIGINT NOT NULL, was_named BIGINT NOT NULL)
+)sql",
+                                                                      R"sql(
+  CREATE TABLE members (
+    period BIGINT, application BYTEA NOT NULL, gpu BIGINT NOT NULL, reach BIGINT NOT NULL, id BYTEA,
+    PRIMARY KEY (period, id));
+  ALTER TABLE carried_sums ADD COLUMN members BYTEA NOT NULL DEFAULT '';
+  ALTER TABLE periods ADD COLUMN share_request BYTEA
 )sql"});
 
+constexpr auto kTables = std::to_array<storage::Table>({
+    {"catalog", "fingerprint, application, discovered, added, removed, last_seen"},
+    {"periods", "period, catalog, reports, release, sealed, share_request"},
+    {"report_ids", "period, id"},
+    {"spent_tokens", "period, nonce"},
+    {"unmatched", "period, fingerprint, reports, level"},
+    {"partial_sums", "period, application, gpu, lane, reports, sum, reach, application_sum"},
+    {"members", "period, application, gpu, reach, id"},
+    {"carried_sums", "last_period, application, level, reach, reports, application_sum, members"},
+    {"unreleased", "last_period, application, level, reports, periods, was_named"},
+});
+
 // "PNRA" and "PNRB"
-constexpr db::Schemas kStoreSchemas = {{"aggregator", 0x504E5241, kSqliteMigrations},
-                                       kPostgresMigrations};
-constexpr db::Schemas kBackupSchemas = {{"aggregator's backup", 0x504E5242, kSqliteMigrations}};
+constexpr storage::Format kFormat = {
+    {{"aggregator", 0x504E5241, kSqliteMigrations}, kPostgresMigrations},
+    {"aggregator's backup", 0x504E5242, kSqliteMigrations},
+    kTables};
 
 }  // namespace
 
-const db::Schemas& StoreSchemas() { return kStoreSchemas; }
-
-const db::Schemas& BackupSchemas() { return kBackupSchemas; }
+const storage::Format& StoreFormat() { return kFormat; }
 
 }  // namespace penrose::aggregator

@@ -44,18 +44,19 @@ Service::Service(const Options& options, const Clock& clock, Random& random, con
                  const std::function<bool()>& is_stopping)
     : task_(options.task),
       gateway_(options.gateway),
-      collector_token_digest_(options.collector_token_digest),
       random_(&random),
       is_stopping_(is_stopping),
       issuer_(options.issuer_key ? std::make_unique<tokens::IssuerClient>(
                                        options.task, *options.issuer_key, options.issuer)
                                  : nullptr),
-      lacks_token_key_(issuer_ != nullptr),
-      periods_(task_, options.storage, clock, random, log, is_stopping),
+      helper_(task_.parameters().has_helper()
+                  ? std::make_unique<HelperClient>(task_, options.helper, options.helper_token)
+                  : nullptr),
+      periods_(task_, options.storage, clock, random, log, is_stopping, helper_.get()),
       aggregator_(
           task_, periods_, [this](protocol::Period period) { return issuer_->KeyOf(period); },
-          metrics_, log),
-      server_(options.server, Routes(), log,
+          metrics_, log, helper_.get()),
+      server_(options.server, Routes(options.collector_only), log,
               {&metrics_, std::bind_front(&Service::WhyNotReady, this)}) {}
 
 // The call of CloseDue() that is under way, or else a new one.
@@ -79,29 +80,19 @@ void Service::Maintain() {
   is_store_failing_ = false;
   metrics_.Set(kOpenPeriodMetric, static_cast<double>(periods_.LastSeenOpen()));
   metrics_.Set(kReleasedPeriodMetric, static_cast<double>(periods_.LastReleased()));
-  if (issuer_) FetchTokenKeys();
+  if (issuer_) issuer_->FetchAhead(periods_.LastSeenOpen());
   if (has_closed) outcome.get();
 }
 
-void Service::FetchTokenKeys() {
-  const protocol::Period open = periods_.LastSeenOpen();
-  try {
-    issuer_->KeyOf(open);
-  } catch (const Error&) {
-    lacks_token_key_ = true;
-    throw;
-  }
-  lacks_token_key_ = false;
-  issuer_->KeyOf(open + 1);
-}
-
 std::string Service::WhyNotReady() const {
-  if (is_store_failing_ || aggregator_.IsFailing()) return "the aggregator cannot use its database";
-  return lacks_token_key_ ? "the aggregator lacks the open period's token key" : "";
+  if (is_store_failing_ || aggregator_.IsFailingToStore())
+    return "the aggregator cannot use its database";
+  if (aggregator_.IsFailingToVerify()) return "the aggregator gets no answer from the helper";
+  return issuer_ && !issuer_->has_open_key() ? "the aggregator lacks the open period's token key"
+                                             : "";
 }
 
-std::vector<net::Route> Service::Routes() {
-  const auto collector_only = std::bind_front(&Service::RequireCollector, this);
+std::vector<net::Route> Service::Routes(const tokens::BearerGuard& collector_only) {
   return {{.method = "POST",
            .path = std::string(protocol::kGatewayPath),
            .content_type = std::string(ohttp::kRequestMediaType),
@@ -165,13 +156,6 @@ void Service::HandleInner(ByteView message, const std::function<void(net::Respon
   answer(Refuse(refusal));
 }
 
-std::optional<net::Response> Service::RequireCollector(const net::Request& head) const {
-  const std::string_view token = net::Credentials(head.authorization, "bearer");
-  if (crypto::MatchesDigest(AsBytes(token), collector_token_digest_)) return std::nullopt;
-  return net::Unauthorized(token.empty() ? "this needs the collector's bearer token"
-                                         : "the token is not that of this task's collector");
-}
-
 net::Response Service::PutCatalog(const net::Request& request) {
   std::vector<protocol::CatalogEntry> entries;
   try {
@@ -183,7 +167,7 @@ net::Response Service::PutCatalog(const net::Request& request) {
   return {.status = 204};
 }
 
-net::Response Service::GetRelease(const net::Request& request) {
+net::Response Service::GetRelease(const net::Request& request) try {
   const std::optional<int64_t> period =
       ParseInteger(request.path.substr(protocol::kReleaseAfterPath.size()));
   if (!period) return net::Problem(400, "the path must end in a period's number");
@@ -203,6 +187,8 @@ net::Response Service::GetRelease(const net::Request& request) {
   }
   return {.content_type = std::string(protocol::kReleaseMediaType),
           .body = std::string(AsText(*release))};
+} catch (const net::Unreachable&) {
+  return net::Unavailable("a period has ended, and its release waits for the helper's shares");
 }
 
 }  // namespace penrose::aggregator

@@ -25,24 +25,21 @@ class Service {
   bool CloseDue() { return periods_.CloseDue(); }
 
  private:
-  std::vector<net::Route> Routes();
+  std::vector<net::Route> Routes(const tokens::BearerGuard& collector_only);
   std::string WhyNotReady() const;
   std::shared_future<bool> Closing();
-  void FetchTokenKeys();
   void HandleEncapsulated(const net::Request& request, const net::Reply& reply);
   void HandleInner(ByteView message, const std::function<void(net::Response)>& answer);
-  std::optional<net::Response> RequireCollector(const net::Request& head) const;
   net::Response PutCatalog(const net::Request& request);
   net::Response GetRelease(const net::Request& request);
 
   const protocol::Task task_;
   ohttp::Gateway gateway_;
-  crypto::Digest collector_token_digest_;
   Random* random_;
   std::function<bool()> is_stopping_;
   std::unique_ptr<tokens::IssuerClient> issuer_;
+  std::unique_ptr<HelperClient> helper_;
   std::atomic<bool> is_store_failing_ = false;
-  std::atomic<bool> lacks_token_key_ = false;
   net::Metrics metrics_;
   Periods periods_;
   Aggregator aggregator_;

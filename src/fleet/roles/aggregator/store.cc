@@ -24,14 +24,14 @@ protocol::Level LevelIn(const Rows& row, int column) {
   return static_cast<protocol::Level>(level);
 }
 
-}  // namespace
-
-Store::Store(const db::Location& location, const protocol::TaskId& task, const Clock& clock,
-             const db::Schemas& schemas)
-    : database_(db::Connect(location, schemas)), clock_(&clock) {
-  if (!db::BindToOwner(*database_, task))
-    Fail("{} holds the reports of another task", location.Name());
+// From the columns application, gpu and reach.
+privacy::Subcohort SubcohortIn(const Rows& row) {
+  return {{protocol::ToApplicationId(row.Blob(0)),
+           profile::GpuModel::FromId(static_cast<uint16_t>(row.Integer(1)))},
+          LevelIn(row, 2)};
 }
+
+}  // namespace
 
 Revision Store::LatestRevision() {
   return database_->QueryInteger("SELECT max(coalesce(removed, added)) FROM catalog").value_or(0);
@@ -116,7 +116,7 @@ void Store::EraseUnusedEntries() {
 }
 
 void Store::Open(Period period) {
-  database_->Execute("INSERT INTO periods VALUES (?1, ?2, 0, NULL, 0) ON CONFLICT DO NOTHING",
+  database_->Execute("INSERT INTO periods VALUES (?1, ?2, 0, NULL, 0, NULL) ON CONFLICT DO NOTHING",
                      period, LatestRevision());
 }
 
@@ -193,6 +193,16 @@ void Store::SaveSums(Period period, int64_t lane, std::span<const PartialSum> su
       rows, {});
 }
 
+void Store::AddMembers(const Members& members) {
+  std::vector<Values> rows;
+  for (const auto& [subcohort, list] : members) {
+    const auto& [application, gpu] = subcohort.cohort;
+    for (const auto& [period, id] : list)
+      rows.push_back({period, application, gpu.id(), int64_t{subcohort.reach}, id});
+  }
+  database_->RunEach("INSERT INTO members VALUES (?1, ?2, ?3, ?4, ?5)", rows, {});
+}
+
 int64_t Store::CountReports(Period period, int64_t reports) {
   return database_
       ->QueryInteger(
@@ -242,16 +252,17 @@ PendingSums Store::Sums(Period period) {
                                     " FROM partial_sums WHERE period = ?1",
                                     period);
        rows.Next();) {
-    const protocol::Cohort cohort{
-        protocol::ToApplicationId(rows.Blob(0)),
-        profile::GpuModel::FromId(static_cast<uint16_t>(rows.Integer(1)))};
-    pending.sums.push_back({{cohort, LevelIn(rows, 2)},
-                            rows.Integer(3),
-                            ToBytes(rows.Blob(4)),
-                            ToBytes(rows.Blob(5))});
+    pending.sums.push_back(
+        {SubcohortIn(rows), rows.Integer(3), ToBytes(rows.Blob(4)), ToBytes(rows.Blob(5))});
   }
-  for (Rows rows = database_->Query("SELECT application, reach, level, reports, application_sum"
-                                    " FROM carried_sums WHERE last_period >= ?1",
+  for (Rows rows = database_->Query(
+           "SELECT application, gpu, reach, id FROM members WHERE period = ?1", period);
+       rows.Next();) {
+    pending.members[SubcohortIn(rows)].push_back(
+        {period, ToArray<sizeof(protocol::ReportId)>(rows.Blob(3), "a stored id")});
+  }
+  for (Rows rows = database_->Query("SELECT application, reach, level, reports, application_sum,"
+                                    " members FROM carried_sums WHERE last_period >= ?1",
                                     period);
        rows.Next();) {
     const protocol::Cohort cohort{protocol::ToApplicationId(rows.Blob(0)),
@@ -259,6 +270,7 @@ PendingSums Store::Sums(Period period) {
     pending.sums.push_back({.subcohort = {cohort, LevelIn(rows, 1), LevelIn(rows, 2)},
                             .reports = rows.Integer(3),
                             .application = ToBytes(rows.Blob(4))});
+    pending.members[pending.sums.back().subcohort] = protocol::DecodeMembers(rows.Blob(5));
   }
   for (Rows rows =
            database_->Query("SELECT application, level, reports, periods, was_named FROM unreleased"
@@ -273,13 +285,15 @@ PendingSums Store::Sums(Period period) {
 
 void Store::Carry(Period period, const PendingSums& carried) {
   DropCarriedThrough(INT64_MAX);
+  std::vector<Bytes> members;
   std::vector<Values> rows;
   for (const PartialSum& sum : carried.sums) {
     const auto& [cohort, reach, level] = sum.subcohort;
     rows.push_back({protocol::kLadder.at(level).LastOf(period), cohort.application, int64_t{level},
-                    int64_t{reach}, sum.reports, sum.application});
+                    int64_t{reach}, sum.reports, sum.application,
+                    members.emplace_back(EncodeMembers(carried.members.at(sum.subcohort)))});
   }
-  database_->RunEach("INSERT INTO carried_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6)", rows, {});
+  database_->RunEach("INSERT INTO carried_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)", rows, {});
   rows.clear();
   for (const auto& [key, count] : carried.unreleased) {
     rows.push_back({protocol::kLadder.at(key.second).LastOf(period), key.first, int64_t{key.second},
@@ -293,13 +307,29 @@ void Store::DropCarriedThrough(Period period) {
     database_->Execute(fmt::format("DELETE FROM {} WHERE last_period <= ?1", table), period);
 }
 
-bool Store::Release(Period period, ByteView release) {
-  if (database_->Execute(
-          "UPDATE periods SET release = ?2 WHERE period = ?1 AND sealed = 1 AND release IS NULL",
-          period, release) == 0)
+bool Store::Release(Period period, ByteView release, ByteView share_request) {
+  if (database_->Execute("UPDATE periods SET release = ?2, share_request = ?3"
+                         " WHERE period = ?1 AND sealed = 1 AND release IS NULL",
+                         period, release, share_request.empty() ? db::Value() : share_request) == 0)
     return false;
-  database_->Execute("DELETE FROM partial_sums WHERE period = ?1", period);
+  for (const std::string_view table : {"partial_sums", "members"})
+    database_->Execute(fmt::format("DELETE FROM {} WHERE period = ?1", table), period);
   return true;
+}
+
+std::optional<Draft> Store::OldestDraft() {
+  Rows rows = database_->Query(
+      "SELECT period, release, share_request FROM periods WHERE share_request IS NOT NULL"
+      " ORDER BY period LIMIT 1");
+  if (!rows.Next()) return std::nullopt;
+  return Draft{rows.Integer(0), ToBytes(rows.Blob(1)), ToBytes(rows.Blob(2))};
+}
+
+bool Store::ReplaceDraft(Period period, ByteView release) {
+  return database_->Execute(
+             "UPDATE periods SET release = ?2, share_request = NULL"
+             " WHERE period = ?1 AND share_request IS NOT NULL",
+             period, release) > 0;
 }
 
 Period Store::LastEndedPeriod(Period open) {
@@ -325,7 +355,7 @@ int64_t Store::AbandonThrough(Period period, Period open) {
 std::optional<std::pair<Period, Bytes>> Store::ReleaseAfter(Period period) {
   Rows rows = database_->Query(
       "SELECT period, release FROM periods WHERE period > ?1 AND length(release) > 0"
-      " ORDER BY period LIMIT 1",
+      " AND share_request IS NULL ORDER BY period LIMIT 1",
       period);
   if (!rows.Next()) return std::nullopt;
   return std::pair(rows.Integer(0), ToBytes(rows.Blob(1)));
@@ -333,7 +363,8 @@ std::optional<std::pair<Period, Bytes>> Store::ReleaseAfter(Period period) {
 
 int64_t Store::EraseReleasesBefore(Period period) {
   const int64_t releases = database_->Execute(
-      "UPDATE periods SET release = ?2, reports = 0 WHERE period < ?1 AND length(release) > 0",
+      "UPDATE periods SET release = ?2, share_request = NULL, reports = 0"
+      " WHERE period < ?1 AND length(release) > 0",
       period, ByteView());
   database_->Execute("DELETE FROM periods WHERE period < ?1 AND release IS NOT NULL",
                      std::min(period, LastReleasedPeriod().value_or(0)));

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "fleet/privacy/cohorts.h"
-#include "fleet/protocol/report.h"
-#include "fleet/protocol/token.h"
+#include "fleet/protocol/helper_messages.h"
 #include "fleet/roles/aggregator/schema.h"
 
 namespace penrose::aggregator {
@@ -29,19 +28,33 @@ struct PartialSum {
   Bytes application;
 };
 
+// Only for a task with a helper: the reports in each subcohort's sum.
+using Members = std::map<privacy::Subcohort, std::vector<protocol::ReportKey>>;
+
 // Sums that are not released yet, with the counts that are carried beside them.
 struct PendingSums {
   std::vector<PartialSum> sums;
   privacy::UnreleasedCounts unreleased;
+  Members members;
+};
+
+// A release that lacks the helper's shares, and the encoded request for them.
+struct Draft {
+  protocol::Period period = 0;
+  Bytes release;
+  Bytes share_request;
 };
 
 // The aggregator's SQL, for either database. No row ties a report's id, token, fingerprint and
-// cohort to each other or to a time. Not thread-safe; callers group their steps with Begin().
+// cohort to each other or to a time, except that a helper needs each sum's ids. Not thread-safe;
+// callers group their steps with Begin().
 class Store {
  public:
   // Fails if the database belongs to another task.
-  Store(const db::Location& location, const protocol::TaskId& task, const Clock& clock,
-        const db::Schemas& schemas = StoreSchemas());
+  Store(const db::Location& location, const protocol::TaskId& task, const Clock& clock)
+      : Store(storage::Open(StoreFormat(), location, task), clock) {}
+  Store(std::unique_ptr<db::Database> database, const Clock& clock)
+      : database_(std::move(database)), clock_(&clock) {}
 
   db::Transaction Begin(db::Access access) { return db::Transaction(*database_, access); }
   // By the database's clock.
@@ -77,6 +90,7 @@ class Store {
   // Fills in those of `sums` that are stored.
   void LoadSums(protocol::Period period, int64_t lane, std::span<PartialSum> sums);
   void SaveSums(protocol::Period period, int64_t lane, std::span<const PartialSum> sums);
+  void AddMembers(const Members& members);
   // Returns the period's total.
   int64_t CountReports(protocol::Period period, int64_t reports);
 
@@ -94,8 +108,11 @@ class Store {
   // Replaces what is carried. It belongs in the transaction of the period's release.
   void Carry(protocol::Period period, const PendingSums& carried);
   // Keeps `release`, which is empty if there is none, and deletes the sums. False, changing
-  // nothing, if the period has a release.
-  bool Release(protocol::Period period, ByteView release);
+  // nothing, if the period has a release. With a request, it is a draft, and is not served.
+  bool Release(protocol::Period period, ByteView release, ByteView share_request = {});
+  std::optional<Draft> OldestDraft();
+  // False, changing nothing, if the period has no draft.
+  bool ReplaceDraft(protocol::Period period, ByteView release);
   // Closes every period up to this one, without a release where it has none. Returns the number of
   // reports that are so withheld. Also drops what was carried in buckets that have ended by then,
   // or before `open`: another copy of the database may have released it.

@@ -22,7 +22,8 @@ Profile Sum(int64_t reports, size_t duration_bin, int64_t slowness = 1) {
 std::string QuarantineOf(int64_t reports, const Profile& slots,
                          const protocol::Task& task = test::NewTask()) {
   SystemRandom random;
-  const Bytes released = test::ReleaseOf(task, task.scheme().Seal(slots, {}, random));
+  const Bytes released =
+      test::ReleaseOf(task, task.scheme().Seal(slots, {}, random).for_aggregator);
   return DecryptRelease(task, test::PlainKey(), {1, {{{}, reports, released}}}).at(0).quarantine;
 }
 

@@ -27,6 +27,9 @@ struct PartReader {
   int64_t count_sigma;
   // Whether a report adds a whole mass to a histogram, or nothing, and never a part of one.
   bool has_whole_masses;
+  // Whether a report can have less than an honest one has, and still verify. Holding that against
+  // its sum would let one sender spoil it.
+  bool may_fall_short;
 
   profile::Profile Read(const profile::Layout& layout, ByteView part,
                         const std::function<int64_t(const profile::Histogram&)>& sigma_of) const {
@@ -42,12 +45,13 @@ struct PartReader {
                         int64_t sigma) const {
     if (std::ranges::min(bins) < -ToleranceOf(1, sigma)) Fail("it has a negative counter");
     const int64_t most = released->reports * histogram.mass;
-    const int64_t least = histogram.availability == profile::Availability::kEveryReport ? most : 0;
+    const bool is_full = histogram.availability == profile::Availability::kEveryReport;
+    const int64_t least = is_full && !may_fall_short ? most : 0;
     const int64_t total = std::accumulate(bins.begin(), bins.end(), int64_t{0});
     const int64_t tolerance = ToleranceOf(bins.size(), sigma, count_sigma * histogram.mass);
     if (total < least - tolerance || total > most + tolerance ||
         std::ranges::max(bins) > most + ToleranceOf(1, sigma, count_sigma * histogram.mass) ||
-        (sigma == 0 && has_whole_masses && total % histogram.mass != 0)) {
+        (sigma == 0 && has_whole_masses && !may_fall_short && total % histogram.mass != 0)) {
       Fail("the total of \"{}\" does not fit its number of reports", histogram.name);
     }
   }
@@ -62,7 +66,7 @@ void DecryptPlausible(const protocol::TaskParameters& task, const privacy::Noise
                              ToleranceOf(1, count_sigma)) {
     Fail("its number of reports is outside the task's limits");
   }
-  const PartReader reader{&key, &released, count_sigma, !task.has_ladder()};
+  const PartReader reader{&key, &released, count_sigma, !task.has_ladder(), task.has_helper()};
   profile::Profile fleet = reader.Read(*task.layout, released.profile, [&](const auto& histogram) {
     return noise.SigmaOf(histogram);
   });

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "fleet/profile/job_sample.h"
+#include "fleet/profile/rounding.h"
 #include "fleet/roles/collector/speed.h"
 
 namespace penrose::collector {
@@ -22,6 +23,12 @@ constexpr double kVarianceOfCarriedTime = 0.1;
 
 double VarianceOf(const Histogram& histogram, int64_t sigma) {
   return std::pow(histogram.ToReports(sigma), 2);
+}
+
+double TimeRoundingVariance(const protocol::TaskParameters& task, const CohortResult& result,
+                            int64_t slot) {
+  const double time = static_cast<double>(slot) / static_cast<double>(task.layout->mass());
+  return profile::RoundingVariance(task.scheme->steps, static_cast<double>(result.reports), time);
 }
 
 void RequireSize(const profile::Profile& sums, const profile::Layout& layout,
@@ -82,7 +89,8 @@ std::array<Noisy, profile::HeldTime::kKinds> PoolBuilder::HeldTimeIn(
       task_.has_ladder() && !protocol::IsTraced(result.cohort.application);
   for (size_t bin = has_no_traced_time ? 1 : 0; bin + 1 < activity.size(); ++bin) {
     held.at(bin) = {activity.ToReports(activity.In(result.sums)[bin]),
-                    VarianceOf(activity, noise_.SigmaOf(activity))};
+                    VarianceOf(activity, noise_.SigmaOf(activity)) +
+                        TimeRoundingVariance(task_, result, activity.In(result.sums)[bin])};
   }
   return held;
 }
@@ -159,7 +167,8 @@ void PoolBuilder::AddApplication(const CohortResult& result, protocol::Period fi
   class_variance_ += classes.bin_variance;
   const Histogram& activity = task_.layout->application_part()->Named("activity");
   held_[0] += {activity.ToReports(activity.In(result.application_sums)[0]),
-               VarianceOf(activity, noise_.SigmaOf(activity, result.level))};
+               VarianceOf(activity, noise_.SigmaOf(activity, result.level)) +
+                   TimeRoundingVariance(task_, result, activity.In(result.application_sums)[0])};
 }
 
 void PoolBuilder::Subtract(const PoolBuilder& application, const Noisy& time_per_report) {
@@ -243,6 +252,13 @@ double PoolBuilder::SamplingFactor(const Histogram& histogram,
   return dispersion * std::min(sampling.job_size / sampled_time, 1.0);
 }
 
+double PoolBuilder::RoundingVarianceOf(double share, const ShareEstimator& estimator) const {
+  const double total = estimator.Total();
+  return profile::RoundingVariance(task_.scheme->steps, static_cast<double>(estimator.MeasuredBy()),
+                                   total * share * (1 - share)) /
+         (total * total);
+}
+
 // A long histogram's noise could hide that its reports had no durations. That of "time" does not.
 bool PoolBuilder::IsMeasured(const Histogram& histogram) const {
   const bool needs_durations =
@@ -262,7 +278,7 @@ void PoolBuilder::AddFigures(const Histogram& histogram, const SamplingModel& sa
   const auto next_estimate = [&](std::string figure) -> Estimate {
     Noisy share = estimator.Share(next++);
     const double valid = std::clamp(share.value, 0.0, 1.0);
-    share.variance += of_sampling * valid * (1 - valid);
+    share.variance += (of_sampling * valid * (1 - valid)) + RoundingVarianceOf(valid, estimator);
     return {std::move(figure), share.value, share.Error()};
   };
   for (size_t bin = 0; bin < histogram.size(); ++bin) {

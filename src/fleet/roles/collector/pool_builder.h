@@ -58,6 +58,7 @@ class PoolBuilder {
   void AddHistogram(const profile::Histogram& histogram, const Contribution& part);
   const ShareEstimator& EstimatorOf(const profile::Histogram& histogram) const;
   double SamplingFactor(const profile::Histogram& histogram, const SamplingModel& sampling) const;
+  double RoundingVarianceOf(double share, const ShareEstimator& estimator) const;
   bool IsMeasured(const profile::Histogram& histogram) const;
   void AddFigures(const profile::Histogram& histogram, const SamplingModel& sampling,
                   Pool& pool) const;

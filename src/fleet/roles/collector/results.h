@@ -21,6 +21,8 @@ struct Results : Pools {
   bool synthetic = false;
   // What a reader must know of where the results come from, if anything.
   std::string note;
+  // The reports that failed verification. Only a demonstration knows: no collector is told.
+  std::optional<int64_t> rejected;
 };
 
 // `periods` are consecutive ones of the archive's. A carried sum counts only if they hold its whole

@@ -149,7 +149,7 @@ TEST(Paillier, TheReleasedLayoutsTakeSixCiphertextsAndOne) {
 
 TEST(Paillier, ANoisedSumIsRerandomizedOnRelease) {
   const profile::Layout& layout = profile::Layout::Compact();
-  const std::unique_ptr<Scheme> scheme = Type().create(layout, ToParts(Public()));
+  const std::unique_ptr<Scheme> scheme = Type().create(layout, ToParts(Public()), {});
   const std::unique_ptr<Sum> sum = scheme->NewSum();
   SystemRandom random;
   sum->AddNoise(Counters(layout.slots(), -3), random);
@@ -158,9 +158,9 @@ TEST(Paillier, ANoisedSumIsRerandomizedOnRelease) {
 
 TEST(Paillier, AJunkSumIsStillReleasedAndThenDoesNotOpen) {
   const profile::Layout& layout = profile::Layout::Compact();
-  const std::unique_ptr<Scheme> scheme = Type().create(layout, ToParts(Public()));
+  const std::unique_ptr<Scheme> scheme = Type().create(layout, ToParts(Public()), {});
   const Bytes junk = Public().n().ToBytes(kCiphertextBytes);  // Its square is zero.
-  scheme->Accept(junk, {});
+  scheme->Accept(junk, {}, {});
   const std::unique_ptr<Sum> sum = scheme->NewSum();
   sum->Add(junk);
   sum->Add(junk);

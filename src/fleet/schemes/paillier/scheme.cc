@@ -15,13 +15,14 @@ class PaillierScheme final : public Scheme {
 
   PublicKeyParts public_key() const override { return ToParts(key_); }
 
-  Bytes Seal(const profile::Profile& profile, ByteView /*report_id*/,
-             Random& random) const override {
-    return encryptor().Encrypt(profile, random);
+  Sealed Seal(const profile::Profile& profile, ByteView /*report_id*/,
+              Random& random) const override {
+    return {encryptor().Encrypt(profile, random)};
   }
 
-  void Accept(ByteView sealed, ByteView /*report_id*/) const override {
+  Accepted Accept(ByteView sealed, ByteView /*report_id*/, ByteView /*verify_key*/) const override {
     key_.RequireCiphertexts(sealed, ciphertexts_);
+    return {ToBytes(sealed)};
   }
 
   std::unique_ptr<Sum> NewSum() const override { return std::make_unique<PaillierSum>(*this); }
@@ -32,7 +33,7 @@ class PaillierScheme final : public Scheme {
     explicit PaillierSum(const PaillierScheme& scheme)
         : scheme_(&scheme), sum_(scheme.key_, scheme.ciphertexts_) {}
 
-    void Add(ByteView sealed) override { sum_.Add(sealed); }
+    void Add(ByteView term) override { sum_.Add(term); }
     Bytes Save() const override { return sum_.Save(); }
     void Merge(ByteView saved) override { sum_.Add(EncryptedSum::Restore(scheme_->key_, saved)); }
 
@@ -76,7 +77,8 @@ Costs CostsOf(const profile::Layout& layout) {
           .open_seconds_per_block = 0.009};
 }
 
-std::unique_ptr<Scheme> Create(const profile::Layout& layout, const PublicKeyParts& key) {
+std::unique_ptr<Scheme> Create(const profile::Layout& layout, const PublicKeyParts& key,
+                               ByteView /*context*/) {
   return std::make_unique<PaillierScheme>(layout, FromParts(key));
 }
 

@@ -1,4 +1,4 @@
-#include "fleet/roles/aggregator/release_mark.h"
+#include "fleet/storage/release_mark.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -7,7 +7,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-namespace penrose::aggregator {
+namespace penrose::storage {
 
 ReleaseMark::ReleaseMark(Path file, const protocol::TaskId& task)
     : file_(std::move(file)), prefix_(fmt::format("penrose-released 1 {} ", ToHex(task))) {
@@ -39,4 +39,4 @@ protocol::Period ReleaseMark::RaiseTo(protocol::Period period) const {
   return period;
 }
 
-}  // namespace penrose::aggregator
+}  // namespace penrose::storage

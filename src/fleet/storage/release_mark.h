@@ -2,7 +2,7 @@
 
 #include "fleet/protocol/task.h"
 
-namespace penrose::aggregator {
+namespace penrose::storage {
 
 // The last period that this machine knows to be released, in a file outside the database. If the
 // database is behind it, the database was restored from an older copy, and must not release those
@@ -22,4 +22,4 @@ class ReleaseMark {
   std::string prefix_;
 };
 
-}  // namespace penrose::aggregator
+}  // namespace penrose::storage

@@ -1,0 +1,90 @@
+#include "fleet/roles/helper/service.h"
+
+#include "fleet/protocol/refusal.h"
+
+namespace penrose::helper {
+
+Service::Service(const Options& options, const Clock& clock, Random& random, const Log& log,
+                 const std::function<bool()>& is_stopping)
+    : task_(options.task),
+      log_(log),
+      issuer_(options.issuer_key ? std::make_unique<tokens::IssuerClient>(
+                                       options.task, *options.issuer_key, options.issuer)
+                                 : nullptr),
+      helper_(task_, options.key, options.storage,
+              {.clock = &clock,
+               .random = &random,
+               .metrics = &metrics_,
+               // The issuer's refusal is none of the aggregator's request.
+               .token_key_of =
+                   [this](protocol::Period period) {
+                     return About("no token key", [&] { return issuer_->KeyOf(period); });
+                   },
+               .is_stopping = is_stopping},
+              log),
+      server_(options.server, Routes(options.aggregator_only), log,
+              {&metrics_, std::bind_front(&Service::WhyNotReady, this)}) {}
+
+void Service::Maintain() {
+  protocol::Period open = 0;
+  try {
+    open = helper_.Maintain();
+  } catch (const Error&) {
+    is_store_failing_ = true;
+    throw;
+  }
+  is_store_failing_ = false;
+  if (issuer_) issuer_->FetchAhead(open);
+}
+
+std::string Service::WhyNotReady() const {
+  if (is_store_failing_) return "the helper cannot use its database";
+  return issuer_ && !issuer_->has_open_key() ? "the helper lacks the open period's token key" : "";
+}
+
+std::vector<net::Route> Service::Routes(const tokens::BearerGuard& aggregator_only) {
+  return {{.method = "POST",
+           .path = std::string(protocol::kVerificationsPath),
+           .content_type = std::string(protocol::kHelperMediaType),
+           .max_body_bytes = protocol::kMaxVerificationBytes,
+           .guard = aggregator_only,
+           .handle = std::bind_front(&Service::Verify, this)},
+          {.method = "POST",
+           .path = std::string(protocol::kSharesPath),
+           .content_type = std::string(protocol::kHelperMediaType),
+           .max_body_bytes = protocol::kMaxReleaseBytes,
+           .guard = aggregator_only,
+           .handle = std::bind_front(&Service::Share, this)}};
+}
+
+// Only changes are logged: a line for each request would record when reports came.
+net::Response Service::Answer(const std::function<Bytes()>& work) try {
+  const Bytes answer = work();
+  if (has_request_failed_.exchange(false)) log_.Info("answering the aggregator again");
+  return {.content_type = std::string(protocol::kHelperMediaType),
+          .body = std::string(AsText(answer))};
+} catch (const protocol::Refusal& refusal) {
+  return refusal.status() == protocol::kUnavailable
+             ? net::Unavailable(refusal.what())
+             : net::Problem(refusal.status(), refusal.what());
+} catch (const Error& error) {
+  if (!has_request_failed_.exchange(true))
+    log_.Warn(fmt::format("cannot answer the aggregator: {}", error.what()));
+  return net::Unavailable(
+      "the helper cannot use its database or the issuer; its log has the cause");
+}
+
+net::Response Service::Verify(const net::Request& request) {
+  return Answer([&] {
+    const auto verifications = protocol::RefuseWith(
+        protocol::kMalformed, [&] { return DecodeVerifications(task_, AsBytes(request.body)); });
+    const SecretBytes key = VerifyKeyOf(task_, net::Credentials(request.authorization, "bearer"));
+    return EncodeOutcomes(helper_.Verify(verifications, key.view()));
+  });
+}
+
+net::Response Service::Share(const net::Request& request) {
+  return Answer([&] { return helper_.Share(AsBytes(request.body)); });
+}
+
+}  // namespace penrose::helper

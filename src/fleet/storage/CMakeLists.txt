@@ -1,0 +1,2 @@
+penrose_room(storage
+  USES base db postgres protocol)
