@@ -125,11 +125,22 @@ async function assertCarriesOn(scene) {
   for (const { name, histograms } of applications) assert.deepEqual(histograms.time.sum, times(3, previews[name].histograms.time.slots), name);
 }
 
-async function loadDump(scene) {
-  await scene.usePostgres();
-  const loaded = await scene.psql("--file", scene.path("backups/aggregator.sql"));
+async function loadDump(scene, role = "aggregator") {
+  await scene.usePostgres(role);
+  const loaded = await scene.psql("--file", scene.path(`backups/${role}.sql`));
   assert.equal(loaded.status, 0, loaded.stderr);
-  fs.rmSync(scene.file("aggregator/aggregator.db"));
+  fs.rmSync(scene.file(`${role}/${role}.db`));
+}
+
+/** The helper answers as it did, the waiting release is completed, and the open period takes a report's retry and closes. */
+async function assertHelps(scene) {
+  await scene.serve("issuer", "helper", "aggregator", "relay");
+  for (const { request, response } of [wire(scene, "verification"), wire(scene, "shares")]) assertSubset(response, await scene.replay("helper", request), request.url);
+  assert.equal((await scene.replay("relay", wire(scene, "report").request)).status, 200);
+  for (const [day, reports] of [[0, 2], [1, 3]]) {
+    const results = await closeDay(scene, day);
+    assert.deepEqual([summary(results), results.fleet.histograms.activity.sum[0]], [[["vision", "H100", reports]], reports * MASS]);
+  }
 }
 
 /** A recorded answer of the gateway, encapsulated for a new request (RFC 9458, section 4.4). */
@@ -151,9 +162,9 @@ const replayIssuer = (scene) => scene.standIn("issuer", ({ url, body }) =>
   ["tokenKey", "signed"].map((name) => wire(scene, name)).find(({ request }) => request.url === url && request.body === body)?.response);
 
 function testVersion(version) {
-  // The first version has neither a ladder nor `keygen`, and so lacks their scenes.
+  // The first version has no ladder, `keygen` or Prio3, and so lacks their scenes.
   const on = (name, title, body, options = {}) =>
-    (["carried", "parties"].includes(name) && version === "0.1.0") || test(title, options, () => withScene(version, name, body));
+    (["carried", "parties", "prio3"].includes(name) && version === "0.1.0") || test(title, options, () => withScene(version, name, body));
 
   on("parties", "each party joins the task that was made from its public file", async (scene) => {
     for (const role of fs.readdirSync(scene.path("parties"))) {
@@ -302,6 +313,17 @@ function testVersion(version) {
 
   on("carried", "and so are those in a dump of PostgreSQL", (scene) => loadDump(scene).then(() => assertCarriesOn(scene)));
 
+  on("prio3", "the aggregator and the helper go on from their folders", assertHelps);
+
+  on("prio3", "the helper goes on from its backup", async (scene) => {
+    fs.rmSync(scene.file("helper/helper.db"));
+    await scene.json("restore", "helper", "backups/helper.backup");
+    await assertHelps(scene);
+    assert.equal(schemaOf(fs.readFileSync(scene.file("helper/helper.db"))), (await helperSchemas()).at(-1), REMEDY);
+  });
+
+  on("prio3", "and from a dump of PostgreSQL", (scene) => loadDump(scene, "helper").then(() => assertHelps(scene)));
+
   on("local", "a recording gives the profile that its run did", async (scene) => {
     assert.deepEqual(slotsOf(await scene.json("preview", "saved/sampled.json")), scene.facts.slots.sampled);
   });
@@ -309,6 +331,9 @@ function testVersion(version) {
 
 const databasesOf = (scene) => filesIn(scene.folder).filter((name) => /\.(db|backup)$/.test(name))
   .map((name) => schemaOf(fs.readFileSync(scene.path(name))));
+
+const helperSchemas = () => Promise.all(versions.slice(1).map((version) =>
+  withScene(version, "prio3", (scene) => schemaOf(fs.readFileSync(scene.file("helper/helper.db"))))));
 
 async function recordedSchemas() {
   const ofVersion = (version) => withScene(version, "exact", (scene) => {

@@ -9,7 +9,7 @@ import { filesIn } from "./scene.mjs";
 const OTHERS_ROOMS = /^capture\//;
 const PATTERNS = [
   [/\bk(\w+)Version = (\d+);/g, (room, [, name, version]) => `${room}: ${name} ${version}`],
-  [/\bdb::Schemas? k(\w+)/g, (room, [, name]) => `${room}: ${name}`],
+  [/\b(?:db::Schema|storage::Format) k(\w+)/g, (room, [, name]) => `${room}: ${name}`],
   [/\bLayout\("(\w+)", (\d+),/g, (room, [, name, version]) => `layout ${name} ${version}`],
   [/"(penrose-[a-z-]+ \d+) /g, (room, [, start]) => start],
 ];

@@ -21,7 +21,7 @@ const WORKLOADS = {
   late: ["radix_sort_kernel", "gather_rows"],
   dropped: ["transpose_kernel"],
 };
-const DEFAULT_PORTS = { relay: 8441, aggregator: 8442, issuer: 8444 };
+const DEFAULT_PORTS = { relay: 8441, aggregator: 8442, issuer: 8444, helper: 8445 };
 const draft = path.join(newFolder(), "draft");
 
 const keepJson = (name, value) => keep(path.join(draft, name), `${JSON.stringify(value, null, 1)}\n`);
@@ -190,9 +190,9 @@ async function goOn(scene, unsigned) {
   return { wire: { ...fresh, another, signed, directory, catalog: uploads.at(-1) }, collected, lateId };
 }
 
-async function dumpOf(scene) {
-  await scene.usePostgres();
-  await scene.json("restore", "aggregator", "backups/aggregator.backup");
+async function dumpOf(scene, role = "aggregator") {
+  await scene.usePostgres(role);
+  await scene.json("restore", role, `backups/${role}.backup`);
   const dump = await execute("pg_dump", ["--no-owner", scene.postgres.url]);
   assert.equal(dump.status, 0, dump.stderr);
   // Other releases of PostgreSQL lack some of these.
@@ -292,6 +292,45 @@ async function recordCarried() {
   }
 }
 
+/**
+ * A fleet under Prio3, with exact sums of at least 2 and tokens. Its first period waits for the helper's shares, which the
+ * helper has made. Its open period has two reports, and a third that has reached only the helper.
+ */
+async function recordPrio3() {
+  const scene = newScene("vision");
+  try {
+    await scene.init("--scheme", "prio3", "--epsilon", "off", "--min-cohort", "2");
+    await scene.serve("issuer", "helper");
+    let isCut = false;
+    const asked = await scene.standIn("helper", async (request) => {
+      request.answer = await scene.replay("helper", request);
+      return isCut || request.url === "/v1/shares" ? { status: 503, body: "" } : request.answer;
+    });
+    await scene.serve("aggregator", "relay");
+    await scene.json("catalog", "add", "vision", traceOf("vision"));
+    await submit(scene, "vision", "vision");
+    scene.goTo(1.5);
+    await submit(scene, "vision", "vision");
+    await scene.awaitLog("helper", /closed period/);
+    isCut = true;
+    const relay = await tap(scene, "relay");
+    await scene.run("submit", traceOf("vision"));
+    for (const [name, url] of [["verification", "/v1/verifications"], ["shares", "/v1/shares"]]) {
+      const { answer, ...request } = asked.findLast((exchange) => exchange.request.url === url && exchange.request.answer.status === 200).request;
+      keepJson(`prio3/wire/${name}.json`, { request, response: answer });
+    }
+    keepJson("prio3/wire/report.json", { request: relay.at(-1).request });
+    fs.mkdirSync(scene.path("backups"));
+    await scene.json("backup", "helper", "backups/helper.backup");
+    await stopServers(scene);
+    keepJson("prio3/facts.json", { day: 1.5 });
+    keepFiles(scene, "prio3", "fleet", "traces", "backups");
+    keep(path.join(draft, "prio3/backups/helper.sql"), await dumpOf(scene, "helper"));
+  } finally {
+    await scene.stopAll();
+  }
+}
+
 /** What needs no fleet: recordings, a saved analysis and a calibrated preset. */
 async function recordLocal() {
   const scene = newScene("vision");
@@ -324,8 +363,8 @@ async function recordLocal() {
 async function recordParties() {
   const scene = newScene();
   const files = [];
-  for (const role of ["issuer", "relay", "aggregator", "collector"]) files.push((await scene.json("keygen", role, `parties/${role}`)).public_file);
-  const { task } = await scene.json("init", "assembled", ...files.flatMap((file) => ["--keys", file]));
+  for (const role of ["issuer", "relay", "aggregator", "helper", "collector"]) files.push((await scene.json("keygen", role, `parties/${role}`)).public_file);
+  const { task } = await scene.json("init", "assembled", "--scheme", "prio3", ...files.flatMap((file) => ["--keys", file]));
   keepJson("parties/facts.json", { day: 0.5, task });
   keepFiles(scene, "parties", "parties", "assembled");
 }
@@ -345,6 +384,7 @@ assert.ok(!fs.existsSync(target), `${target} exists, and is never replaced: rais
 await recordExact();
 await recordNoised();
 await recordCarried();
+await recordPrio3();
 await recordLocal();
 await recordParties();
 keepJson("markers.json", declaredMarkers());

@@ -121,8 +121,8 @@ export class Scene extends Fleet {
     return exchanges;
   }
 
-  /** Gives the aggregator an empty PostgreSQL database that is on the scene's clock. */
-  async usePostgres() {
+  /** Gives the role an empty PostgreSQL database that is on the scene's clock. */
+  async usePostgres(role = "aggregator") {
     const postgres = (this.postgres = new Postgres());
     // Where the server's user can read it.
     const clock = path.join(postgres.folder, "clock");
@@ -131,7 +131,7 @@ export class Scene extends Fleet {
     const { LD_PRELOAD, ...env } = this.env;
     postgres.env = { ...env, POSTGRES_PRELOAD: LD_PRELOAD };
     await postgres.start();
-    this.set("aggregator", { database: postgres.url });
+    this.set(role, { database: postgres.url });
   }
 
   psql(...args) { return execute("psql", ["--no-psqlrc", "--set", "ON_ERROR_STOP=1", "-At", ...args, this.postgres.url]); }

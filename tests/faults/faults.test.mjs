@@ -1,14 +1,14 @@
 // Each report fills a slot of its own in its fleet part, so that in a released sum a 2 proves double counting, and a 0
 // loss. That says which reports counted; the ladder's rules then say which application parts each sum must be made of.
-// $PENROSE_FAULTS is the least number of faults on each database, and $PENROSE_SEED picks them.
+// $PENROSE_FAULTS is the least number of faults for each scheme on each database, and $PENROSE_SEED picks them.
 import assert from "node:assert/strict";
 import crypto from "node:crypto";
 import { once } from "node:events";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { LADDER, decodeRelease, decryptSlots } from "../system/peer.mjs";
-import { AGGREGATORS, MIN_COHORT, REPORTS, Rig } from "./rig.mjs";
+import { LADDER, STEP, decodeRelease, decryptSlots, openShares } from "../system/peer.mjs";
+import { AGGREGATORS, HELPERS, MIN_COHORT, REPORTS, Rig } from "./rig.mjs";
 
 const FAULTS = Number(process.env.PENROSE_FAULTS ?? 30);
 const SEED = Number(process.env.PENROSE_SEED ?? 1);
@@ -37,6 +37,13 @@ const SHORT_REACHES = [0, 1, 1];
 
 const total = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
+/** Returns the period, which a release and a request for shares have in the same place. */
+function noteVersion(versions, message, body) {
+  const period = Number(message.readBigInt64BE(33));
+  versions.set(period, (versions.get(period) ?? new Set()).add(body.toString("hex")));
+  return period;
+}
+
 function seeded(seed) {
   let state = BigInt(seed);
   return () => {
@@ -45,7 +52,7 @@ function seeded(seed) {
   };
 }
 
-/** Each resolves, once all is mended, to false if it found nothing to strike. */
+/** Those for any time, and for a period's close. Each resolves, once all is mended, to false if it found nothing to strike. */
 function faultsOf(rig, random) {
   const { fleet, links, postgres } = rig;
   const pick = (list) => list[Math.floor(random() * list.length)];
@@ -79,12 +86,19 @@ function faultsOf(rig, random) {
     await midRequest(links.aggregator);
     await postgres.stop(signal);
   };
-  return {
+  const killAll = (names) => Promise.all(names.map((name) => fleet.stop(name, "SIGKILL").then(() => rig.start(name))));
+  const killAtShares = (names) => async () => {
+    if (!await Promise.race([once(links.helper, "shares"), sleep(3000, false)])) return false;
+    await awhile(20);
+    return killAll(names);
+  };
+  const closing = {
+    "SIGKILL of both helpers as they make shares": killAtShares(HELPERS),
+    "SIGKILL of both aggregators as they wait for shares": killAtShares(AGGREGATORS),
+  };
+  const anyTime = {
     "SIGKILL of an aggregator": restart(links.aggregator, "SIGKILL"),
-    "SIGKILL of both aggregators": async () => {
-      await midRequest(links.aggregator);
-      await Promise.all(AGGREGATORS.map((name) => fleet.stop(name, "SIGKILL").then(() => rig.start(name))));
-    },
+    "SIGKILL of both aggregators": () => midRequest(links.aggregator).then(() => killAll(AGGREGATORS)),
     "SIGTERM of an aggregator": restart(links.aggregator, "SIGTERM"),
     "SIGKILL of the issuer": restart(links.issuer, "SIGKILL"),
     "SIGKILL of the relay": restart(links.aggregator, "SIGKILL", "relay"),
@@ -94,13 +108,22 @@ function faultsOf(rig, random) {
       return rig.senders.filter(({ child }) => child.kill("SIGKILL")).length > 0;
     },
     ...Object.fromEntries(onLink("aggregator", ["drop a request", "drop a response", "repeat a request", "repeat an earlier response",
-      "replay earlier requests", "race both aggregators"])),
+      "replay earlier requests", "race both servers"])),
     ...Object.fromEntries(onLink("issuer", ["drop a response", "repeat a request"])),
     "full disk (aggregators)": fill(...AGGREGATORS),
     "full disk (issuer, collector)": fill("issuer", "collector"),
     "full disk (agents)": fill("agent"),
     // With SQLite a clock that is ahead ends the period, which is one of the ways that periods end here.
     "clock skew (an aggregator)": skew(AGGREGATORS, postgres ? [-DAY, 3 * DAY, 400 * DAY] : [-DAY, -2 * DAY]),
+    ...(rig.hasHelper && {
+      "SIGKILL of a helper": restart(links.helper, "SIGKILL"),
+      "SIGKILL of both helpers": () => midRequest(links.helper).then(() => killAll(HELPERS)),
+      "SIGKILL of an aggregator that waits for the helper": restart(links.helper, "SIGKILL", pick(AGGREGATORS)),
+      "SIGTERM of a helper": restart(links.helper, "SIGTERM"),
+      ...Object.fromEntries(onLink("helper", ["drop a request", "drop a response", "repeat a request", "replay earlier requests", "race both servers"])),
+      "full disk (helpers)": fill(...HELPERS),
+      "clock skew (a helper)": skew(HELPERS, [-DAY, DAY, 400 * DAY]),
+    }),
     ...(postgres && {
       "clock skew (PostgreSQL)": skew(["postgres"], [-DAY]),
       "full disk (PostgreSQL)": fill("postgres"),
@@ -110,6 +133,7 @@ function faultsOf(rig, random) {
       "a commit without an answer": arm(rig.databaseLink, "onCommit", (done) => done),
     }),
   };
+  return { anyTime, closing: rig.hasHelper ? closing : {} };
 }
 
 class Trial {
@@ -119,10 +143,16 @@ class Trial {
   // By period: its reports, and every version of the release that anyone was given.
   reports = new Map();
   releases = new Map();
+  // Likewise for the helper's shares.
+  shares = new Map();
   #deck = [];
 
   constructor(rig, random) {
-    Object.assign(this, { rig, random, faults: faultsOf(rig, random) });
+    const { anyTime, closing } = faultsOf(rig, random);
+    Object.assign(this, { rig, random, faults: anyTime, closingFaults: closing });
+    rig.links.helper?.on("answer", ({ status, body }, url, request) => {
+      if (url === "/v1/shares" && status === 200) noteVersion(this.shares, request, body);
+    });
     rig.links.aggregator.on("answer", (answer) => this.#note(answer));
   }
 
@@ -150,16 +180,14 @@ class Trial {
 
   #note({ headers, body }) {
     if (headers["content-type"] !== "application/x-penrose-release") return null;
-    const period = Number(body.readBigInt64BE(33));
-    this.releases.set(period, (this.releases.get(period) ?? new Set()).add(body.toString("hex")));
-    return period;
+    return noteVersion(this.releases, body, body);
   }
 
   /** Without a `kind`, the next of a shuffled deck. */
   async strike(kind = null) {
     if (this.#deck.length === 0) this.#deck = Object.keys(this.faults).map((name) => [this.random(), name]).sort(([a], [b]) => a - b);
     const chosen = kind ?? this.#deck.pop()[1];
-    if (await this.faults[chosen]() !== false) this.struck[chosen] = (this.struck[chosen] ?? 0) + 1;
+    if (await (this.faults[chosen] ?? this.closingFaults[chosen])() !== false) this.struck[chosen] = (this.struck[chosen] ?? 0) + 1;
     await this.rig.postgres?.start();
   }
 
@@ -208,7 +236,8 @@ class Trial {
     if (isCutShort && !rig.postgres) rig.skew("rival", DAY); else rig.passDays(1);
     const released = Promise.all(AGGREGATORS.map((name) => this.awaitRelease(name, period)));
     released.catch(() => {});
-    await this.strike("SIGKILL of both aggregators");
+    const atClose = [...Object.keys(this.closingFaults), "SIGKILL of both aggregators"];
+    await this.strike(atClose[(this.reports.size - 1) % atClose.length]);
     if (isCutShort && !rig.postgres) {
       rig.skew("rival", 0);
       await this.strike();
@@ -224,19 +253,25 @@ class Trial {
   #sumsOf(period) {
     const [first, ...others] = this.releases.get(period) ?? [];
     assert.equal(others.length, 0, `period ${period} was released twice`);
-    return first ? decodeRelease(Buffer.from(first, "hex")).filter((sum) => sum.ciphertexts.length + sum.applicationPart.length > 0) : [];
+    return first ? decodeRelease(Buffer.from(first, "hex"), this.rig.scheme).filter((sum) => sum.ciphertexts.length + sum.applicationPart.length > 0) : [];
   }
 
-  #decrypt(ciphertexts, unit) {
+  async #decrypt(ciphertexts, unit) {
     const { fleet } = this.rig;
+    if (this.rig.hasHelper) {
+      const masses = ciphertexts.length > 0 ? (await openShares(fleet.read("collector/prio3.key"), ciphertexts)).map((slot) => slot / (15 * STEP)) : [];
+      // One report that only one party had added would make every slot random.
+      assert.ok(masses.every((slot) => Number.isInteger(slot) && slot >= 0 && slot < 1000), "the two shares are of different reports");
+      return masses;
+    }
     const slots = decryptSlots(fleet.task, fleet.read("collector/paillier.key"), ciphertexts);
     assert.ok(slots.length === 0 || slots.some((value) => value % unit !== 0), "the release has no noise");
     return slots.map((value) => Math.round(value / unit) || 0);
   }
 
   /** Returns the reports that counted, which may be more than were acknowledged. */
-  verifyFleetParts(period) {
-    const sums = this.#sumsOf(period).map(({ ciphertexts }) => this.#decrypt(ciphertexts, UNIT).slice(FIRST_OWN_SLOT));
+  async verifyFleetParts(period) {
+    const sums = await Promise.all(this.#sumsOf(period).map(async ({ ciphertexts }) => (await this.#decrypt(ciphertexts, UNIT)).slice(FIRST_OWN_SLOT)));
     const reports = this.reports.get(period) ?? [];
     const counts = Array.from({ length: Math.max(REPORTS, ...sums.map(({ length }) => length)) }, (_, i) => total(sums.map((slots) => slots[i] ?? 0)));
     const allowed = (number) => (reports[number]?.isAcknowledged ? [1] : [0, number < reports.length ? 1 : 0]);
@@ -245,7 +280,7 @@ class Trial {
   }
 
   /** Takes an application's reports up the ladder beside its releases. Returns "LEVEL/REACH" for the parts that were released. */
-  verifyApplicationParts(name, counted) {
+  async verifyApplicationParts(name, counted) {
     const waiting = LADDER.map(() => []);
     const released = new Set();
     for (let period = Math.min(...this.reports.keys()); period < this.rig.fleet.openPeriod; period += 1) {
@@ -260,30 +295,37 @@ class Trial {
           waiting[level + 1]?.push(...due.filter(({ sealedReach }) => sealedReach > level));
           continue;
         }
-        const expected = [...Array(CLASSES).fill(0), due.length * UNIT / MARK_UNIT];
+        const expected = [...Array(CLASSES).fill(0), due.length * (this.rig.hasHelper ? 1 : UNIT / MARK_UNIT)];
         for (const report of due) {
-          expected[(report.period + report.number) % CLASSES] += 1 + report.number;
+          expected[(report.period + report.number) % CLASSES] += this.rig.hasHelper ? 1 : 1 + report.number;
           released.add(`${level}/${report.sealedReach}`);
         }
-        assert.deepEqual(this.#decrypt(sum.applicationPart, MARK_UNIT).slice(0, expected.length), expected, where);
+        assert.deepEqual((await this.#decrypt(sum.applicationPart, MARK_UNIT)).slice(0, expected.length), expected, where);
       }
     }
     return [...released];
   }
 
-  /** The collector sets these sums aside as implausible, which lists each once. */
-  async verifyCollector() {
-    const { fleet } = this.rig;
+  /** Under Paillier the collector sets these sums aside as implausible, which lists each once. */
+  async verifyCollector(counted) {
+    const { fleet, hasHelper } = this.rig;
     await fleet.stop("collector");
     await fleet.json("collector", "--once");
-    const expected = [...this.releases.keys()].sort((a, b) => a - b).flatMap((period) => this.#sumsOf(period).map(() => period));
-    assert.deepEqual((await fleet.json("export")).quarantined.map(({ period }) => period), expected);
+    const results = await fleet.json("export");
+    const all = [...this.releases.keys()].sort((a, b) => a - b).flatMap((period) => this.#sumsOf(period).map(() => period));
+    assert.deepEqual(results.quarantined.map(({ period }) => period), hasHelper ? [] : all);
+    if (hasHelper) assert.equal(results.fleet.reports, counted.length);
+  }
+
+  verifyAgreement() {
+    for (const name of [...AGGREGATORS, ...HELPERS]) assert.doesNotMatch(this.rig.fleet.logs[name], /(lost|refused) \d+ (sum|share)/);
+    for (const period of this.releases.keys()) assert.equal(this.shares.get(period)?.size, 1, `the helper's answers for period ${period}`);
   }
 }
 
-for (const database of ["SQLite", "PostgreSQL"]) {
-  test(`on ${database}, faults lose nothing acknowledged, count nothing twice and release no period or carried sum twice`, async (context) => {
-    const rig = await Rig.create(database === "PostgreSQL", seeded(SEED + 1));
+for (const [scheme, database] of ["paillier", "prio3"].flatMap((each) => [[each, "SQLite"], [each, "PostgreSQL"]])) {
+  test(`under ${scheme} on ${database}, faults lose nothing acknowledged, count nothing twice and release no period or carried sum twice`, async (context) => {
+    const rig = await Rig.create(scheme, database === "PostgreSQL", seeded(SEED + 1));
     try {
       await rig.open();
       const trial = new Trial(rig, seeded(SEED));
@@ -294,9 +336,11 @@ for (const database of ["SQLite", "PostgreSQL"]) {
       }
       trial.passDaysUntil(0);
       for (const name of AGGREGATORS) await trial.awaitAllReleases(name);
-      await trial.verifyCollector();
-      const counted = [...new Set([...trial.reports.keys(), ...trial.releases.keys()])].flatMap((period) => trial.verifyFleetParts(period));
-      const released = Object.keys(trial.catalog).flatMap((name) => trial.verifyApplicationParts(name, counted));
+      if (rig.hasHelper) trial.verifyAgreement();
+      const periods = [...new Set([...trial.reports.keys(), ...trial.releases.keys()])];
+      const counted = (await Promise.all(periods.map((period) => trial.verifyFleetParts(period)))).flat();
+      await trial.verifyCollector(counted);
+      const released = (await Promise.all(Object.keys(trial.catalog).map((name) => trial.verifyApplicationParts(name, counted)))).flat();
       assert.deepEqual([...new Set(released)].sort(), ["0/0", "0/1", "0/2", "1/1", "1/2", "2/2"]);
       const acknowledged = counted.filter(({ isAcknowledged }) => isAcknowledged).length;
       context.diagnostic(`${total(Object.values(trial.struck))} faults, ${trial.reports.size} periods, ` +

@@ -6,7 +6,7 @@ import path from "node:path";
 
 /** Stands in for a role with its certificate, and passes each request to one of its servers. */
 export class HttpLink extends EventEmitter {
-  // What happens to the next report or token request: [kind, a function to call afterwards].
+  // What happens to the next POST that matters: [kind, a function to call afterwards].
   next = null;
   #earlier = [];
 
@@ -39,15 +39,16 @@ export class HttpLink extends EventEmitter {
       this.next = null;
       this.emit("request", name);
     }
+    if (request.url === "/v1/shares") this.emit("shares");
     try {
       if (fault === "drop a request") throw new Error(fault);
-      const copies = { "repeat a request": [name, name, name], "race both aggregators": [...this.names, ...this.names] }[fault] ?? [name];
+      const copies = { "repeat a request": [name, name, name], "race both servers": [...this.names, ...this.names] }[fault] ?? [name];
       let answer = await Promise.any(copies.map(sendTo));
       if (fault === "replay earlier requests") await Promise.allSettled(this.#earlier.slice(-8).map(({ send }) => send(pick(this.names))));
       if (matters) this.#earlier.push({ send: sendTo, answer });
       if (fault === "drop a response") throw new Error(fault);
       if (fault === "repeat an earlier response") ({ answer } = pick(this.#earlier));
-      this.emit("answer", answer);
+      this.emit("answer", answer, request.url, body);
       response.writeHead(answer.status, answer.headers).end(answer.body);
     } finally {
       done?.();

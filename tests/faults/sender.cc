@@ -23,13 +23,17 @@ struct Order {
   profile::Fingerprint fingerprint;
 };
 
-SpooledReport DraftFor(const profile::Layout& layout, protocol::Period period, const Order& order) {
+// A report that must verify has one mass in each histogram, and its task no noise.
+SpooledReport DraftFor(const protocol::Task& task, protocol::Period period, const Order& order) {
+  const profile::Layout& layout = task.layout();
+  const bool is_verified = task.parameters().has_helper();
   profile::Profile slots(layout.slots());
   // The traced time becomes the total of each histogram in the fleet part.
-  layout.Named("activity").In(slots)[0] = kUnit;
+  layout.Named("activity").In(slots)[0] = is_verified ? layout.mass() : kUnit;
   slots.at(layout.Named("family").offset + order.number) = 1;
   const std::span<int64_t> classes = layout.Named("time").In(slots);
-  classes[(period + order.number) % std::ssize(classes)] = (1 + order.number) * kMarkUnit;
+  classes[(period + order.number) % std::ssize(classes)] =
+      is_verified ? layout.mass() : (1 + order.number) * kMarkUnit;
   return {std::to_string(order.number), period, {{{}, order.fingerprint, slots}}};
 }
 
@@ -42,7 +46,6 @@ void Print(const SpooledReport& report) {
 void SendAll(const Path& settings, const Path& state, protocol::Period period,
              std::span<const Order> orders) {
   const Options options = Options::Load(settings);
-  const profile::Layout& layout = options.task.layout();
   const ManualClock clock(options.task.StartOf(period + 1) +
                           (options.task.parameters().period_seconds / 2));
   SystemRandom random;
@@ -51,9 +54,10 @@ void SendAll(const Path& settings, const Path& state, protocol::Period period,
   for (const Order& order : orders) {
     // An earlier report of the same application keeps this one out of the longer buckets.
     if (order.reach < protocol::kLastLevel)
-      spool.TakeReach(DraftFor(layout, period - protocol::kLadder.at(order.reach).periods, order),
-                      options.task);
-    spool.Save(DraftFor(layout, period, order));
+      spool.TakeReach(
+          DraftFor(options.task, period - protocol::kLadder.at(order.reach).periods, order),
+          options.task);
+    spool.Save(DraftFor(options.task, period, order));
   }
   sender.ScheduleDrafts(period + 1);
   for (const std::string_view ended : {SpooledReport::kSent, SpooledReport::kExpired})

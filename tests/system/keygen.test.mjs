@@ -6,7 +6,8 @@ import test from "node:test";
 
 import { assertFails, newFolder, parsed, run } from "./harness.mjs";
 
-const ROLES = ["issuer", "relay", "aggregator", "collector"];
+const ROLES = ["issuer", "relay", "aggregator", "helper", "collector"];
+const PRIO3 = ["--scheme", "prio3"];
 const json = async (...args) => parsed(await run([...args, "--json"]));
 const keysOf = (files) => files.flatMap((file) => ["--keys", file]);
 const filesIn = (folder) => fs.readdirSync(folder, { recursive: true }).map((name) => path.join(folder, name)).filter((file) => fs.statSync(file).isFile());
@@ -24,7 +25,7 @@ async function newParties() {
 
 async function assemble(parties, ...options) {
   const dir = newFolder();
-  const { task } = await json("init", dir, ...keysOf(Object.values(parties).map(({ file }) => file)), ...options);
+  const { task } = await json("init", dir, ...keysOf(Object.values(parties).map(({ file }) => file)), ...parties.helper ? PRIO3 : [], ...options);
   return { dir, task, servers: path.join(dir, "servers") };
 }
 
@@ -59,7 +60,7 @@ test("no secret leaves the folder in which it was made", async () => {
   const folders = [dir, ...ROLES.map((role) => parties[role].dir)];
   const everything = folders.flatMap(filesIn).map((file) => [file, fs.readFileSync(file, "utf8")]);
   const secrets = folders.flatMap(secretsIn);
-  assert.equal(secrets.length, 14);
+  assert.equal(secrets.length, 19);
   for (const secret of secrets) {
     const text = fs.readFileSync(secret, "utf8").trim();
     assert.deepEqual(everything.filter(([, content]) => content.includes(text) || content.includes(JSON.stringify(text).slice(1, -1))).map(([file]) => file), [secret]);
@@ -83,22 +84,25 @@ test("parties that were given different files see that, but not if a file was on
 });
 
 test("a server whose secret is not the task's does not start", async () => {
-  const parties = await newParties();
-  const { servers } = await assemble(parties);
-  for (const [role, key] of [["issuer", "issuer.key"], ["aggregator", "gateway.key"], ["collector", "paillier.key"]]) {
-    await json("join", servers, "--dir", parties[role].dir);
-    fs.copyFileSync(path.join(others[role].dir, key), path.join(parties[role].dir, key));
-    assertFails(await run([role, "--dir", parties[role].dir, "--listen", "127.0.0.1:0"]), new RegExp(`${key}: `));
+  for (const keys of [{ issuer: "issuer.key", aggregator: "gateway.key", collector: "paillier.key" }, { helper: "helper.key", collector: "prio3.key" }]) {
+    const parties = await newParties();
+    if (!keys.helper) delete parties.helper;
+    const { servers } = await assemble(parties);
+    for (const [role, key] of Object.entries(keys)) {
+      await json("join", servers, "--dir", parties[role].dir);
+      fs.copyFileSync(path.join(others[role].dir, key), path.join(parties[role].dir, key));
+      assertFails(await run([role, "--dir", parties[role].dir, "--listen", "127.0.0.1:0"]), new RegExp(`${key}: `));
+    }
   }
 });
 
 test("init says what it has seen", async () => {
   assert.match((await run(["init", newFolder()])).stdout, /has seen every party's secrets/);
-  assert.match((await run(["init", newFolder(), ...keysOf(ROLES.map((role) => ours[role].file))])).stdout, /saw no secret but your own/);
+  assert.match((await run(["init", newFolder(), ...PRIO3, ...keysOf(ROLES.map((role) => ours[role].file))])).stdout, /saw no secret but your own/);
 });
 
 test("public files that do not make a fleet are refused, and nothing is written", async () => {
-  const [issuer, ...rest] = ROLES.map((role) => ours[role].file);
+  const [issuer, ...rest] = ROLES.filter((role) => role !== "helper").map((role) => ours[role].file);
   const edited = (changes) => {
     const file = path.join(newFolder(), "edited.json");
     fs.writeFileSync(file, JSON.stringify({ ...JSON.parse(fs.readFileSync(issuer, "utf8")), ...changes }));
@@ -109,10 +113,12 @@ test("public files that do not make a fleet are refused, and nothing is written"
     [keysOf([issuer, ...rest, others.relay.file]), /second public file of the relay/],
     [[...keysOf([issuer, ...rest]), "--admission", "open"], /open admission has no issuer/],
     [keysOf([edited({ address: 'a"\nbudget = 1 #:1' }), ...rest]), /edited.json: .* is not an address/],
+    [keysOf([issuer, ...rest, ours.helper.file]), /under paillier has no helper/],
+    [[...keysOf([issuer, ...rest]), ...PRIO3], /helper.public.json is missing/],
     [keysOf([edited({ role: "../operator" }), ...rest]), /is no server's role/],
     [keysOf([edited({ certificate: "junk" }), ...rest]), /not in PEM/],
     [keysOf([edited({ address: "0.0.0.0:1" }), ...rest]), /peers cannot connect/],
-    [[...keysOf([issuer, ...rest]), "--succeeds", (await assemble(ours)).dir], /has the old task's key/],
+    [[...keysOf([issuer, ...rest, others.helper.file]), "--succeeds", (await assemble(ours)).dir], /has the old task's key/],
     [keysOf([edited({ issuer_key: "00" }), ...rest]), /issuer_key/],
     [keysOf([path.join(ours.issuer.dir, "issuer.key"), ...rest]), /issuer.key: /],
     [[...keysOf([issuer, ...rest]), "--relay", "relay.example.org:1"], /the one in its public file/, 2],
@@ -122,6 +128,6 @@ test("public files that do not make a fleet are refused, and nothing is written"
     assert.ok(!fs.existsSync(dir));
   }
   assertFails(await run(["keygen", "relay", ours.relay.dir]), /keys are never overwritten/);
-  assertFails(await run(["keygen", "agent", newFolder()]), /is not issuer, relay, aggregator or collector/, 2);
+  assertFails(await run(["keygen", "agent", newFolder()]), /is not issuer, relay, aggregator, helper or collector/, 2);
   assertFails(await run(["join", (await assemble(ours)).servers, "--dir", newFolder()]), /is not a folder from `penrose keygen`/);
 });

@@ -16,6 +16,7 @@ test("the layering check passes the sources and catches each kind of fault", asy
     ["fleet/roles/relay/relay.h", "<boost/asio.hpp>", /only common\/net may include/],
     ["fleet/protocol/task.cc", '"fleet/schemes/private_key.h"', /aggregator must not reach fleet\/schemes\/private_key.h/],
     ["fleet/schemes/paillier/scheme.cc", '"fleet/schemes/paillier/private_key.h"', /issuer must not reach fleet\/schemes\/paillier\/private_key.h/],
+    ["fleet/roles/helper/helper.cc", '"fleet/schemes/private_key.h"', /helper must not reach fleet\/schemes\/private_key.h/],
     ["fleet/roles/relay/relay.cc", '"fleet/schemes/private_key.h"', /relay must not reach fleet\/schemes\/private_key.h/],
     ["fleet/roles/agent/reporter.cc", '"fleet/schemes/paillier/encryptor.h"', /only fleet\/schemes may import/],
     ["fleet/schemes/other/decrypt.h", "<vector>", /other must keep decryption in private_key.h/],

@@ -132,7 +132,7 @@ test("the agent's program has its commands, and no fleet's server, PostgreSQL or
 
   const contents = async (file) => await outputOf("nm", ["-C", file]) + await outputOf("readelf", ["-d", file]);
   const [small, full] = [await contents(agent), await contents(program)];
-  for (const part of ["penrose::aggregator::", "penrose::collector::", "penrose::issuer::",
+  for (const part of ["penrose::aggregator::", "penrose::collector::", "penrose::helper::", "penrose::issuer::",
     "penrose::relay::", "penrose::dashboard::", "PQstatus", "libpq", "penrose-mpi|penrose::analyze::Analyze\\("]) {
     assert.ok(new RegExp(part).test(full), `the full program lacks ${part}, so the search is wrong`);
     assert.ok(!new RegExp(part).test(small), `the agent's program has ${part}`);

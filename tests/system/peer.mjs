@@ -13,10 +13,13 @@ export const H100 = 14;
 // The periods in a bucket of each level.
 export const LADDER = [1, 6, 30];
 const SLOTS = 76;
-// Of a report of the standard layout.
-const FLEET_PART_BYTES = 15 * CIPHERTEXT_BYTES;
-const APPLICATION_PART_BYTES = CIPHERTEXT_BYTES;
+// Of the fleet part and the application part of a released sum, in the standard layout.
+const PAILLIER_PART_BYTES = [15 * CIPHERTEXT_BYTES, CIPHERTEXT_BYTES];
+const PRIO3_PART_BYTES = [1130, 19].map((slots) => 2 * (48 + 8 * slots));
 const MASS = 65536;
+const FIELD64 = 2n ** 64n - 2n ** 32n + 1n;
+// What a released share of Prio3 counts one fifteenth as.
+export const STEP = 4369;
 const COUNTED_EQUALLY = ["activity", "speed", "time_by_reports", "family_by_reports", "confidential_mode"];
 const OF_THE_DEVICE = ["dram", "sm", "tensor", "occupancy", "l2_hit_rate", "dram_by_tensor", "utilization", "memory_in_use", "power", "nvlink"];
 const suite = new CipherSuite({ kem: new DhkemX25519HkdfSha256(), kdf: new HkdfSha256(), aead: new Aes128Gcm() });
@@ -39,7 +42,7 @@ export function taskId(task) {
     double(task.epsilon), double(task.delta), toBytes(task.admission === "tokens", 1),
     toBytes(task.max_reports, 8), toBytes(task.fingerprint.version, 2), hex(task.fingerprint.seed),
     ...task.dictionary_sha256 ? [sized(hex(task.dictionary_sha256))] : [],
-    sized(hex(task.paillier.n)), sized(hex(task.paillier.hs)), sized(hex(task.operator_key)),
+    ...[...task.prio3 ? [task.prio3.collector_key, task.helper_key] : [task.paillier.n, task.paillier.hs], task.operator_key].map((key) => sized(hex(key))),
   ])).digest("hex");
 }
 
@@ -75,6 +78,15 @@ export function decryptSlots(task, savedKey, ciphertexts) {
       return Number(slot);
     });
   });
+}
+
+/** Adds the aggregator's and the helper's share of one part of a released sum. */
+export async function openShares(savedKey, part) {
+  const recipientKey = await suite.kem.importKey("raw", alone(hex(savedKey)), false);
+  const info = alone(Buffer.from("penrose-aggregate-share"));
+  const [own, other] = await Promise.all(pieces(part, part.length / 2).map(async (sealed) =>
+    new BigUint64Array(await suite.open({ recipientKey, info, enc: alone(sealed.subarray(0, 32)) }, alone(sealed.subarray(32))))));
+  return [...own].map((element, i) => (element + other[i]) % FIELD64).map((sum) => Number(2n * sum > FIELD64 ? sum - FIELD64 : sum));
 }
 
 /** By largest remainders; of two equal ones, the first. */
@@ -146,14 +158,15 @@ export function stateKey(task, period, key, issuerKey) {
 }
 
 /** Its sums. In version 2, `ciphertexts` is the fleet part, and a part that is not there is empty. */
-export function decodeRelease(bytes) {
+export function decodeRelease(bytes, scheme = "paillier") {
+  const [fleetBytes, applicationBytes] = scheme === "prio3" ? PRIO3_PART_BYTES : PAILLIER_PART_BYTES;
   const { take, number, rest } = readerOf(bytes);
   const [version, , period, count] = [number(1), take(32), number(8), number(4)];
   const part = (size) => take(number(1) * size);
   const sums = Array.from({ length: count }, () => ({
     period, application: take(16).toString("hex"), gpu: number(2), reports: number(8),
     ...version === 1 ? { ciphertexts: take((bytes.length - 45) / count - 26) }
-      : { level: number(1), standsFor: number(8), ciphertexts: part(FLEET_PART_BYTES), applicationPart: part(APPLICATION_PART_BYTES) },
+      : { level: number(1), standsFor: number(8), ciphertexts: part(fleetBytes), applicationPart: part(applicationBytes) },
   }));
   assert.equal(rest().length, 0, "the release goes on after its sums");
   return sums;
