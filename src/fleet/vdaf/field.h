@@ -15,6 +15,7 @@ namespace penrose::vdaf {
 class Field64 {
  public:
   using Integer = uint64_t;
+  __extension__ using Wide = unsigned __int128;
   static constexpr Integer kModulus = 0xFFFFFFFF00000001;
 
   constexpr Field64() = default;
@@ -37,11 +38,12 @@ class Field64 {
   constexpr Field64 operator+(Field64 other) const {
     return *this - Field64(kModulus - other.value_);
   }
+  constexpr Field64 operator*(Field64 other) const { return Reduce(Wide{value_} * other.value_); }
+
   // In the field 2^64 is 2^32 - 1, and 2^96 is -1.
-  constexpr Field64 operator*(Field64 other) const {
-    const auto product = __extension__ static_cast<unsigned __int128>(value_) * other.value_;
-    const auto low = static_cast<uint64_t>(product);
-    const auto high = static_cast<uint64_t>(product >> 64);
+  static constexpr Field64 Reduce(Wide number) {
+    const auto low = static_cast<uint64_t>(number);
+    const auto high = static_cast<uint64_t>(number >> 64);
     return Field64(low - If(low >= kModulus, kModulus)) - Field64(high >> 32) +
            Field64((high & kCarry) * kCarry);
   }
@@ -54,6 +56,31 @@ class Field64 {
   }
 
   Integer value_ = 0;
+};
+
+template <typename Field>
+class ProductSum {
+ public:
+  void Add(Field a, Field b) { sum_ = sum_ + (a * b); }
+  Field Total() const { return sum_; }
+
+ private:
+  Field sum_;
+};
+
+// Reducing takes most of a product's time, so it is done once, for fewer than 2^32 of them.
+template <>
+class ProductSum<Field64> {
+ public:
+  void Add(Field64 a, Field64 b) {
+    carries_ += __builtin_add_overflow(sum_, Field64::Wide{a.value()} * b.value(), &sum_) ? 1 : 0;
+  }
+  // In the field 2^128 is -2^32.
+  Field64 Total() const { return Field64::Reduce(sum_) - Field64(carries_ << 32); }
+
+ private:
+  Field64::Wide sum_ = 0;
+  uint64_t carries_ = 0;
 };
 
 // Its time depends on the exponent.

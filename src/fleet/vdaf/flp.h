@@ -64,18 +64,18 @@ class Flp {
     polynomial.push_back(products_.LastValue(polynomial));
 
     const Elements weights = wires_.WeightsAt(point);
-    Elements verifier(verifier_length());
+    std::vector<ProductSum<Field>> wires(arity());
     size_t node = 0;
     const Gadget<Field> look_up = [&](View inputs) {
       const Field weight = weights[node];
-      for (size_t j = 0; j < inputs.size(); ++j)
-        verifier[1 + j] = verifier[1 + j] + (weight * inputs[j]);
+      for (auto wire = wires.begin(); const Field input : inputs) (wire++)->Add(weight, input);
       return polynomial[2 * node++];
     };
     look_up(proof.first(arity()));
     const Elements checks = circuit_->Evaluate(measurement, joint_rand, one, look_up);
-    verifier.front() = checks.size() > 1 ? Basis::InnerProduct(checks, query_rand) : checks[0];
-    verifier.back() = Basis::InnerProduct(polynomial, products_.WeightsAt(point));
+    Elements verifier = {checks.size() > 1 ? Basis::InnerProduct(checks, query_rand) : checks[0]};
+    for (const ProductSum<Field>& wire : wires) verifier.push_back(wire.Total());
+    verifier.push_back(Basis::InnerProduct(polynomial, products_.WeightsAt(point)));
     return verifier;
   }
 
@@ -90,9 +90,9 @@ class Flp {
   size_t arity() const { return 2 * shape_.chunk_length; }
 
   static Field SumOfProducts(View inputs) {
-    Field sum;
-    for (size_t j = 0; j < inputs.size(); j += 2) sum = sum + (inputs[j] * inputs[j + 1]);
-    return sum;
+    ProductSum<Field> sum;
+    for (size_t j = 0; j < inputs.size(); j += 2) sum.Add(inputs[j], inputs[j + 1]);
+    return sum.Total();
   }
 
   const Circuit<Field>* circuit_;

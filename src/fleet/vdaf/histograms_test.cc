@@ -55,7 +55,7 @@ struct TwoAggregators {
 };
 
 TEST(Field64, AgreesWithWideIntegers) {
-  __extension__ using Wide = unsigned __int128;
+  using Wide = Field64::Wide;
   constexpr uint64_t kModulus = Field64::kModulus;
   std::vector<uint64_t> values = {0, 1, 2, kModulus / 2, kModulus - 2, kModulus - 1};
   for (const int bit : {31, 32, 33, 48, 63}) {
@@ -63,8 +63,13 @@ TEST(Field64, AgreesWithWideIntegers) {
   }
   SeededRandom random(1);
   while (values.size() < 100) values.push_back(random.Draw64() % kModulus);
+  ProductSum<Field64> products;
+  Wide expected = 0;
   for (const uint64_t a : values) {
     for (const uint64_t b : values) {
+      products.Add(Field64(a), Field64(b));
+      expected = (expected + (Wide{a} * b)) % kModulus;
+      ASSERT_EQ(products.Total().value(), expected);
       ASSERT_EQ((Field64(a) + Field64(b)).value(), (Wide{a} + b) % kModulus);
       ASSERT_EQ((Field64(a) - Field64(b)).value(), (Wide{a} + kModulus - b) % kModulus);
       ASSERT_EQ((Field64(a) * Field64(b)).value(), Wide{a} * b % kModulus);

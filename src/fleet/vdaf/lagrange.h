@@ -54,9 +54,9 @@ class LagrangeBasis {
 
   // Over the length of `a`.
   static Field InnerProduct(std::span<const Field> a, std::span<const Field> b) {
-    Field sum;
-    for (size_t i = 0; i < a.size(); ++i) sum = sum + (a[i] * b[i]);
-    return sum;
+    ProductSum<Field> sum;
+    for (size_t i = 0; i < a.size(); ++i) sum.Add(a[i], b[i]);
+    return sum.Total();
   }
 
  private:

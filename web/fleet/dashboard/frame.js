@@ -108,7 +108,7 @@ export function showHeader(data) {
     `Left out: the sum for ${sum.name} (${sum.gpu}) in period ${sum.period}, because ${sum.reason}.`);
   if (quarantined.length > leftOut.length) leftOut.push(`So were ${quarantined.length - leftOut.length} more, which the JSON lists.`);
   const exact = hasLadder(data) ? "Any ± is the 95% range from tracing only some jobs." : "Without noise, figures have no error bars.";
-  const errors = isNoised ? "± and the error bars give each figure's 95% range." : exact;
+  const errors = isNoised || data.task.scheme === "prio3" ? "± and the error bars give each figure's 95% range." : exact;
   byId("notices").replaceChildren();
   for (const notice of [data.note, leftOut.join(" ")]) {
     if (notice) add(byId("notices"), "p", notice, "notice");

@@ -40,7 +40,7 @@ export type Pooling = { span: Span | null; rows: Row[] };
 export type LiveStatus = { revision: string; poll_seconds: number; is_query_refused?: boolean };
 
 export type Data = {
-  task: { id: string; version: number; layout: string; period_seconds: number; epsilon: number | null; privacy: string };
+  task: { id: string; version: number; layout: string; scheme: string; period_seconds: number; epsilon: number | null; privacy: string };
   note: string;
   rules: { threshold: number; waiting: number; busy: number; short_ns: number };
   layout: Record<string, Histogram>;
