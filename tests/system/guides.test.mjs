@@ -65,12 +65,13 @@ for (const [name, install] of Object.entries(installers)) {
   });
 }
 
-test("the fleet of the operator's guide, whose parties keep their own keys, gives results", async () => {
-  const text = textOf("docs/operator/guide.md");
-  const setUp = blocksOf("docs/operator/guide.md").filter((block) => text.indexOf(block) > text.indexOf("## Set up a real fleet")).join("")
-    .replace(/\w+\.example\.\w+/g, "127.0.0.1").replace("--gpus 5000", "--period 5s --min-cohort 2 --epsilon off");
-  const { output } = await follow([setUp, `cp acme.key production/agent/enrolment.key
-for folder in our-issuer their-aggregator our-relay their-collector; do
+for (const scheme of ["prio3", "paillier"]) {
+  test(`the fleet of the operator's guide, whose parties keep their own keys, gives results under ${scheme}`, async () => {
+    const text = textOf("docs/operator/guide.md");
+    const setUp = blocksOf("docs/operator/guide.md").filter((block) => text.indexOf(block) > text.indexOf("## Set up a real fleet")).join("")
+      .replace(/\w+\.example\.\w+/g, "127.0.0.1").replace("--gpus 5000", "--period 5s --min-cohort 2 --epsilon off");
+    const { output } = await follow([scheme === "prio3" ? setUp : setUp.replace(/.*their-helper.*\n/g, ""), `cp acme.key production/agent/enrolment.key
+for folder in our-issuer ${scheme === "prio3" ? "their-helper" : ""} their-aggregator our-relay their-collector; do
   penrose \${folder#*-} --dir $folder 2>$folder.log &
   timeout 30 sh -c "until grep -q listening $folder.log; do sleep 0.2; done"
 done
@@ -79,8 +80,10 @@ penrose submit trace.json trace.json trace.json --dir production/agent
 timeout 60 sh -c 'until penrose export --json --dir their-collector 2>/dev/null | grep -q my-model; do sleep 1; done'
 penrose export --dir their-collector
 `], build);
-  assert.match(output, /^my-model +H100 +[23] /m);
-});
+    assert.match(output, /^my-model +H100 +[23] /m);
+    assert.equal(output.includes("verified by two parties"), scheme === "prio3");
+  });
+}
 
 test("the README's commands for a trace of one's own run as written", async () => {
   const commands = blocksOf("README.md").flatMap((block) => block.split("\n")).filter((line) => line.includes(" trace.json"));
