@@ -20,9 +20,9 @@ If your owners are strangers, and a second party will run a helper, choose --sch
 )";
 
 constexpr std::string_view kPrio3Note = R"(
-The scheme is Prio3: a false report is rejected, and the collector reads no single one unless both the
-aggregator and the helper join it. So those two must be independent parties. It rounds reports, and has
-1.4 times the noise. If you trust your owners, or have no second party, choose --scheme paillier.
+The scheme is Prio3: a false report is rejected, and only the aggregator and the helper together can read
+single reports. So those two must be independent parties. Reports are rounded, and any noise is 1.4 times
+as large. If you trust your owners, or have no second party, choose --scheme paillier.
 )";
 
 constexpr std::string_view kSeenKeysNote = R"(

@@ -9,6 +9,7 @@ import { assertFails, newFolder, parsed, run } from "./harness.mjs";
 const ROLES = ["issuer", "relay", "aggregator", "helper", "collector"];
 const PRIO3 = ["--scheme", "prio3"];
 const json = async (...args) => parsed(await run([...args, "--json"]));
+const contentOf = (file) => JSON.parse(fs.readFileSync(file, "utf8"));
 const keysOf = (files) => files.flatMap((file) => ["--keys", file]);
 const filesIn = (folder) => fs.readdirSync(folder, { recursive: true }).map((name) => path.join(folder, name)).filter((file) => fs.statSync(file).isFile());
 const secretsIn = (folder) => filesIn(folder).filter((file) => (fs.statSync(file).mode & 0o077) === 0);
@@ -74,7 +75,7 @@ test("parties that were given different files see that, but not if a file was on
   const parties = await newParties();
   const { servers } = await assemble(parties);
   const file = path.join(servers, "collector.public.json");
-  const content = JSON.parse(fs.readFileSync(file, "utf8"));
+  const content = contentOf(file);
   const digestOf = async (role) => (await json("join", servers, "--dir", parties[role].dir)).servers_sha256;
   const first = await digestOf("relay");
   fs.writeFileSync(file, JSON.stringify(Object.fromEntries(Object.entries(content).sort())));
@@ -103,11 +104,13 @@ test("init says what it has seen", async () => {
 
 test("public files that do not make a fleet are refused, and nothing is written", async () => {
   const [issuer, ...rest] = ROLES.filter((role) => role !== "helper").map((role) => ours[role].file);
-  const edited = (changes) => {
+  const edited = (changes, original = issuer) => {
     const file = path.join(newFolder(), "edited.json");
-    fs.writeFileSync(file, JSON.stringify({ ...JSON.parse(fs.readFileSync(issuer, "utf8")), ...changes }));
+    fs.writeFileSync(file, JSON.stringify({ ...contentOf(original), ...changes }));
     return file;
   };
+  const helperWith = (key) => edited({ helper_key: key }, ours.helper.file);
+  const old = (await assemble(ours)).dir;
   for (const [args, cause, status] of [
     [keysOf(rest), /issuer.public.json is missing/],
     [keysOf([issuer, ...rest, others.relay.file]), /second public file of the relay/],
@@ -118,7 +121,11 @@ test("public files that do not make a fleet are refused, and nothing is written"
     [keysOf([edited({ role: "../operator" }), ...rest]), /is no server's role/],
     [keysOf([edited({ certificate: "junk" }), ...rest]), /not in PEM/],
     [keysOf([edited({ address: "0.0.0.0:1" }), ...rest]), /peers cannot connect/],
-    [[...keysOf([issuer, ...rest, others.helper.file]), "--succeeds", (await assemble(ours)).dir], /has the old task's key/],
+    [[...keysOf([issuer, ...rest, others.helper.file]), "--succeeds", old], /has the old task's key/],
+    [[...keysOf([issuer, ...rest]), "--succeeds", old, "--scheme", "paillier"], /collector.public.json has the old task's key/],
+    [[...keysOf([issuer, ...rest.slice(0, 2), others.collector.file, ours.helper.file]), "--succeeds", old], /helper.public.json has the old task's key/],
+    [[...keysOf([issuer, ...rest, helperWith("00".repeat(32))]), ...PRIO3], /all zeros/],
+    [[...keysOf([issuer, ...rest, helperWith(contentOf(ours.collector.file).prio3.collector_key)]), ...PRIO3], /has the collector's key/],
     [keysOf([edited({ issuer_key: "00" }), ...rest]), /issuer_key/],
     [keysOf([path.join(ours.issuer.dir, "issuer.key"), ...rest]), /issuer.key: /],
     [[...keysOf([issuer, ...rest]), "--relay", "relay.example.org:1"], /the one in its public file/, 2],

@@ -13,7 +13,7 @@ const REAL = ["kineto/dlrm-rank0.json", "kineto/qwen1.5-0.5b-h100.json.gz", "ncu
   .map((file) => path.join(realTraces, file));
 const submit = (fleet, trace, count) => fleet.json("submit", ...Array(count).fill(trace));
 
-/** Each slot is within five of rounding's largest standard deviations, and each large class within five of those that its bar states. */
+/** Each slot is within five of rounding's largest standard deviations, and each class within five of those that its bar states. */
 function assertAgree(rounded, exact) {
   assert.deepEqual(summary(rounded), summary(exact));
   for (const pool of rounded.applications) {
@@ -22,7 +22,7 @@ function assertAgree(rounded, exact) {
     const worst = Math.max(...slotsOf(pool).map((slot, i) => Math.abs(slot - expected[i])));
     assert.ok(worst <= 5 * Math.sqrt(pool.reports / 4) * MASS / 15, `${pool.name} is off by ${worst / MASS} reports`);
     assert.deepEqual(Object.keys(pool.time_by_class), Object.keys(twin.time_by_class));
-    for (const [name, share] of Object.entries(twin.time_by_class).filter(([, each]) => each > 0.06))
+    for (const [name, share] of Object.entries(twin.time_by_class))
       assert.ok(Math.abs(pool.time_by_class[name] - share) <= 2.5 * pool.time_by_class_error[name], `${name} of ${pool.name}`);
   }
 }
@@ -67,13 +67,21 @@ test("without the helper, reports and releases wait, and the aggregator says why
   const trace = fleet.trace("a.json", ["sgemm"]);
   await submit(fleet, trace, 2);
   await fleet.stop("helper");
-  assertFails(await fleet.run("submit", trace), /no answer from the helper/);
-  assert.match(`${(await fleet.request("aggregator", "GET", "/readyz")).body}`, /no answer from the helper/);
+  assertFails(await fleet.run("submit", trace), /cannot use the helper/);
+  assert.match(`${(await fleet.request("aggregator", "GET", "/readyz")).body}`, /cannot use the helper/);
   fleet.passDays(1);
   assertFails(await fleet.run("collector", "--once"), /waits for the helper's shares/);
   await fleet.start("helper", fleet.servers.helper.port);
   await fleet.json("collector", "--once");
   assert.equal((await fleet.json("export")).fleet.reports, 2);
+}));
+
+test("an aggregator with the wrong token is not ready, and says why", () => Fleet.running(PRIO3, async (fleet) => {
+  await fleet.stop("aggregator");
+  fs.writeFileSync(fleet.file("aggregator/helper.token"), "ab".repeat(32));
+  await fleet.start("aggregator", fleet.servers.aggregator.port);
+  await fleet.awaitLog("aggregator", /the helper at \S+ refused/);
+  assert.equal((await fleet.request("aggregator", "GET", "/readyz")).status, 503);
 }));
 
 test("a restored helper costs just the sums that have a later report", () => Fleet.running([...PRIO3, "--min-cohort", "2"], async (fleet) => {

@@ -89,6 +89,18 @@ void RequireMadeFrom(const PublicKeys& keys, const protocol::Task& task,
   require(directory.issuer == keys.issuer, "issuer");
 }
 
+// A party's public file has its keys for every scheme, so the new task's scheme does not matter.
+void RequireNewKeys(const PublicKeys& keys, const protocol::Task& predecessor) {
+  std::vector old_keys = {ToHex(predecessor.scheme().public_key().front())};
+  if (predecessor.parameters().has_helper()) old_keys.push_back(ToHex(predecessor.helper_key()));
+  for (const auto& [role, server] : keys.servers) {
+    for (const std::string& key : old_keys) {
+      if (server.text.find(key) != std::string::npos)
+        Fail("{} has the old task's key; each party makes new keys", PublicFileName(role));
+    }
+  }
+}
+
 }  // namespace
 
 Path MakeKeys(const Path& folder, std::string_view role, const net::Address& address,
@@ -108,8 +120,7 @@ protocol::Task Assemble(const Path& folder, const protocol::TaskParameters& para
   PublicKeys keys;
   for (const std::string& file : public_files) keys.AddFile(file, *parameters.scheme);
   keys.RequireServersOf(parameters);
-  if (predecessor != nullptr && predecessor->scheme().public_key() == keys.collector)
-    Fail("{} has the old task's key; each party makes new keys", PublicFileName("collector"));
+  if (predecessor != nullptr) RequireNewKeys(keys, *predecessor);
   return FillNewFolder(folder, [&](const Path& root) {
     fs::create_directory(root / "servers");
     protocol::Task task = WriteTask(root, parameters, keys, clock, random);

@@ -126,6 +126,7 @@ std::string PublicKeys::Add(std::string_view text, const schemes::SchemeType& sc
     if (scheme.has_helper) content.Put(aggregator_token_digest = FixedMember(json, "token_sha256"));
   } else if (role == "helper") {
     content.Put(helper = FixedMember(json, "helper_key"));
+    if (helper == crypto::HpkePublicKey()) Fail("its helper_key is all zeros");
   } else if (role == "collector") {
     for (const std::string_view part : scheme.key_parts)
       collector.push_back(HexMember(Member(json, std::string(scheme.name)), std::string(part)));
@@ -165,6 +166,8 @@ void PublicKeys::RequireServersOf(const protocol::TaskParameters& task) const {
     if (!servers.contains(std::string(role)) && HasServer(task, role))
       Fail("{} is missing; `penrose keygen {} DIR` makes it", PublicFileName(role), role);
   }
+  if (std::ranges::count(collector, ToBytes(helper)) > 0)
+    Fail("{} has the collector's key, who could then read its shares", PublicFileName("helper"));
 }
 
 }  // namespace penrose::deployment

@@ -26,10 +26,13 @@ Profile RoundToSteps(const Layout& layout, Profile profile, int64_t steps, Rando
 }
 
 // A fraction f of a step has the variance f (1 - f), which is at most 1/4 and at most f.
+// A slot may have been rounded down, even to zero. So it counts as two steps more than it holds, as
+// in the interval of Agresti and Coull.
 double RoundingVariance(int64_t steps, double reports, double amount) {
   if (steps == 0) return 0;
   const auto per_mass = static_cast<double>(steps);
-  return std::max(std::min(reports / 4, amount * per_mass), 0.0) / (per_mass * per_mass);
+  return std::min(std::max(reports, 0.0) / 4, (std::max(amount, 0.0) * per_mass) + 2) /
+         (per_mass * per_mass);
 }
 
 }  // namespace penrose::profile

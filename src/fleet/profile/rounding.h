@@ -10,8 +10,8 @@ namespace penrose::profile {
 // whole.
 Profile RoundToSteps(const Layout& layout, Profile profile, int64_t steps, Random& random);
 
-// The most variance that this adds to a slot of a sum of so many reports, if the slot holds
-// `amount`. That and the result's root are in masses. It is zero if `steps` is.
+// The most variance that this adds to a slot of a sum of so many reports, if the rounded sum holds
+// `amount` there. That and the result's root are in masses. It is zero if `steps` is.
 double RoundingVariance(int64_t steps, double reports, double amount);
 
 }  // namespace penrose::profile

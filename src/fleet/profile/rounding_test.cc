@@ -36,6 +36,12 @@ TEST(Rounding, IsUnbiasedAndStaysWithinItsVariance) {
   EXPECT_NEAR(squares[3] / RoundingVariance(15, kReports, kReports), 1, 0.01);
 }
 
+// 30 reports with a twentieth of a step each leave the slot empty one time in five.
+TEST(Rounding, ASlotThatWasRoundedToZeroStillHasAnError) {
+  EXPECT_GT(2 * std::sqrt(RoundingVariance(15, 30, 0)), 30 * 0.05 / 15);
+  EXPECT_EQ(RoundingVariance(0, 30, 0), 0);
+}
+
 // The collector tells from equal totals that every report has measured a histogram.
 TEST(Rounding, EqualTotalsStayEqual) {
   const Layout& layout = Layout::Compact();

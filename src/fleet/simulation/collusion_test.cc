@@ -177,8 +177,7 @@ class AggregatorAndCollector : public Collusion {
 
   // These ask for the period that has just ended.
   std::vector<protocol::BatchShare> Ask(std::vector<protocol::Batch> batches) const {
-    return client->SharesFor(
-        protocol::ShareRequest{OpenPeriod() - 1, std::move(batches)}.Encode(task()));
+    return client->SharesFor({OpenPeriod() - 1, std::move(batches)});
   }
   std::vector<std::string> Refusals(std::vector<protocol::Batch> batches) const {
     std::vector<std::string> refusals;
@@ -247,7 +246,7 @@ TEST_F(AggregatorAndCollector, GetNoSecondRelease) {
   EXPECT_THAT(Refusals({BatchOf(reports, Part::kApplication, 1)}), ElementsAre(HasSubstr("spent")));
 }
 
-TEST_F(AggregatorAndCollector, CannotSubtractOneBatchFromAnother) {
+TEST_F(AggregatorAndCollector, GetNoPartInTwoBatches) {
   Start();
   const std::vector<Report> reports = Verified(HonestReports(kMinCohort + 1));
   Pass(1);
@@ -337,8 +336,8 @@ class HelperAndCollector : public Collusion {
 
   Bytes Share(const net::Request& request) {
     std::vector<protocol::BatchShare> shares;
-    for (const auto& batch :
-         protocol::ShareRequest::Decode(task(), AsBytes(request.body)).batches) {
+    batches = protocol::ShareRequest::Decode(task(), AsBytes(request.body)).batches;
+    for (const protocol::Batch& batch : batches) {
       std::vector<Bytes> own;
       for (const protocol::ReportKey& member : batch.members) own.push_back(terms.at(member));
       shares.push_back({Released(own)});
@@ -375,6 +374,7 @@ class HelperAndCollector : public Collusion {
   }
 
   std::map<protocol::ReportKey, Bytes> terms;
+  std::vector<protocol::Batch> batches;
   std::unique_ptr<net::Server> helper;
   std::unique_ptr<aggregator::Service> aggregator;
   std::unique_ptr<net::Client> client;
@@ -392,6 +392,22 @@ TEST_F(HelperAndCollector, ReadNoReportAndCannotRemoveTheAggregatorsNoise) {
   const auto release = protocol::Release::Decode(task(), AsBytes(FirstRelease()));
   ExpectNoiseHidesTheTarget(collector_key->Open(task().layout(), release.sums.at(0).profile),
                             kOthers);
+}
+
+TEST_F(HelperAndCollector, TheOrderOfBatchesDoesNotTellTheirCohorts) {
+  Start();
+  for (const char* device : {"A100", "H100", "H200", "L4", "T4", "V100"}) {
+    for (int64_t i = 0; i < kMinCohort; ++i) {
+      const auto token = owner->ObtainToken(OpenPeriod(), owner->BeginToken(OpenPeriod()));
+      const profile::Observation observation{.gpu = profile::GpuModel::FromDeviceName(device),
+                                             .profile = ProfileAt(0)};
+      ASSERT_THAT(Send({owner->Seal(observation, OpenPeriod(), token)}), Each(200));
+    }
+  }
+  Pass(1);
+  ASSERT_FALSE(FirstRelease().empty());
+  ASSERT_EQ(batches.size(), 6);
+  EXPECT_TRUE(std::ranges::is_sorted(batches, {}, &protocol::Batch::members));
 }
 
 TEST_F(HelperAndCollector, GetNoSecondRelease) {

@@ -10,8 +10,8 @@ namespace {
 
 // Seconds of one core, from docs/benchmarks.md. A report of the compact layout takes less.
 constexpr double kAcceptSeconds = 0.0008;
-constexpr double kAcceptShareSeconds = 0.0011;
-constexpr double kHelpSeconds = 0.0009;
+constexpr double kAcceptShareSeconds = 0.0009;
+constexpr double kHelpSeconds = 0.0007;
 constexpr double kIssueSeconds = 0.0025;
 
 double PerDay(const Scenario& scenario, int64_t count) {

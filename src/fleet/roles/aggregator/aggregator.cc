@@ -34,7 +34,7 @@ std::optional<Refusal> RefusalAfter(const protocol::Outcome& outcome, const Chec
 }
 
 Refusal CannotVerify() {
-  return {protocol::kUnavailable, "the aggregator gets no answer from the helper"};
+  return {protocol::kUnavailable, "the aggregator cannot use the helper; its log has the cause"};
 }
 
 bool IsRecent(int64_t failed_at_ns) {

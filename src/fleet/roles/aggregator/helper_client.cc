@@ -1,5 +1,7 @@
 #include "fleet/roles/aggregator/helper_client.h"
 
+#include <numeric>
+
 #include "fleet/protocol/refusal.h"
 
 namespace penrose::aggregator {
@@ -24,10 +26,9 @@ Bytes HelperClient::Call(std::string_view path, ByteView message) {
   if (response.ok()) return ToBytes(AsBytes(response.body));
   const std::string problem =
       fmt::format("the helper at {} refused: {}", client_.url(), net::DescribeProblem(response));
-  if (response.status >= 500) throw net::Unreachable(problem);
   if (response.status == protocol::kPeriodClosed)
     throw protocol::Refusal(protocol::kPeriodClosed, problem);
-  throw Error(problem);
+  throw net::Unreachable(problem);
 }
 
 std::vector<protocol::Outcome> HelperClient::Verify(
@@ -39,8 +40,23 @@ std::vector<protocol::Outcome> HelperClient::Verify(
   return outcomes;
 }
 
-std::vector<protocol::BatchShare> HelperClient::SharesFor(ByteView request) {
-  return protocol::DecodeBatchShares(Call(protocol::kSharesPath, request));
+// The order of a release would tell the helper each batch's cohort. So the batches travel in the
+// order of their reports' random ids.
+std::vector<protocol::BatchShare> HelperClient::SharesFor(const protocol::ShareRequest& request) {
+  std::vector<size_t> order(request.batches.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t i) {
+    return std::tie(request.batches[i].part, request.batches[i].members);
+  });
+  protocol::ShareRequest sorted{request.period};
+  for (const size_t i : order) sorted.batches.push_back(request.batches[i]);
+  std::vector<protocol::BatchShare> answers =
+      protocol::DecodeBatchShares(Call(protocol::kSharesPath, sorted.Encode(task_)));
+  if (answers.size() != order.size())
+    Fail("the helper answered for {} batches of {}", answers.size(), order.size());
+  std::vector<protocol::BatchShare> shares(order.size());
+  for (size_t i = 0; i < order.size(); ++i) shares[order[i]] = std::move(answers[i]);
+  return shares;
 }
 
 }  // namespace penrose::aggregator

@@ -7,7 +7,8 @@ namespace penrose::aggregator {
 
 // The aggregator's side of its exchanges with the helper. Thread-safe.
 //
-// A call fails with net::Unreachable if the helper is down or busy, and may then be repeated.
+// A call fails with net::Unreachable if the helper is down, is busy or does not take this
+// aggregator's requests. It may then be repeated.
 class HelperClient {
  public:
   HelperClient(protocol::Task task, net::Peer helper, const Path& token_file);
@@ -16,9 +17,9 @@ class HelperClient {
 
   // One for each.
   std::vector<protocol::Outcome> Verify(std::span<const protocol::Verification> verifications);
-  // Takes an encoded protocol::ShareRequest. Fails with a protocol::Refusal if the helper has
-  // closed the period otherwise, and so never will answer it.
-  std::vector<protocol::BatchShare> SharesFor(ByteView request);
+  // One for each batch. Fails with a protocol::Refusal if the helper has closed the period
+  // otherwise, and so never will answer.
+  std::vector<protocol::BatchShare> SharesFor(const protocol::ShareRequest& request);
 
  private:
   Bytes Call(std::string_view path, ByteView message);

@@ -187,7 +187,8 @@ void Periods::Release(Period period) {
   store_.Carry(period, carried);
   store_.RenewDiscovered(release);
   transaction.Commit();
-  log_.Info(fmt::format("closed period {}: released {}, withheld {}", period,
+  log_.Info(fmt::format("closed period {}: {} {}, withheld {}", period,
+                        helper_ != nullptr ? "asks the helper to release" : "released",
                         Count(std::ssize(release.sums), "cohort"), Count(withheld, "report")));
 }
 
@@ -198,7 +199,8 @@ void Periods::Complete(const Draft& draft) {
   if (!draft.release.empty()) release = protocol::Release::Decode(*task_, draft.release);
   std::vector<std::string> refusals;
   try {
-    refusals = AddHelperShares(helper_->SharesFor(draft.share_request), release);
+    const auto request = protocol::ShareRequest::Decode(*task_, draft.share_request);
+    refusals = AddHelperShares(helper_->SharesFor(request), release);
   } catch (const protocol::Refusal& refusal) {
     refusals.assign(std::exchange(release.sums, {}).size(), refusal.what());
   }

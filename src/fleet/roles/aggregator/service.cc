@@ -82,12 +82,18 @@ void Service::Maintain() {
   metrics_.Set(kReleasedPeriodMetric, static_cast<double>(periods_.LastReleased()));
   if (issuer_) issuer_->FetchAhead(periods_.LastSeenOpen());
   if (has_closed) outcome.get();
+  // An empty request shows a wrong token or address before the first report does.
+  if (helper_ && !has_reached_helper_) {
+    helper_->Verify({});
+    has_reached_helper_ = true;
+  }
 }
 
 std::string Service::WhyNotReady() const {
   if (is_store_failing_ || aggregator_.IsFailingToStore())
     return "the aggregator cannot use its database";
-  if (aggregator_.IsFailingToVerify()) return "the aggregator gets no answer from the helper";
+  if (helper_ && (!has_reached_helper_ || aggregator_.IsFailingToVerify()))
+    return "the aggregator cannot use the helper";
   return issuer_ && !issuer_->has_open_key() ? "the aggregator lacks the open period's token key"
                                              : "";
 }

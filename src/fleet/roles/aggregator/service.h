@@ -39,6 +39,7 @@ class Service {
   std::function<bool()> is_stopping_;
   std::unique_ptr<tokens::IssuerClient> issuer_;
   std::unique_ptr<HelperClient> helper_;
+  std::atomic<bool> has_reached_helper_ = false;
   std::atomic<bool> is_store_failing_ = false;
   net::Metrics metrics_;
   Periods periods_;

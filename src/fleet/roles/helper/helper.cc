@@ -49,6 +49,11 @@ Helper::Helper(protocol::Task task, crypto::HpkeKeyPair key, const storage::Plac
       store_(storage.database, task_.id()),
       mark_(storage.release_mark, task_.id()) {
   GuardAgainstRestore();
+  // A new database may replace one that was lost with its mark, after releasing earlier periods.
+  db::Transaction transaction(store_.database());
+  if (store_.IsEmpty() && store_.LastClosedPeriod() < 0)
+    store_.AbandonThrough(task_.OpenPeriod(Now()) - 1);
+  transaction.Commit();
 }
 
 std::vector<protocol::Outcome> Helper::Verify(std::span<const protocol::Verification> verifications,
@@ -95,8 +100,10 @@ Bytes Helper::Share(ByteView message) {
   const Bytes digest = ToBytes(crypto::Sha256(message));
   Closing closing = CloseOnce(request, digest);
   if (closing.request_digest != digest) {
-    throw Refusal(protocol::kPeriodClosed,
-                  fmt::format("period {} is closed, and is never released twice", request.period));
+    const std::string cause =
+        fmt::format("period {} is closed, and is never released twice", request.period);
+    Record(request.period, std::vector(request.batches.size(), protocol::BatchShare{{}, cause}));
+    throw Refusal(protocol::kPeriodClosed, cause);
   }
   mark_.RaiseTo(closing.period);
   return std::move(closing.answer);
@@ -136,18 +143,20 @@ void Helper::TryToClose(const protocol::ShareRequest& request, const Bytes& dige
     return;
   store_.Close({request.period, digest, EncodeBatchShares(shares)}, SpentBy(request));
   transaction.Commit();
+  log_.Info(fmt::format("closed period {}: asked for {}", request.period,
+                        Count(std::ssize(shares), "share")));
+  Record(request.period, shares);
+}
 
+void Helper::Record(Period period, std::span<const protocol::BatchShare> shares) {
   std::map<std::string, int64_t> refusals;
   for (const auto& [sealed, refusal] : shares) {
     environment_.metrics->Add(kBatchesMetric,
                               {{"outcome", sealed.empty() ? "refused" : "released"}});
     if (sealed.empty()) ++refusals[refusal];
   }
-  log_.Info(fmt::format("closed period {}: asked for {}", request.period,
-                        Count(std::ssize(shares), "share")));
   for (const auto& [refusal, count] : refusals)
-    log_.Warn(
-        fmt::format("refused {} of period {}: {}", Count(count, "share"), request.period, refusal));
+    log_.Warn(fmt::format("refused {} of period {}: {}", Count(count, "share"), period, refusal));
 }
 
 // The mark is raised only after a commit, and read here before the database. So it is ahead only if

@@ -48,6 +48,8 @@ class Helper {
   Closing CloseOnce(const protocol::ShareRequest& request, const Bytes& digest);
   void TryToClose(const protocol::ShareRequest& request, const Bytes& digest,
                   protocol::Period closed);
+  // Counts them in the metrics, and logs those that are refused.
+  void Record(protocol::Period period, std::span<const protocol::BatchShare> shares);
 
   const protocol::Task task_;
   crypto::HpkeKeyPair key_;

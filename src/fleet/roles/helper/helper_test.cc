@@ -179,5 +179,18 @@ TEST_P(HelperTest, ADatabaseThatWasSetBackReleasesNothingAgain) {
   EXPECT_THAT(Close(995, {{Part::kApplication, 1, {report}}}), ElementsAre(false));
 }
 
+TEST_P(HelperTest, ANewDatabaseTakesNoReportOfAPeriodThatMayHaveBeenReleased) {
+  const protocol::Verification old = NewReport(0, 1);
+  const protocol::Batch batch{.members = {{990, old.report.id}}};
+  EXPECT_THAT(Verify({old}), ElementsAre(200));
+  EXPECT_THAT(Close(990, {batch}), ElementsAre(true));
+  UseNewDatabase();
+  place.release_mark = folder.path() / "new mark";
+  Restart();
+  EXPECT_THAT(Verify({old, NewReport(0, 2)}), ElementsAre(410, 200));
+  EXPECT_ERROR(Close(990, {batch}), "never released twice");
+  EXPECT_THAT(metrics.ToText(), HasSubstr("penrose_batches_total{outcome=\"refused\"} 1"));
+}
+
 }  // namespace
 }  // namespace penrose::helper

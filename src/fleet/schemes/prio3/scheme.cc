@@ -127,7 +127,7 @@ class Prio3Scheme final : public Scheme, public HelperScheme {
   Vdaf vdaf_;
 };
 
-// The times are from docs/benchmarks.md.
+// The times are rough estimates. They are small beside those of verifying the reports.
 Costs CostsOf(const profile::Layout& layout) {
   const vdaf::BoundedHistograms circuit = CircuitFor(layout);
   const Vdaf vdaf(circuit, vdaf::BoundedHistograms::Parameters({}));
