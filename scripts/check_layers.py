@@ -10,6 +10,7 @@ LAYERS: list[set[str]] = [
     {"cli/mpi"},
     {"cli"},
     {"fleet/simulation", "fleet/dashboard"},
+    {"fleet/decisions"},
     {"fleet/deployment"},
     {
         f"fleet/roles/{role}"

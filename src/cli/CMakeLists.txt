@@ -29,10 +29,10 @@ function(penrose_program target folder)
 endfunction()
 
 penrose_program(penrose bin
-  aggregator.cc backup.cc catalog.cc collector.cc convert.cc demo.cc enrolment.cc export.cc
-  helper.cc identify.cc inherit.cc init.cc interruption.cc issuer.cc join.cc keygen.cc main.cc
-  progress.cc relay.cc serving.cc simulate.cc tee.cc tee_calibrate.cc tee_compare.cc
-  tee_ddp.cc tee_predict.cc training_options.cc)
+  aggregator.cc backup.cc catalog.cc changes.cc collector.cc convert.cc demo.cc enrolment.cc
+  export.cc helper.cc identify.cc inherit.cc init.cc interruption.cc issuer.cc join.cc keygen.cc
+  main.cc progress.cc relay.cc results_options.cc serving.cc simulate.cc suite.cc tee.cc
+  tee_calibrate.cc tee_compare.cc tee_ddp.cc tee_predict.cc training_options.cc whatif.cc)
 target_link_libraries(penrose PRIVATE penrose_analysis_commands penrose_dashboard penrose_simulation penrose_tee)
 
 penrose_program(penrose_agent_program agent EXCLUDE_FROM_ALL agent_main.cc)

@@ -9,6 +9,7 @@ void AddAgent(Command root);
 void AddAggregator(Command root);
 void AddBackup(Command root);
 void AddCatalog(Command root);
+void AddChanges(Command root);
 void AddCollector(Command root);
 void AddComplete(Command root);
 void AddConvert(Command root);
@@ -30,6 +31,8 @@ void AddRelay(Command root);
 void AddRun(Command root);
 void AddSimulate(Command root);
 void AddSubmit(Command root);
+void AddSuite(Command root);
 void AddTee(Command root);
+void AddWhatIf(Command root);
 
 }  // namespace penrose::cli

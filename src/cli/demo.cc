@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "fleet/dashboard/export.h"
 #include "fleet/dashboard/results_text.h"
+#include "fleet/dashboard/site.h"
 
 namespace penrose::cli {
 namespace {
@@ -32,6 +33,27 @@ std::pair<std::string, double> ParseWeight(const std::string& text) {
   return {subject, weight};
 }
 
+// A folder that is not an earlier demo's may be a real collector's.
+void RequireReplaceableResults(const Path& folder) {
+  if (!exists(folder)) return;
+  const Path settings = folder / "collector.toml";
+  RequireReplaceable("--out", settings,
+                     {"demo's results", {std::string(simulation::kSavedResultsHeading)}});
+  if (!exists(settings) && !is_empty(folder))
+    Fail<UsageError>("--out: {} is in the way, and is not a demo's results", folder.string());
+}
+
+void Serve(const simulation::DemoOutcome& outcome) {
+  collector::Options options = outcome.fleet->collector_options();
+  options.provenance = outcome.archive.provenance;
+  const net::Server site(options.server, dashboard::SiteRoutes(options), Log::Quiet("collector"));
+  Note(
+      fmt::format("The dashboard is at {}/ until you press Ctrl-C. Accept its certificate, and log "
+                  "in with any name and the password {}",
+                  site.address().Url(), Trim(ReadFile(options.password))));
+  AwaitInterruption();
+}
+
 struct Demo {
   std::vector<std::string> traces;
   std::vector<std::string> names;
@@ -40,6 +62,7 @@ struct Demo {
   std::string out = "penrose-demo";
   std::string dishonest = "0";
   bool discover = false;
+  bool serve = false;
   bool json = false;
 
   void Declare(Command command) {
@@ -57,7 +80,9 @@ struct Demo {
                  "Start with an empty catalog, run two periods and show the second");
     command.Option("--dishonest", "F", dishonest,
                    "The share of GPUs that send junk, oversized values or forged proofs");
-    command.Option("--out", "DIR", out, "The folder for report.html, report.json and report.csv");
+    command.Option("--out", "DIR", out,
+                   "The folder for report.html, report.json, report.csv and results");
+    command.Flag("--serve", serve, "Then keep the live dashboard and the API up, until Ctrl-C");
     command.JsonFlag(json);
   }
 
@@ -92,10 +117,12 @@ struct Demo {
                                     .dishonest = NumberWithin("--dishonest", dishonest, 0, 1)};
     for (const std::string& text : weights) request.weights.push_back(ParseWeight(text));
     simulation::DemoPlan plan = simulation::PlanDemo(request, read);
-    if (const int64_t unused = std::ranges::count(plan.GpusByWorkload(), 0); unused > 0) {
-      Warn(fmt::format("only {} of {} workloads have a GPU to run on",
-                       std::ssize(plan.workloads) - unused, plan.workloads.size()));
-    }
+    const int64_t wanted = std::ranges::count_if(
+        plan.workloads, [](const simulation::Workload& one) { return one.WeightIn(0) > 0; });
+    const int64_t running =
+        std::ssize(plan.workloads) - std::ranges::count(plan.GpusByWorkload(), 0);
+    if (running < wanted)
+      Warn(fmt::format("only {} of {} workloads have a GPU to run on", running, wanted));
     return plan;
   }
 
@@ -106,17 +133,20 @@ struct Demo {
     for (const std::string_view format : dashboard::kExportFormats)
       RequireReplaceable("--out", Path(out) / fmt::format("report.{}", format),
                          ExportOutput(format));
+    const Path saved = Path(out) / "results";
+    RequireReplaceableResults(saved);
     CatchInterruptions();
     Note("Making keys, and starting the servers on loopback");
-    ProgressBar progress("Encrypting and sending", plan.gpus * plan.periods());
+    ProgressBar progress("Sending reports", plan.gpus * plan.periods());
     const simulation::DemoOutcome outcome = simulation::RunDemo(plan, [&] {
       FailIfInterrupted();
       progress.Advance();
     });
 
     const collector::Archive& archive = outcome.archive;
-    const dashboard::Query all({}, archive.task);
-    const collector::Results results = DemoResults(plan, outcome);
+    const dashboard::Query all({}, archive);
+    const collector::Results results = DemoResults(outcome);
+    SaveResults(outcome, saved);
     for (const std::string_view format : dashboard::kExportFormats) {
       WriteFile(Path(out) / fmt::format("report.{}", format),
                 dashboard::Export(archive, all, results, format));
@@ -131,10 +161,14 @@ struct Demo {
     }
     if (json) {
       Write(dashboard::Export(archive, all, results, "json"));
-      return;
+    } else {
+      Write("\n" + dashboard::ResultsToText(results));
+      Print("Report: {}\n", Printable((Path(out) / "report.html").string()));
+      Print("Ask it more: penrose {} --dir {}\n",
+            plan.shown_periods > 1 ? "changes" : "whatif --class gemm",
+            Printable(ShellWord(saved.string())));
     }
-    Write("\n" + dashboard::ResultsToText(results));
-    Print("Report: {}\n", Printable((Path(out) / "report.html").string()));
+    if (serve) Serve(outcome);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <thread>
 
 #include "common/base/error.h"
 
@@ -21,6 +22,10 @@ void CatchInterruptions() {
 
 void FailIfInterrupted() {
   if (interrupted) Fail("interrupted");
+}
+
+void AwaitInterruption() {
+  while (!interrupted) std::this_thread::sleep_for(std::chrono::milliseconds(100));
 }
 
 }  // namespace penrose::cli

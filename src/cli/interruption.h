@@ -7,5 +7,7 @@ namespace penrose::cli {
 void CatchInterruptions();
 // Fails once one has come. Thread-safe.
 void FailIfInterrupted();
+// Returns once one has come.
+void AwaitInterruption();
 
 }  // namespace penrose::cli

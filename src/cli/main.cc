@@ -12,7 +12,8 @@ int main(int argc, char** argv) {
          {AddTee,     AddInspect,   AddIdentify, AddSimulate,   AddKeygen, AddInit,
           AddJoin,    AddPreview,   AddSubmit,   AddRun,        AddAgent,  AddDoctor,
           AddIssuer,  AddEnrolment, AddRelay,    AddAggregator, AddHelper, AddCollector,
-          AddCatalog, AddExport,    AddInherit,  AddBackup,     AddManual, AddComplete}) {
+          AddCatalog, AddExport,    AddWhatIf,   AddChanges,    AddSuite,  AddInherit,
+          AddBackup,  AddManual,    AddComplete}) {
       add(root);
     }
   });

@@ -44,7 +44,7 @@ std::string Render(const Page& page) {
   }
   // Without a "<", no text can end its element or open a comment.
   const std::string title = Replace(Replace(Printable(page.title), '&', "&amp;"), '<', "&lt;");
-  const std::string data = Replace(ToText(page.data, -1), '<', "\\u003c");
+  const std::string data = Replace(page.data, '<', "\\u003c");
   return fmt::format(kFrame, HashSource(page.style), allowed,
                      page.calls_its_server ? "; connect-src 'self'" : "", title, page.style,
                      page.body, data, scripts);

@@ -9,8 +9,8 @@ struct Page {
   std::string title;
   std::string_view style;
   std::string_view body;
-  // Scripts find it as the JSON in the element with the id "data".
-  Json data;
+  // JSON, which scripts find in the element with the id "data".
+  std::string data;
   std::vector<std::string_view> scripts;
   // Its scripts may fetch from where the page came.
   bool calls_its_server = false;

@@ -10,7 +10,7 @@ using testing::Not;
 
 TEST(Page, UsersTextCannotBecomeMarkup) {
   const std::string name = "</script><!--</title><b>&amp;\xFF";
-  const std::string page = Render({.title = name, .data = {{"name", name}}});
+  const std::string page = Render({.title = name, .data = ToText({{"name", name}}, -1)});
   EXPECT_THAT(page, Not(HasSubstr("<b>")));
   EXPECT_THAT(page, Not(HasSubstr("<!--")));
   EXPECT_THAT(page, HasSubstr("&lt;b>&amp;amp;"));

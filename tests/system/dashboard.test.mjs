@@ -2,51 +2,15 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
-import { pathToFileURL } from "node:url";
 
 import { assertWellMade, browsing, tableIn, textOf } from "./browser.mjs";
-import { Fleet, needsRealTraces, newFolder, parsed, realTraces, run } from "./harness.mjs";
+import { TABS, answer, choose, open, percent, release, serving, shown, tour, urlOf } from "./dashboard_page.mjs";
+import { needsRealTraces, newFolder, parsed, realTraces, run } from "./harness.mjs";
 import * as peer from "./peer.mjs";
 import { Agent, EAGER, H100, Machine, RESTING, loopOf, needsStandins } from "./standin.mjs";
 
-const TABS = ["GPU-hours", "Kernels", "Bottlenecks", "Compare GPUs", "Compare times", "What if", "Histograms"];
 const MARKUP = "<img src=x onerror=alert(1)><!--<script>";
 const FORMULA = "=cmd|' /C calc'!A0 & #a=b";
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
-const answer = (page) => textOf(page.locator(".answer"));
-const shown = (page) => textOf(page.locator("#view"));
-const urlOf = (file) => pathToFileURL(file).href;
-
-async function open(page, tab) {
-  await page.getByRole("link", { name: tab, exact: true }).click();
-  await page.locator("nav [aria-current]", { hasText: tab }).waitFor();
-}
-
-async function choose(page, id, value) {
-  const before = await page.locator("#question").elementHandle();
-  await page.locator(`#${id}`).selectOption(value);
-  await before.waitForElementState("hidden");
-}
-
-async function tour(page, name) {
-  for (const tab of TABS) {
-    await open(page, tab);
-    await assertWellMade(page, `${name}-${tab.replace(" ", "-")}`);
-  }
-}
-
-/** Runs `body` with a collector that polls each second, and a function that opens its dashboard. */
-const serving = (options, body) => Fleet.running(options, async (fleet) => {
-  fleet.set("collector", { poll_seconds: 1 });
-  const origin = `https://127.0.0.1:${await fleet.start("collector")}`;
-  await body(fleet, (target, visit, more) => browsing(origin + target, visit, { password: fleet.read("collector/password"), ...more }));
-});
-
-async function release(fleet, ...traces) {
-  const { reports } = await fleet.json("submit", ...traces);
-  fleet.passDays(1);
-  await fleet.awaitLog("collector", new RegExp(`stored period ${reports[0].period}`));
-}
 
 test("on real traces, each view answers its question with the traces' own figures", needsRealTraces, () =>
   serving(["--min-cohort", "2"], async (fleet, visit) => {
@@ -100,7 +64,7 @@ test("on real traces, each view answers its question with the traces' own figure
       const gemm = [await shareOf("decode", "gemm"), await shareOf("prefill", "gemm")];
       const [before, after, difference] = (await tableIn(page, "Wall time by class")).get("GEMM");
       assert.deepEqual([before, after], gemm.map(percent));
-      assert.equal(Number(difference.replace("−", "-")), Number((100 * (gemm[1] - gemm[0])).toFixed(1)));
+      assert.equal(Number(difference.replace("−", "-")), Number((parseFloat(after) - parseFloat(before)).toFixed(1)));
       await assertWellMade(page, "real-sglang-times");
 
       await open(page, "Bottlenecks");
@@ -159,8 +123,7 @@ test("the page follows the collector, keeps its filters in the URL, and shows na
 
       const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "applications as CSV" }).click()]);
       const lines = fs.readFileSync(await download.path(), "utf8").split("\r\n");
-      assert.ok(lines[1].startsWith(`"${MARKUP}",H100,1,3,0,72,`), lines[1]);
-      assert.ok(lines[2].startsWith(`"'${FORMULA}",H100,1,2,0,48,`), lines[2]);
+      assert.ok(lines.length === 3 && lines[1].startsWith(`"'${FORMULA}","all",1,2,0,48,`), lines[1]);
     });
     await visit(`/${address.search}${address.hash}`, async (page) => {
       assert.equal(await shown(page), content);
@@ -190,9 +153,10 @@ test("under noise, every figure has its error, and the keyboard reaches every vi
       await page.locator("nav [aria-current]", { hasText: tab }).waitFor();
       const figures = await page.locator("#view td").allTextContents();
       assert.deepEqual(figures.filter((text) => /[-−][\d.]+%/.test(text)), [], tab);
-      assert.deepEqual(figures.filter((text) => /\d%/.test(text) && !text.includes("±")), [], tab);
+      // That view gives a range in a column of its own.
+      if (tab !== "Hardware") assert.deepEqual(figures.filter((text) => /\d%/.test(text) && !text.includes("±")), [], tab);
       assert.equal(await page.locator(".bar").count(), await page.locator(".whisker").count(), tab);
-      if (tab !== "Compare times") assert.match(await shown(page), /GPUs traced|\d GPUs/, tab);
+      if (!["Compare times", "Changes", "Trends"].includes(tab)) assert.match(await shown(page), /GPUs traced|\d GPUs/, tab);
     }
     await tour(page, "noise");
 

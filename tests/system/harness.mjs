@@ -149,7 +149,7 @@ export class Fleet {
   async json(...args) { return parsed(await this.run(...args, "--json")); }
   file(name) { return path.join(this.dir, name); }
   read(name) { return fs.readFileSync(this.file(name), "utf8").trim(); }
-  trace(name, kernels, microseconds) { return writeTrace(path.join(this.folder, name), kernels, microseconds); }
+  trace(name, ...content) { return writeTrace(path.join(this.folder, name), ...content); }
 
   passDays(days) {
     this.#offset += days * DAY;

@@ -161,7 +161,7 @@ std::string ReportToPage(const Report& report, const Analysis& analysis) {
   return present::Render({.title = "Penrose analysis of " + report.files.at(0).file,
                           .style = present::PageStyle(),
                           .body = PageBody(),
-                          .data = std::move(data),
+                          .data = ToText(data, -1),
                           .scripts = {present::ChartLibrary(), PageScript()}});
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -18,6 +19,9 @@ struct Request {
   std::string body;
   // What follows the "?" of the target, as it came.
   std::string query;
+  // Whether the client has left or the server is stopping, so that long work can be given up. It
+  // may be called until the handler has answered.
+  std::function<bool()> is_abandoned;
 };
 
 struct Response {
@@ -28,6 +32,10 @@ struct Response {
   std::vector<std::pair<std::string, std::string>> headers;
   // The field Retry-After; 0 for none.
   int64_t retry_after_seconds = 0;
+  // Instead of `body`, for one too large to hold. Each part is made when the client has taken the
+  // one before, on a thread that other connections share, and so must take only milliseconds.
+  size_t parts = 0;
+  std::function<std::string(size_t)> make_part;
 
   bool ok() const { return status >= 200 && status < 300; }
 };

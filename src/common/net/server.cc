@@ -1,5 +1,7 @@
 #include "common/net/server.h"
 
+#include <poll.h>
+
 #include <deque>
 // Boost 1.81's awaitable.hpp uses std::exchange without including its header.
 #include <utility>
@@ -109,6 +111,11 @@ http::response<http::string_body> ToMessage(Response response, bool keep_alive) 
   message.keep_alive(keep_alive);
   message.prepare_payload();
   return message;
+}
+
+bool HasPeerClosed(int socket) {
+  pollfd watched{.fd = socket, .events = POLLRDHUP};
+  return poll(&watched, 1, 0) > 0;
 }
 
 // Closing with unread input resets the connection, and the peer may then never see why its
@@ -231,10 +238,13 @@ class Server::Implementation {
     stream.next_layer().expires_after(timeout_);
     co_await http::async_read_header(stream, buffer, parser,
                                      asio::redirect_error(use_awaitable, error));
-    const Occupancy::Place under_way = exchanges_.Enter();
+    Occupancy::Place under_way = exchanges_.Enter();
     const int64_t start_ns = MonotonicNs();
     Metrics::Labels labels = {{"route", "none"}};
     Request request = HeadOf(parser);
+    request.is_abandoned = [this, socket = stream.next_layer().socket().native_handle()] {
+      return is_draining_ || HasPeerClosed(socket);
+    };
     std::variant<const Route*, Response> found =
         error ? Malformed(error) : FindRoute(routes_, request);
     if (std::holds_alternative<const Route*>(found)) {
@@ -248,11 +258,40 @@ class Server::Implementation {
     metrics_->Add(kRequestsMetric, labels);
 
     const bool keep_alive = parser.is_done() && parser.keep_alive() && !is_draining_;
+    if (response.make_part) {
+      // A download can last for as long as its client likes, so a server that stops cuts it off.
+      under_way.reset();
+      const bool is_chunked = parser.get().version() >= 11;
+      co_await WriteParts(stream, std::move(response), is_chunked);
+      co_return false;
+    }
     auto message = ToMessage(std::move(response), keep_alive);
     if (parser.get().method() == http::verb::head) message.body().clear();
     stream.next_layer().expires_after(timeout_);
     co_await http::async_write(stream, message, use_awaitable);
     co_return keep_alive;
+  }
+
+  // Without chunks, which HTTP/1.0 lacks, only the connection's end marks that of the body.
+  awaitable<void> WriteParts(TlsStream& stream, Response response, bool is_chunked) {
+    const size_t parts = response.parts;
+    const auto make_part = std::move(response.make_part);
+    auto head = ToMessage(std::move(response), false);
+    head.erase(http::field::content_length);
+    head.chunked(is_chunked);
+    http::response_serializer<http::string_body> serializer(head);
+    stream.next_layer().expires_after(timeout_);
+    co_await http::async_write_header(stream, serializer, use_awaitable);
+    for (size_t i = 0; i < parts; ++i) {
+      const std::string part = make_part(i);
+      stream.next_layer().expires_after(timeout_);
+      if (!is_chunked) {
+        co_await asio::async_write(stream, asio::buffer(part), use_awaitable);
+      } else if (!part.empty()) {
+        co_await asio::async_write(stream, http::make_chunk(asio::buffer(part)), use_awaitable);
+      }
+    }
+    if (is_chunked) co_await asio::async_write(stream, http::make_chunk_last(), use_awaitable);
   }
 
   awaitable<Response> Answer(TlsStream& stream, beast::flat_buffer& buffer, Parser& parser,

@@ -1,5 +1,5 @@
+#include "fleet/dashboard/export.h"
 #include "fleet/dashboard/results_csv.h"
-#include "fleet/dashboard/results_json.h"
 #include "fleet/dashboard/results_metrics.h"
 #include "fleet/dashboard/results_text.h"
 #include "support/fixtures.h"
@@ -21,7 +21,7 @@ collector::Results ResultsNamed(const std::string& name) {
 }
 
 TEST(ResultsJson, HasTheDocumentedKeys) {
-  const Json json = ResultsToJson(ResultsNamed("a"));
+  const Json json = Json::parse(ExportJson(ResultsNamed("a")).Whole());
   EXPECT_EQ(json["periods"][0]["start"], "1970-01-01T00:05:00Z");
   const Json& application = json["applications"][0];
   EXPECT_EQ(application["name"], "a");
@@ -36,7 +36,7 @@ TEST(ResultsJson, HasTheDocumentedKeys) {
 }
 
 TEST(ResultsCsv, NamesStayTextAndUnmeasuredHistogramsAreAbsent) {
-  const std::string csv = ResultsToCsv(ResultsNamed("=1+1;\"x\",y"));
+  const std::string csv = ExportCsv(ResultsNamed("=1+1;\"x\",y")).Whole();
   EXPECT_THAT(csv, HasSubstr("\r\n\"'=1+1;\"\"x\"\",y\",unknown,1,"));
   EXPECT_THAT(csv, HasSubstr(",kernel_duration,1,,,,,1000,4000,ns,1,0\r\n"));
   EXPECT_THAT(csv, testing::Not(HasSubstr("dram")));

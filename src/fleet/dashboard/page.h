@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/base/json.h"
+#include "fleet/dashboard/page_rows.h"
 #include "fleet/dashboard/query.h"
 
 namespace penrose::dashboard {
@@ -14,16 +14,26 @@ struct LiveState {
   bool is_query_refused = false;
 };
 
-// All that the dashboard's views draw; web/fleet/dashboard/types.d.ts describes it. `results` are
-// of the query's periods. The query's application is no filter here, but has its histograms
-// included however small it is.
-Json PageData(const collector::Archive& archive, const Query& query,
-              const collector::Results& results, const std::optional<LiveState>& live = {});
+// All that the dashboard's views draw for some spans; web/fleet/dashboard/types.d.ts describes it.
+// Making it takes seconds for a large fleet. What follows is quick, and thread-safe.
+class PageData {
+ public:
+  PageData(const collector::Archive& archive, const Spans& spans);
 
-// The dashboard as one HTML file, which holds that data. Without `live` it needs no network.
-std::string RenderPage(const collector::Archive& archive, const Query& query,
-                       const collector::Results& results,
-                       const std::optional<LiveState>& live = {});
+  // The query's application is no filter here, but has its details included however small it is.
+  std::string ToJson(const Query& query, const std::optional<LiveState>& live = {}) const;
+  // The dashboard as one file, which holds that. Without `live` it needs no network.
+  std::string ToHtml(const Query& query, const std::optional<LiveState>& live = {}) const;
+  // The JSON of one application's details, in each of the spans.
+  std::string DetailsOf(const std::string& application) const;
+
+ private:
+  // All but the rows.
+  Json outline_;
+  PageRows pooled_;
+  PageRows before_;
+  PageRows after_;
+};
 
 // The files of web/fleet/dashboard, embedded at build time.
 std::string_view DashboardBody();

@@ -29,7 +29,7 @@ Period ParseEnd(std::string_view name, std::string_view text, const protocol::Ta
     return *period;
   const std::optional<UnixSeconds> time = ParseUtc(text);
   if (!time) {
-    Fail(
+    Fail<QueryError>(
         "{} takes a period's number, or a date or time in UTC such as 2026-01-31 or "
         "2026-01-31T08:00, not \"{}\"",
         name, Excerpt(text));
@@ -43,7 +43,8 @@ Span ParseSpan(std::array<std::string, 2> names, std::string_view from, std::str
   Span span;
   if (!from.empty()) span.first = ParseEnd(names[0], from, task, false);
   if (!to.empty()) span.last = ParseEnd(names[1], to, task, true);
-  if (span.last < span.first) Fail("the span from {} to {} ends before it starts", from, to);
+  if (span.last < span.first)
+    Fail<QueryError>("the span from {} to {} ends before it starts", from, to);
   return span;
 }
 
@@ -59,40 +60,64 @@ std::optional<Span> ParseRange(const std::string& name, std::string_view text,
 }  // namespace
 
 std::vector<Period> Span::Among(const std::vector<Period>& periods) const {
+  if (last < first) return {};
   return {std::ranges::lower_bound(periods, first), std::ranges::upper_bound(periods, last)};
 }
 
-Query::Query(Fields fields, const protocol::Task& task, std::string_view prefix) {
-  const auto take = [&fields](const std::string& name) {
-    auto field = fields.extract(name);
-    return field.empty() ? "" : std::move(field.mapped());
-  };
-  const auto called = [prefix](std::string_view name) { return fmt::format("{}{}", prefix, name); };
-  const std::string from = take("from");
-  const std::string to = take("to");
-  const std::string last = take("last");
-  span_ = ParseSpan({called("from"), called("to")}, from, to, task);
+Query::Query(Fields fields, const collector::Archive& archive, std::string prefix)
+    : fields_(std::move(fields)), prefix_(std::move(prefix)) {
+  const protocol::Task& task = archive.task;
+  const std::string from = Take("from");
+  const std::string to = Take("to");
+  const std::string last = Take("last");
+  span_ = ParseSpan({Called("from"), Called("to")}, from, to, task);
   names_periods_ = !from.empty() || !to.empty() || !last.empty();
   is_readable_ = last == "auto";
   if (!last.empty() && !is_readable_ && last != "all") {
     last_ = ParseInteger(last);
     if (last_.value_or(0) < 1) {
-      Fail("{} takes a whole number from 1, or auto or all, not \"{}\"", called("last"),
-           Excerpt(last));
+      Fail<QueryError>("{} takes a whole number from 1, or auto or all, not \"{}\"", Called("last"),
+                       Excerpt(last));
     }
   }
-  before_ = ParseRange(called("before"), take("before"), task);
-  after_ = ParseRange(called("after"), take("after"), task);
-  application_ = take("application");
-  gpu_ = take("gpu");
-  group_ = take("group");
-  if (!group_.empty() && group_ != "application" && group_ != "gpu")
-    Fail("{} takes application or gpu, not \"{}\"", called("group"), Excerpt(group_));
-  if ((group_ == "application" && !gpu_.empty()) || (group_ == "gpu" && !application_.empty())) {
-    Fail("{} {} pools all that {} would choose among", called("group"), group_,
-         called(group_ == "gpu" ? "application" : "gpu"));
+  before_ = ParseRange(Called("before"), Take("before"), task);
+  after_ = ParseRange(Called("after"), Take("after"), task);
+  if (const std::string as_of = Take("as_of"); !as_of.empty()) {
+    const Period last_known = ParseEnd(Called("as_of"), as_of, task, true);
+    span_.last = std::min(span_.last, last_known);
+    for (std::optional<Span>* span : {&before_, &after_}) {
+      if (*span) (*span)->last = std::min((*span)->last, last_known);
+    }
   }
-  for (const auto& [name, value] : fields) ignored_.push_back(name);
+  application_ = Take("application");
+  if (archive.former_names.contains(application_))
+    application_ = archive.former_names.at(application_);
+  gpu_ = Take("gpu");
+  group_ = Take("group");
+  if (!group_.empty() && group_ != "application" && group_ != "gpu")
+    Fail<QueryError>("{} takes application or gpu, not \"{}\"", Called("group"), Excerpt(group_));
+  if ((group_ == "application" && !gpu_.empty()) || (group_ == "gpu" && !application_.empty())) {
+    Fail<QueryError>("{} {} pools all that {} would choose among", Called("group"), group_,
+                     Called(group_ == "gpu" ? "application" : "gpu"));
+  }
+}
+
+std::string Query::Take(const std::string& name) {
+  auto field = fields_.extract(name);
+  return field.empty() ? "" : std::move(field.mapped());
+}
+
+std::vector<std::string> Query::ignored() const {
+  std::vector<std::string> names;
+  if (before_) names.emplace_back("before");
+  if (after_) names.emplace_back("after");
+  for (const auto& [name, value] : fields_) names.push_back(name);
+  return names;
+}
+
+bool Query::Keeps(std::string_view application, std::string_view gpu) const {
+  return (application_.empty() || application == application_) &&
+         (gpu_.empty() || EqualsIgnoringCase(gpu, gpu_));
 }
 
 std::vector<Period> Query::Periods(const collector::Archive& archive) const {
@@ -106,28 +131,48 @@ std::vector<Period> Query::Periods(const collector::Archive& archive) const {
   return periods;
 }
 
-std::array<std::vector<Period>, 2> Query::Compared(const collector::Archive& archive,
-                                                   const std::vector<Period>& pooled) const {
+Spans Query::Spans(const collector::Archive& archive) const {
+  const std::vector<Period> pooled = Periods(archive);
   const ptrdiff_t half = std::ssize(pooled) / 2;
   const auto middle = pooled.end() - half;
-  std::array<std::vector<Period>, 2> spans = {{{middle - half, middle}, {middle, pooled.end()}}};
+  dashboard::Spans spans = {pooled, {middle - half, middle}, {middle, pooled.end()}};
   if (pooled.size() == 1) {
-    spans[1] = pooled;
+    spans.after = pooled;
     const auto own = std::ranges::lower_bound(archive.periods, pooled[0]);
-    if (own != archive.periods.begin()) spans[0] = {*(own - 1)};
+    if (own != archive.periods.begin()) spans.before = {*(own - 1)};
   }
-  if (before_) spans[0] = before_->Among(archive.periods);
-  if (after_) spans[1] = after_->Among(archive.periods);
+  if (before_) spans.before = before_->Among(archive.periods);
+  if (after_) spans.after = after_->Among(archive.periods);
   return spans;
+}
+
+std::vector<const collector::Pool*> Query::Applications(const collector::Results& pooled) const {
+  std::vector<const collector::Pool*> pools;
+  for (const collector::Pool& pool : gpu_.empty() ? pooled.by_name : pooled.applications) {
+    if (Keeps(pool.name, pool.gpu)) pools.push_back(&pool);
+  }
+  return pools;
+}
+
+const collector::Pool& Query::Choose(const collector::Results& pooled) const {
+  if (!application_.empty()) {
+    if (const auto pools = Applications(pooled); !pools.empty()) return *pools.front();
+  } else if (gpu_.empty() && !pooled.applications.empty()) {
+    return pooled.fleet;
+  }
+  for (const collector::Pool& pool : pooled.by_gpu) {
+    if (application_.empty() && Keeps(pool.name, pool.gpu)) return pool;
+  }
+  Fail<NotReleased>("nothing was released for {}{} in these periods",
+                    application_.empty() ? "the fleet" : Excerpt(application_),
+                    gpu_.empty() ? "" : " on " + Excerpt(gpu_));
 }
 
 collector::Results Query::Narrow(collector::Results pooled) const {
   if (group_ == "application") pooled.applications = pooled.by_name;
   if (group_ == "gpu") pooled.applications = pooled.by_gpu;
-  std::erase_if(pooled.applications, [this](const collector::Pool& pool) {
-    return (!application_.empty() && pool.name != application_) ||
-           (!gpu_.empty() && !EqualsIgnoringCase(pool.gpu, gpu_));
-  });
+  std::erase_if(pooled.applications,
+                [this](const collector::Pool& pool) { return !Keeps(pool.name, pool.gpu); });
   return pooled;
 }
 

@@ -25,7 +25,7 @@ collector::Archive ArchiveOf(int64_t periods, int64_t reports,
 
 std::vector<protocol::Period> PeriodsFor(const Query::Fields& fields) {
   const collector::Archive archive = ArchiveOf(8, 1000);
-  return Query(fields, archive.task).Periods(archive);
+  return Query(fields, archive).Periods(archive);
 }
 
 TEST(Query, ADateIncludesItsDayAndATimeEndsASpan) {
@@ -51,13 +51,17 @@ TEST(Query, NonsenseIsNamed) {
 
 TEST(Query, ComparesHalvesUnlessTold) {
   const collector::Archive archive = ArchiveOf(8, 1000);
-  const Query plain({}, archive.task);
-  EXPECT_THAT(plain.Compared(archive, {4, 5, 6, 7, 8}),
-              ElementsAre(ElementsAre(5, 6), ElementsAre(7, 8)));
-  EXPECT_THAT(plain.Compared(archive, {7}), ElementsAre(ElementsAre(6), ElementsAre(7)));
-  EXPECT_THAT(plain.Compared(archive, {4}), ElementsAre(IsEmpty(), ElementsAre(4)));
-  EXPECT_THAT(Query({{"before", "..5"}, {"after", "9"}}, archive.task).Compared(archive, {}),
+  const auto compared = [&](const Query::Fields& fields) {
+    const Spans spans = Query(fields, archive).Spans(archive);
+    return std::array{spans.before, spans.after};
+  };
+  EXPECT_THAT(compared({{"to", "8"}}), ElementsAre(ElementsAre(5, 6), ElementsAre(7, 8)));
+  EXPECT_THAT(compared({{"to", "7"}, {"last", "1"}}), ElementsAre(ElementsAre(6), ElementsAre(7)));
+  EXPECT_THAT(compared({{"to", "4"}}), ElementsAre(IsEmpty(), ElementsAre(4)));
+  EXPECT_THAT(compared({{"before", "..5"}, {"after", "9"}}),
               ElementsAre(ElementsAre(4, 5), ElementsAre(9)));
+  EXPECT_THAT(compared({{"before", "9.."}, {"after", "6.."}, {"as_of", "7"}}),
+              ElementsAre(IsEmpty(), ElementsAre(6, 7)));
 }
 
 TEST(ReadablePeriods, AreMoreForSmallerCohorts) {

@@ -57,10 +57,10 @@ present::Table<BinRow> BinTable() {
 
 }  // namespace
 
-std::string ResultsToCsv(const collector::Results& results) {
+std::string BinsToCsv(std::span<const collector::Pool> pools, const profile::Layout& layout) {
   std::vector<BinRow> rows;
-  for (const collector::Pool& pool : results.applications) {
-    for (const profile::Histogram& histogram : results.task.layout().histograms()) {
+  for (const collector::Pool& pool : pools) {
+    for (const profile::Histogram& histogram : layout.histograms()) {
       if (pool.MeasuredBy(histogram) <= 0) continue;
       for (size_t bin = 0; bin < histogram.size(); ++bin) rows.push_back({&pool, &histogram, bin});
     }

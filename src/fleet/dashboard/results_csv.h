@@ -6,8 +6,8 @@
 // front.
 namespace penrose::dashboard {
 
-// One row for each bin of each measured histogram of each application.
-std::string ResultsToCsv(const collector::Results& results);
+// One row for each bin of each measured histogram of each pool.
+std::string BinsToCsv(std::span<const collector::Pool> pools, const profile::Layout& layout);
 
 // One row for each application. What was not measured is an empty cell.
 std::string ApplicationsToCsv(const collector::Results& results);

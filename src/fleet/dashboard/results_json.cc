@@ -25,8 +25,6 @@ Json HistogramsToJson(const collector::Pool& pool, const profile::Layout& layout
   return histograms;
 }
 
-}  // namespace
-
 Json TaskToJson(const protocol::Task& task) {
   const std::optional<protocol::Guarantee>& guarantee = task.parameters().guarantee;
   return {{"id", ToHex(task.id())},
@@ -39,6 +37,22 @@ Json TaskToJson(const protocol::Task& task) {
           {"delta", guarantee ? Json(guarantee->delta) : Json()},
           {"admission", task.parameters().needs_tokens ? "tokens" : "open"},
           {"privacy", DescribePrivacy(task)}};
+}
+
+}  // namespace
+
+Json SourceToJson(const protocol::Task& task, const collector::Provenance& provenance) {
+  return {
+      {"task", TaskToJson(task)}, {"synthetic", provenance.synthetic}, {"note", provenance.note}};
+}
+
+Json SpanToJson(const protocol::Task& task, std::span<const protocol::Period> periods) {
+  if (periods.empty()) return nullptr;
+  return {{"start", FormatUtc(task.StartOf(periods.front()))},
+          {"end", FormatUtc(task.StartOf(periods.back() + 1))},
+          {"last_period", periods.back()},
+          {"periods", periods.size()},
+          {"missing", periods.back() - periods.front() + 1 - std::ssize(periods)}};
 }
 
 Json PeriodsToJson(const protocol::Task& task, std::span<const protocol::Period> periods) {
@@ -61,33 +75,30 @@ Json QuarantinedToJson(const std::vector<collector::Quarantined>& sums) {
       .ToJson(sums);
 }
 
-Json ResultsToJson(const collector::Results& results) {
-  const protocol::Task& task = results.task;
-  const profile::Layout& layout = task.layout();
-  const auto shown = [&layout](std::vector<collector::Estimate> collector::Pool::* group) {
-    return [&layout, group](const collector::Pool& pool) {
-      Json shares;
-      if ((pool.*group).empty()) return shares;
-      const collector::Pool valid = WithValidShares(pool, layout);
-      for (const collector::Estimate& estimate : valid.*group)
-        shares[estimate.name] = estimate.share;
-      return shares;
-    };
+Json PoolToJson(const collector::Pool& pool, const profile::Layout& layout) {
+  const collector::Pool valid = WithValidShares(pool, layout);
+  const auto shown = [](const std::vector<collector::Estimate>& estimates) {
+    Json shares;
+    for (const collector::Estimate& estimate : estimates) shares[estimate.name] = estimate.share;
+    return shares;
   };
-  const auto pools = PoolTable(layout)
-                         .Add("time_by_class_shown", "", shown(&collector::Pool::time_by_class))
-                         .Add("time_by_family_shown", "", shown(&collector::Pool::time_by_family))
-                         .Add("histograms", "", [&layout](const collector::Pool& pool) {
-                           return HistogramsToJson(pool, layout);
-                         });
-  Json json = {{"task", TaskToJson(task)},
-               {"synthetic", results.synthetic},
-               {"note", results.note},
-               {"periods", PeriodsToJson(task, results.periods)},
-               {"applications", pools.ToJson(results.applications)},
-               {"fleet", pools.ToJson(results.fleet)},
-               {"gpu_models", pools.ToJson(results.by_gpu)},
-               {"quarantined", QuarantinedToJson(results.quarantined)}};
+  Json json = PoolTable(layout).ToJson(pool);
+  json["time_by_class_shown"] = shown(valid.time_by_class);
+  json["time_by_family_shown"] = shown(valid.time_by_family);
+  json["histograms"] = HistogramsToJson(pool, layout);
+  return json;
+}
+
+Json OutlineToJson(const collector::Results& results) {
+  const profile::Layout& layout = results.task.layout();
+  Json models = Json::array();
+  for (const collector::Pool& pool : results.by_gpu) models.push_back(PoolToJson(pool, layout));
+  Json json = SourceToJson(results.task, results.provenance);
+  json.update({{"periods", PeriodsToJson(results.task, results.periods)},
+               {"applications", Json::array()},
+               {"fleet", PoolToJson(results.fleet, layout)},
+               {"gpu_models", std::move(models)},
+               {"quarantined", QuarantinedToJson(results.quarantined)}});
   if (results.rejected) json["rejected"] = *results.rejected;
   return json;
 }

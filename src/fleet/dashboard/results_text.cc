@@ -55,8 +55,24 @@ std::string ResultsToText(const collector::Results& results) {
                           ShareWithError(*confidential));
     }
   }
-  if (!results.note.empty()) text += results.note + "\n";
-  return text + DescribePrivacy(results.task) + "\n";
+  return text + DescribeSource(results.task, results.provenance);
+}
+
+std::string DescribeSubject(const collector::Pool& pool) {
+  const bool is_on_all = pool.gpu == collector::kAllGpus || pool.gpu == "any";
+  const bool is_fleet = pool.name == "fleet" && !pool.traced_share;
+  return (is_fleet ? "the whole fleet" : Printable(pool.name)) +
+         (is_on_all ? "" : " on " + pool.gpu);
+}
+
+std::string DescribeSpan(const protocol::Task& task, std::span<const protocol::Period> periods) {
+  return fmt::format("{}, {} to {}", Count(std::ssize(periods), "period"),
+                     FormatUtc(task.StartOf(periods.front())),
+                     FormatUtc(task.StartOf(periods.back() + 1)));
+}
+
+std::string DescribeSource(const protocol::Task& task, const collector::Provenance& provenance) {
+  return provenance.note + (provenance.note.empty() ? "" : "\n") + DescribePrivacy(task) + "\n";
 }
 
 std::string DescribePrivacy(const protocol::Task& task) {

@@ -1,10 +1,9 @@
 #include "fleet/dashboard/site.h"
 
-#include <mutex>
-
 #include "common/crypto/base64.h"
+#include "fleet/dashboard/answers.h"
 #include "fleet/dashboard/export.h"
-#include "fleet/dashboard/page.h"
+#include "fleet/dashboard/results_cache.h"
 #include "fleet/dashboard/results_csv.h"
 #include "fleet/dashboard/results_json.h"
 #include "fleet/dashboard/results_metrics.h"
@@ -12,7 +11,7 @@
 namespace penrose::dashboard {
 namespace {
 
-constexpr size_t kMostCachedBytes = size_t{64} << 20;
+constexpr const char* kHtmlType = "text/html; charset=utf-8";
 constexpr const char* kJsonType = "application/json";
 constexpr const char* kCsvType = "text/csv; charset=utf-8";
 
@@ -28,60 +27,100 @@ std::optional<net::Response> RequirePassword(const crypto::Digest& password,
                            "Basic realm=\"Penrose\"");
 }
 
-struct RequestContext {
-  collector::Archive archive;
+// What a route has to make its answer from.
+struct Visit {
+  ResultsCache* cache;
+  const Snapshot* snapshot;
+  std::string target;
   Query query;
   LiveState live;
 
-  collector::Results Pooled() const { return PoolResults(archive, query.Periods(archive)); }
-  std::string ExportAs(std::string_view format) const {
-    return Export(archive, query, Pooled(), format);
+  const collector::Archive& archive() const { return snapshot->archive; }
+  collector::Results Narrowed() const {
+    return query.Narrow(PoolResults(archive(), query.Periods(archive())));
+  }
+  std::shared_ptr<const PageData> Page() const { return cache->PageFor(*snapshot, query); }
+  net::Response Kept(const std::function<std::string()>& make) const {
+    return {.body = cache->AnswerFor(*snapshot, target, make)};
+  }
+  net::Response Download(const std::function<Document(collector::Results)>& make) const {
+    Document document;
+    cache->Run(ResultsCache::Queue::kBackground, *snapshot, [&] { document = make(Narrowed()); });
+    return {.parts = document.parts, .make_part = std::move(document.make_part)};
   }
 };
 
 struct Resource {
   const char* path;
   const char* content_type;
-  std::string (*make)(RequestContext&);
+  // Without it, all periods are pooled unless the query names some.
+  bool prefers_readable;
+  net::Response (*make)(Visit&);
 };
 
 constexpr auto kResources = std::to_array<Resource>({
-    {"/", "text/html; charset=utf-8",
-     [](RequestContext& context) {
-       context.query.PreferReadable();
-       return RenderPage(context.archive, context.query, context.Pooled(), context.live);
+    {"/", kHtmlType, true,
+     [](Visit& visit) {
+       return net::Response{.body = visit.Page()->ToHtml(visit.query, visit.live)};
      }},
-    {"/page.json", kJsonType,
-     [](RequestContext& context) {
-       context.query.PreferReadable();
-       return ToText(PageData(context.archive, context.query, context.Pooled(), context.live), -1);
+    {"/page.json", kJsonType, true,
+     [](Visit& visit) {
+       return net::Response{.body = visit.Page()->ToJson(visit.query, visit.live)};
      }},
-    {"/v1/results", kJsonType, [](RequestContext& context) { return context.ExportAs("json"); }},
-    {"/v1/results.csv", kCsvType, [](RequestContext& context) { return context.ExportAs("csv"); }},
-    {"/v1/results.html", "text/html; charset=utf-8",
-     [](RequestContext& context) { return context.ExportAs("html"); }},
-    {"/v1/applications.csv", kCsvType,
-     [](RequestContext& context) {
-       return ApplicationsToCsv(context.query.Narrow(context.Pooled()));
+    {"/details.json", kJsonType, true,
+     [](Visit& visit) {
+       return net::Response{.body = visit.Page()->DetailsOf(visit.query.application())};
      }},
-    {"/v1/periods", kJsonType,
-     [](RequestContext& context) {
-       return ToText({{"periods", PeriodsToJson(context.archive.task,
-                                                context.query.Periods(context.archive))}},
-                     -1);
+    {"/v1/results.html", kHtmlType, false,
+     [](Visit& visit) {
+       const auto page =
+           visit.cache->PageFor(*visit.snapshot, visit.query, ResultsCache::Queue::kBackground);
+       return net::Response{.body = page->ToHtml(visit.query)};
      }},
-    {"/v1/metrics", net::kMetricsMediaType,
-     [](RequestContext& context) {
-       context.query.PreferReadable();
-       return ResultsToMetrics(context.query.Narrow(context.Pooled()));
+    {"/v1/results", kJsonType, false,
+     [](Visit& visit) {
+       return visit.Download([&](collector::Results results) {
+         return ExportJson(std::move(results), visit.query.ignored());
+       });
+     }},
+    {"/v1/results.csv", kCsvType, false, [](Visit& visit) { return visit.Download(ExportCsv); }},
+    {"/v1/applications.csv", kCsvType, false,
+     [](Visit& visit) {
+       return visit.Download([](const collector::Results& results) {
+         return Document{1, [text = ApplicationsToCsv(results)](size_t) { return text; }};
+       });
+     }},
+    {"/v1/periods", kJsonType, false,
+     [](Visit& visit) {
+       const Json periods =
+           PeriodsToJson(visit.archive().task, visit.query.Periods(visit.archive()));
+       return net::Response{.body = ToText({{"periods", periods}}, -1)};
+     }},
+    {"/v1/metrics", net::kMetricsMediaType, true,
+     [](Visit& visit) { return visit.Kept([&] { return ResultsToMetrics(visit.Narrowed()); }); }},
+    {"/v1/whatif", kJsonType, true,
+     [](Visit& visit) {
+       return visit.Kept(
+           [&] { return ToText(AnswerWhatIf(visit.archive(), visit.query).json, -1); });
+     }},
+    {"/v1/changes", kJsonType, true,
+     [](Visit& visit) {
+       return visit.Kept(
+           [&] { return ToText(AnswerChanges(visit.archive(), visit.query).json, -1); });
+     }},
+    {"/v1/trends", kJsonType, true,
+     [](Visit& visit) {
+       return visit.Kept([&] {
+         Json json = SourceToJson(visit.archive().task, visit.archive().provenance);
+         json["steps"] = TrendsToJson(visit.archive(), visit.query.Periods(visit.archive()));
+         return ToText(json, -1);
+       });
      }},
 });
 
-// Results change only when a period closes or a name does, and scrapers ask all the time, so
-// answers are kept until then.
 class Site {
  public:
-  explicit Site(const collector::Options& options) : options_(&options) {}
+  explicit Site(const collector::Options& options) : options_(&options), cache_(options) {}
 
   net::Response Status() const {
     collector::Store store(options_->database, options_->task.id());
@@ -89,44 +128,36 @@ class Site {
     return {.content_type = kJsonType, .body = ToText(status, -1)};
   }
 
-  net::Response Answer(const Resource& resource, const net::Request& request) {
-    std::optional<Query> query;
-    bool is_query_refused = false;
+  net::Response Answer(const Resource& resource, const net::Request& request) try {
+    const Snapshot snapshot(*options_, request.is_abandoned);
+    Visit visit{&cache_,
+                &snapshot,
+                request.path + '?' + request.query,
+                Query({}, snapshot.archive),
+                {snapshot.revision, options_->poll_seconds}};
     try {
-      query.emplace(net::ParseQuery(request.query), options_->task);
+      visit.query = Query(net::ParseQuery(request.query), snapshot.archive);
     } catch (const Error& error) {
       if (request.path != "/") return net::Problem(400, error.what());
       // A reader gets a page, which then asks for the query's data and shows the refusal.
-      query.emplace(Query::Fields(), options_->task);
-      is_query_refused = true;
+      visit.live.is_query_refused = true;
     }
-    const std::scoped_lock lock(mutex_);
-    collector::Store store(options_->database, options_->task.id());
-    const std::string revision = store.Revision();
-    if (std::exchange(revision_, revision) != revision || cached_bytes_ > kMostCachedBytes) {
-      answers_.clear();
-      cached_bytes_ = 0;
-    }
-    const std::string target = request.path + '?' + request.query;
-    if (!answers_.contains(target)) {
-      RequestContext context{collector::Archive::Of(options_->task, store),
-                             *query,
-                             {revision, options_->poll_seconds, is_query_refused}};
-      cached_bytes_ +=
-          target.size() + answers_.emplace(target, resource.make(context)).first->second.size();
-    }
-    return {.content_type = resource.content_type,
-            .body = answers_.at(target),
-            .headers = {{"X-Frame-Options", "DENY"}}};
+    if (resource.prefers_readable) visit.query.PreferReadable();
+    net::Response response = resource.make(visit);
+    response.content_type = resource.content_type;
+    response.headers = {{"X-Frame-Options", "DENY"}};
+    return response;
+  } catch (const QueryError& error) {
+    return net::Problem(400, error.what());
+  } catch (const NotReleased& error) {
+    return net::Problem(404, error.what());
+  } catch (const Abandoned& error) {
+    return net::Unavailable(error.what());
   }
 
  private:
   const collector::Options* options_;
-  std::mutex mutex_;
-  // That of the cached answers.
-  std::string revision_;
-  std::map<std::string, std::string> answers_;
-  size_t cached_bytes_ = 0;
+  ResultsCache cache_;
 };
 
 }  // namespace

@@ -37,9 +37,9 @@ void Weigh(const std::string& subject, double weight, std::vector<Workload>& wor
 
 }  // namespace
 
-std::vector<int64_t> DemoPlan::GpusByWorkload() const {
+std::vector<int64_t> DemoPlan::GpusByWorkload(int64_t period) const {
   std::vector<double> weights;
-  for (const Workload& workload : workloads) weights.push_back(workload.weight);
+  for (const Workload& workload : workloads) weights.push_back(workload.WeightIn(period));
   std::vector<int64_t> counts(weights.size());
   profile::Apportion(weights, gpus, counts);
   return counts;
@@ -65,7 +65,12 @@ DemoPlan PlanDemo(const DemoRequest& request, const WorkloadReader& read) {
                         : SyntheticWorkloads(*plan.task.layout, plan.task.fingerprint_seed,
                                              /*has_extras=*/!request.gpus);
   for (const auto& [subject, weight] : request.weights) Weigh(subject, weight, plan.workloads);
-  const int64_t workloads = std::ssize(plan.workloads);
+  if (!read && !request.gpus && !request.discover) {
+    plan.shown_periods = kSyntheticWeeks;
+    plan.task.period_seconds = 7 * protocol::kDaySeconds;
+  }
+  const int64_t workloads = std::ranges::count_if(
+      plan.workloads, [](const Workload& workload) { return workload.WeightIn(0) > 0; });
   // Two parties' noise takes more reports to see through.
   const int64_t noised_gpus = std::llround(static_cast<double>(kNoisedGpusPerWorkload) *
                                            std::sqrt(plan.task.scheme->parties()));

@@ -29,9 +29,11 @@ struct DemoPlan {
   bool discover = false;
   // The share of GPUs that send a forgery.
   double dishonest = 0;
+  int64_t shown_periods = 1;
 
-  int64_t periods() const { return discover ? 2 : 1; }
-  std::vector<int64_t> GpusByWorkload() const;
+  int64_t periods() const { return shown_periods + (discover ? 1 : 0); }
+  // In that period, counted from 0.
+  std::vector<int64_t> GpusByWorkload(int64_t period = 0) const;
   // The dishonest GPUs are spread evenly, and take turns at the forgeries.
   int64_t DishonestAmongFirst(int64_t count) const;
   std::optional<Forgery> ForgeryOf(int64_t gpu) const;

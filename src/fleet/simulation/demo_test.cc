@@ -20,8 +20,9 @@ TEST(Demo, DiscoversEachSyntheticWorkloadAndDecryptsItExactly) {
     for (int64_t& slot : expected.emplace_back(workload.observation.profile)) slot *= 3;
   }
   std::vector<profile::Profile> found;
-  const collector::Results results = DemoResults(plan, outcome);
-  EXPECT_EQ(results.note, "A demonstration: 18 simulated GPUs replayed 6 recorded traces.");
+  const collector::Results results = DemoResults(outcome);
+  EXPECT_EQ(results.provenance.note,
+            "A demonstration: 18 simulated GPUs replayed 6 recorded traces.");
   for (const collector::Pool& pool : results.applications) {
     EXPECT_THAT(pool.name, testing::StartsWith("app-"));
     found.push_back(pool.sums);
@@ -39,7 +40,7 @@ TEST(Demo, AReportThatVerifiesCannotHaveItsSumQuarantined) {
     plan.workloads.push_back(
         {.name = "one", .observation = {.fingerprint = test::FingerprintOf(1), .profile = slots}});
   }
-  const collector::Results results = DemoResults(plan, RunDemo(plan, [] {}));
+  const collector::Results results = DemoResults(RunDemo(plan, [] {}));
   EXPECT_EQ(results.quarantined.size(), 0);
   EXPECT_EQ(results.fleet.reports, 4);
 }

@@ -6,8 +6,9 @@ namespace penrose::simulation {
 namespace {
 
 // Clear of the grace time after a period's end.
-UnixSeconds StartingTime(int64_t seconds, std::optional<protocol::Period> like) {
-  protocol::Period open = (SystemClock().Now() / seconds) - 1;
+UnixSeconds StartingTime(int64_t seconds, std::optional<protocol::Period> like,
+                         int64_t periods_ago) {
+  protocol::Period open = (SystemClock().Now() / seconds) - 1 - periods_ago;
   while (like && (open - *like) % protocol::kLadder.back().periods != 0) ++open;
   return ((open + 1) * seconds) + (seconds / 2);
 }
@@ -47,8 +48,8 @@ Options LoadWithPeer(const Path& folder, net::Peer Options::* peer, const net::A
 }  // namespace
 
 LoopbackFleet::LoopbackFleet(const protocol::TaskParameters& parameters, int64_t gpus,
-                             std::optional<protocol::Period> like)
-    : clock_(StartingTime(parameters.period_seconds, like)),
+                             std::optional<protocol::Period> like, int64_t periods_ago)
+    : clock_(StartingTime(parameters.period_seconds, like, periods_ago)),
       issuer_(Deploy(folder_.path(), parameters, gpus, clock_, random_)),
       helper_(parameters.has_helper()
                   ? std::make_unique<helper::Service>(
@@ -78,6 +79,15 @@ std::vector<protocol::CatalogEntry> LoopbackFleet::Discovered() const {
   aggregator::Store store(aggregator::Options::Load(folder_.path()).storage.database, task().id(),
                           clock_);
   return store.Catalog(aggregator::Origin::kDiscovered, store.LatestRevision());
+}
+
+void LoopbackFleet::ReportEncrypted(protocol::Report report) {
+  report.period = OpenPeriod();
+  report.id = random_.DrawArray<sizeof report.id>();
+  if (issuer_)
+    report.token =
+        reporter_.ObtainToken(report.period, reporter_.BeginToken(report.period)).token.Encode();
+  reporter_.Send(report.Encode());
 }
 
 bool LoopbackFleet::ReportFalsely(const profile::Observation& observation, Forgery forgery) {

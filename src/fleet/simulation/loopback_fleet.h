@@ -15,12 +15,13 @@ namespace penrose::simulation {
 // loopback ports. Only the clock is not real. Keys and databases go with the object.
 class LoopbackFleet {
  public:
-  // The period that is open at first is the latest, or else the next that has the same place in the
-  // ladder as `like`.
+  // The period that is open at first is so many before the latest, or else the next that has the
+  // same place in the ladder as `like`.
   LoopbackFleet(const protocol::TaskParameters& parameters, int64_t gpus,
-                std::optional<protocol::Period> like = std::nullopt);
+                std::optional<protocol::Period> like = std::nullopt, int64_t periods_ago = 0);
 
   const protocol::Task& task() const { return collector_options_.task; }
+  const collector::Options& collector_options() const { return collector_options_; }
   collector::Store& collector_store() { return store_; }
 
   void Name(const std::string& name, const profile::Fingerprint& fingerprint);
@@ -34,6 +35,12 @@ class LoopbackFleet {
   void Report(const profile::Observation& observation, protocol::Level reach = 0) {
     reporter_.Submit(observation, reach);
   }
+  // For a task without a helper, whose ciphertexts are not bound to their report: encrypts once
+  // what many GPUs then send, each under an id and a token of its own.
+  protocol::Report Encrypt(const profile::Observation& observation) {
+    return reporter_.Seal(observation, OpenPeriod(), std::nullopt);
+  }
+  void ReportEncrypted(protocol::Report report);
   // As Report(), with a token of its own. Returns whether the servers counted it.
   bool ReportFalsely(const profile::Observation& observation, Forgery forgery);
   protocol::Period OpenPeriod() const { return task().OpenPeriod(clock_.Now()); }

@@ -196,7 +196,7 @@ std::string ResultToPage(const SimulationResult& result) {
   return present::Render({.title = "Penrose fleet simulation",
                           .style = present::PageStyle(),
                           .body = SimulationBody(),
-                          .data = ResultToJson(result),
+                          .data = ToText(ResultToJson(result), -1),
                           .scripts = {present::ChartLibrary(), SimulationScript()}});
 }
 

@@ -43,6 +43,9 @@ struct ProgramSpec {
   std::vector<Step> layer;
   std::vector<Step> tail;
   double gap_microseconds;
+  int64_t driver = kCuda13;
+  // As in Workload.
+  std::vector<double> uptake;
 };
 
 std::vector<ProgramSpec> ProgramSpecs() {
@@ -116,6 +119,17 @@ std::vector<ProgramSpec> ProgramSpecs() {
   };
 }
 
+// Moves a growing share of a program's GPUs to a copy of it, which the caller then alters.
+ProgramSpec& AddSuccessor(std::vector<ProgramSpec>& specs, size_t original,
+                          const std::array<double, kSyntheticWeeks>& uptake) {
+  ProgramSpec successor = specs[original];
+  for (const double share : uptake) {
+    successor.uptake.push_back(share);
+    specs[original].uptake.push_back(1 - share);
+  }
+  return specs.emplace_back(successor);
+}
+
 std::vector<ProgramSpec> ProgramSpecsWithExtras() {
   std::vector<ProgramSpec> specs = ProgramSpecs();
   ProgramSpec newer = specs[0];
@@ -132,6 +146,15 @@ std::vector<ProgramSpec> ProgramSpecsWithExtras() {
         {"at::native::elementwise_kernel<tanh_kernel_cuda<c10::Half>>", 2, kLatencyBound}},
        {{"cunn_SoftMaxForward<c10::Half>", 6, kLatencyBound}},
        9});
+
+  std::vector<Step>& in_fp8 = AddSuccessor(specs, 0, {0, 0.1, 0.5, 0.9}).layer;
+  in_fp8[1] = {"nvjet_qqtst_256x128_TNT", 520, kTensorBound};
+  in_fp8[2] = {"flash_fwd_kernel<cutlass::float_e4m3_t>", 380, kTensorBound};
+  in_fp8[5] = {"flash_bwd_kernel<cutlass::float_e4m3_t>", 850, kTensorBound};
+
+  ProgramSpec& regressed = AddSuccessor(specs, 1, {0, 0, 0.6, 1});
+  regressed.driver = kCuda13 + 10;
+  regressed.layer[3].microseconds *= 2.5;
   return specs;
 }
 
@@ -141,7 +164,7 @@ class EventGenerator {
 
   void Generate() {
     sink_->OnDevice(0, spec_->device);
-    if (!spec_->device.starts_with("MI")) sink_->OnDriver(kCuda13);
+    if (!spec_->device.starts_with("MI")) sink_->OnDriver(spec_->driver);
     for (int iteration = 0; iteration < kIterations; ++iteration) {
       // At about 20 bytes a nanosecond.
       const int64_t copy_ns = 2000 + (spec_->input_bytes / 20);
@@ -190,7 +213,9 @@ std::vector<Workload> SyntheticWorkloads(const profile::Layout& layout, uint64_t
   for (const ProgramSpec& spec : has_extras ? ProgramSpecsWithExtras() : ProgramSpecs()) {
     profile::Observer observer(layout);
     EventGenerator(spec, observer).Generate();
-    workloads.push_back({std::string(spec.name), observer.Finish(fingerprint_seed)});
+    workloads.push_back({.name = std::string(spec.name),
+                         .observation = observer.Finish(fingerprint_seed),
+                         .uptake = spec.uptake});
   }
   return workloads;
 }

@@ -187,7 +187,7 @@ std::string ToPage(const BucketSearch& search) {
   return present::Render({.title = "Penrose: data-parallel training in confidential mode",
                           .style = present::PageStyle(),
                           .body = DdpBody(),
-                          .data = std::move(data),
+                          .data = penrose::ToText(data, -1),
                           .scripts = {present::ChartLibrary(), DdpScript()}});
 }
 

@@ -5,7 +5,7 @@ import {
   BOUND_WORDS, RESERVED_NAMES, applicationsOn, binsIn, boundInWords, gpusInWords, hasOnlyClasses, quantity, rangesOf,
   subjectOf,
 } from "./figures.js";
-import { lacksHistograms } from "./histograms_view.js";
+import { lacksDetails } from "./histograms_view.js";
 import {
   addAbsence, addApplicationTable, addGrid, chosenRow, explainAbsence, gpusColumn, heatColumn, nameColumn,
 } from "./tables.js";
@@ -45,9 +45,9 @@ function addCounterGrid(parent, data, row) {
   if (!data.layout.dram_by_tensor) {
     addAbsence(parent, `Not measured: this task's ${data.task.layout} layout has each counter only on its own.`);
   } else if (bins.length === 0) {
-    addAbsence(parent, row.measured_by.dram_by_tensor ? lacksHistograms(row) : explainAbsence(row, "dram_by_tensor", "both counters"));
+    addAbsence(parent, row.measured_by.dram_by_tensor ? lacksDetails(data, row.name) : explainAbsence(row, "dram_by_tensor", "both counters"));
   } else {
-    add(parent, "p", `A mean can hide phases of both kinds. Columns are tensor core activity. From ${gpusInWords(row, "dram_by_tensor")}.`);
+    add(parent, "p", `A mean can hide phases of both kinds. From ${gpusInWords(row, "dram_by_tensor")}.`);
     addGrid(parent, data.layout.dram_by_tensor, bins, "DRAM throughput");
   }
 }

@@ -2,14 +2,14 @@
 import { Chart, PALETTE } from "../../common/chart.js";
 import { add } from "../../common/dom.js";
 import { BOUND_WORDS, asPercent, clipped, gpusInWords, inWords, rangesOf } from "./figures.js";
-import { addFigure, addTable, scaleOf } from "./tables.js";
+import { addFigure, addHeat, addTable, scaleOf } from "./tables.js";
 
 /** @import { Column, Estimate, Histogram, Row } from "./types.js" */
 
 /** @type {Record<string, string>} */
 const BOUND_COLOURS = { memory: PALETTE[0], tensor: PALETTE[1], launch: PALETTE[3], host: PALETTE[4], transfer: PALETTE[2] };
 const LABELLED_POINTS = 15;
-// In a narrower map, a label over another circle would seem to be that one's.
+// A narrower map has no room for names, so its circles are numbered, with a key below.
 const CROWDED_WIDTH = 600;
 
 /** @param {HTMLElement} parent @param {string} description @param {string} className */
@@ -94,6 +94,46 @@ export function addHistogram(parent, histogram, series) {
   ]);
 }
 
+/** @param {HTMLElement} parent @param {string} title @param {string[]} starts @param {{label: string, points: (?Estimate)[]}[]} lines */
+export function addTrend(parent, title, starts, lines) {
+  new Chart(addCanvas(parent, `${title} over time; the table below has the figures`, "chart trend"), {
+    type: "line",
+    data: {
+      labels: starts,
+      datasets: lines.map(({ label, points }, i) => ({
+        label, data: points.map((point) => point?.value ?? null), borderColor: PALETTE[i], backgroundColor: PALETTE[i],
+      })),
+    },
+    options: {
+      animation: false,
+      maintainAspectRatio: false,
+      scales: { y: { min: 0, ticks: { callback: percentTick, maxTicksLimit: 6 } } },
+      plugins: {
+        legend: { position: "bottom", labels: { boxWidth: 12 } },
+        tooltip: {
+          callbacks: {
+            label: ({ datasetIndex, dataIndex }) =>
+              `${lines[datasetIndex].label}: ${inWords(asPercent(/** @type {Estimate} */ (lines[datasetIndex].points[dataIndex])))}`,
+          },
+        },
+      },
+    },
+  });
+  const details = add(parent, "details");
+  add(details, "summary", "As a table, with errors");
+  addTable(details, `${title} over time`, [...starts.keys()], [
+    { title: "From", fill: (cell, step) => cell.append(starts[step]) },
+    ...lines.map(({ label, points }) => /** @type {Column<number>} */ ({
+      title: label,
+      isNumber: true,
+      fill(cell, step) {
+        const point = points[step];
+        return point ? addHeat(cell, point) : add(cell, "span", "not measured", "faint");
+      },
+    })),
+  ]);
+}
+
 /** Writes each label beside its point, unless it would cover another. @param {import("chart.js").Chart} chart @param {{text: string, x: number, y: number, r: number}[]} labels */
 function writeLabels({ ctx, chartArea }, labels) {
   /** @type {{left: number, right: number, y: number}[]} */
@@ -108,7 +148,7 @@ function writeLabels({ ctx, chartArea }, labels) {
       box.left >= chartArea.left && box.right <= chartArea.right &&
       taken.every((other) => box.right < other.left || other.right < box.left || Math.abs(other.y - box.y) > 13));
     const free = open.find((box) => labels.every((point) =>
-      point.r === 0 || box.right < point.x - point.r || point.x + point.r < box.left || Math.abs(point.y - box.y) > point.r + 6)) ?? (chartArea.width > CROWDED_WIDTH ? open.at(0) : undefined);
+      point.r === 0 || box.right < point.x - point.r || point.x + point.r < box.left || Math.abs(point.y - box.y) > point.r + 6)) ?? open.at(0);
     if (!free) continue;
     taken.push(free);
     ctx.strokeText(text, free.left, free.y);
@@ -123,6 +163,9 @@ export function addMap(parent, rows, busy) {
   const points = rows.map((row) => ({
     row, x: row.pressures.tensor, y: row.pressures.dram, r: 4 + 12 * Math.sqrt(row.gpu_hours / mostHours),
   }));
+  const canvas = addCanvas(parent, "Applications by mean tensor core activity and DRAM throughput; the table below has the figures", "chart map");
+  const key = add(parent, "ol", "", "key");
+  for (const { name } of rows.slice(0, LABELLED_POINTS)) add(key, "li", name ?? "");
   const marks = {
     id: "marks",
     /** @param {import("chart.js").Chart} chart */
@@ -135,8 +178,9 @@ export function addMap(parent, rows, busy) {
         [...at(x - error.tensor, y), ...at(x + error.tensor, y)], [...at(x, y - error.dram), ...at(x, y + error.dram)]]));
       /** @type {[string, number, number, number][]} */
       const labels = [["MEMORY-BOUND", 0.01, 0.94, 0], ["TENSOR-BOUND", 0.99, 0.02, 0], ["NEITHER", 0.01, 0.02, 0]];
-      for (const { row: { name }, x, y, r } of points.slice(0, LABELLED_POINTS)) {
-        const letters = [...name ?? ""];
+      key.hidden = chart.width > CROWDED_WIDTH;
+      for (const [i, { row: { name }, x, y, r }] of points.slice(0, LABELLED_POINTS).entries()) {
+        const letters = [...key.hidden ? name ?? "" : String(i + 1)];
         labels.push([letters.length > 28 ? `${letters.slice(0, 27).join("")}…` : letters.join(""), x, y, r]);
       }
       writeLabels(chart, labels.map(([text, tensor, dram, r]) => ({ text, x: at(tensor, dram)[0], y: at(tensor, dram)[1], r })));
@@ -147,7 +191,7 @@ export function addMap(parent, rows, busy) {
   })).filter(({ data }) => data.length > 0);
   /** @param {string} text */
   const scale = (text) => ({ min: 0, max: 1, title: { display: true, text }, ticks: { callback: percentTick, stepSize: 0.2 } });
-  new Chart(addCanvas(parent, "Applications by mean tensor core activity and DRAM throughput; the table below has the figures", "chart map"), {
+  new Chart(canvas, {
     type: "bubble",
     data: { datasets: groups },
     plugins: [marks],

@@ -1,7 +1,7 @@
 // Which kernel classes, precisions, libraries and families take the time?
 import { add } from "../../common/dom.js";
 import {
-  applicationsOn, asPercent, binsIn, gpusInWords, inWords, isAboveNoise, labelOf, rankedFigures, standsOut, subjectOf,
+  absenceOf, applicationsOn, asPercent, binsIn, figureOf, gpusInWords, inWords, isAboveNoise, labelOf, modelName, modelsOf, rankedFigures, standsOut, subjectOf,
 } from "./figures.js";
 import { addSpeedTable } from "./speed.js";
 import {
@@ -12,6 +12,7 @@ import {
 /** @import { Column, Data, Estimate, Group, Row, View } from "./types.js" */
 
 const CLASS_COLUMNS = 7;
+const FAMILIES_BY_MODEL = 15;
 
 /** @param {HTMLElement} parent @param {string} noun @param {Row} row @param {Group} group */
 function addRankedShares(parent, noun, row, group, whole = "wall time") {
@@ -72,6 +73,26 @@ function addLibrariesAndFamilies(parent, row) {
   }
 }
 
+/** @param {HTMLElement} parent @param {Data} data @param {Row} row on all models */
+function addFamiliesByModel(parent, data, row) {
+  const models = modelsOf(data.pooled, row.name).filter((one) => one.measured_by.family);
+  const families = rankedFigures(row, "time_by_family").filter(isAboveNoise).slice(0, FAMILIES_BY_MODEL).map(({ name }) => name);
+  if (models.length < 2 || families.length === 0) return;
+  add(parent, "h3", "The largest families on each GPU model");
+  addTable(parent, "Families by GPU model", families, [
+    { title: "Family", fill: (cell, name) => cell.append(name) },
+    ...models.map((model) => /** @type {Column<string>} */ ({
+      title: modelName(model.gpu),
+      isNumber: true,
+      fill(cell, name) {
+        const figure = figureOf(model, "time_by_family", name);
+        const absence = Object.keys(model.time_by_family).length > 0 ? "none seen" : absenceOf(model, "family");
+        return figure ? addHeat(cell, figure) : add(cell, "span", absence, "faint");
+      },
+    })),
+  ]);
+}
+
 /** @type {View} */
 export function showClasses(parent, data, choice) {
   const row = chosenRow(parent, data, choice);
@@ -102,6 +123,7 @@ export function showClasses(parent, data, choice) {
     addClassByPrecision(parent, data, row);
   }
   if (data.layout.family) addLibrariesAndFamilies(parent, row);
+  if (choice.gpu === null) addFamiliesByModel(parent, data, row);
   addSpeedTable(parent, [{ label: "", row }]);
   if (choice.app !== null) return;
   add(parent, "h3", "The largest classes in each application");

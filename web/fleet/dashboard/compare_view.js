@@ -4,10 +4,10 @@ import { counted } from "../../common/format.js";
 import { pressuresOf } from "./bounds_view.js";
 import { addHistogram } from "./charts.js";
 import {
-  absenceOf, amount, applicationsOn, asAmount, asDifference, binsIn, figureOf, findRow, gpusInWords, gpusOf,
+  absenceOf, amount, applicationsOn, asAmount, asDifference, binsIn, differenceAsShown, figureOf, findRow, gpusInWords, gpusOf,
   hoursShareOf, inWords, isAboveNoise, labelOf, modelName, modelsOf, spanInWords, standsOut, subjectOf,
 } from "./figures.js";
-import { lacksHistograms } from "./histograms_view.js";
+import { lacksDetails } from "./histograms_view.js";
 import { addSpeedTable, describeSpeedChange } from "./speed.js";
 import { addAbsence, addBar, addFigure, addLink, addTable, chosenRow, nothingReleased, scaleOf } from "./tables.js";
 
@@ -20,7 +20,7 @@ import { addAbsence, addBar, addFigure, addLink, addTable, chosenRow, nothingRel
 
 /** Sums of other cohorts or periods have noise of their own. @param {Compared} compared @returns {?Estimate} */
 function differenceOf({ values: [first, second] }) {
-  return first && second && { value: second.value - first.value, error: Math.hypot(first.error, second.error) };
+  return first && second && { value: differenceAsShown(first.value, second.value), error: Math.hypot(first.error, second.error) };
 }
 
 /** The largest first, without those that neither side has. @param {Side[]} sides @param {Group} group @returns {Compared[]} */
@@ -141,11 +141,12 @@ export function showModels(parent, data, choice) {
 export function showTimes(parent, data, choice) {
   const subject = subjectOf(choice.app, choice.gpu);
   const [before, after] = [data.before.span, data.after.span];
-  const listed = findRow(data.pooled, choice.app, choice.gpu);
+  const { app } = choice;
+  const lacksRows = app !== null && [data.before, data.after].some((pooling) => pooling.names.includes(app) && !findRow(pooling, app, null));
   if (!before || !after) {
     addAbsence(parent, data.stored?.periods === 1 ? "There is only one period so far, and this needs two." : "One of the two spans has no released period.");
-  } else if (listed && !listed.histograms) {
-    addAbsence(parent, lacksHistograms(listed));
+  } else if (lacksRows) {
+    addAbsence(parent, lacksDetails(data, app));
   } else {
     const spans = [before, after].map((span) => `${spanInWords(span, data.task.period_seconds)}, ${counted(span.periods, "period")}`);
     const sides = [data.before, data.after].flatMap((pooling, i) => {

@@ -23,7 +23,7 @@ const LABELS = new Map([
 export const BOUND_WORDS = new Map([
   ["memory", "memory-bound"], ["tensor", "tensor-bound"], ["launch", "launch-bound"],
   ["host", "waits for the host"], ["transfer", "waits for transfers"],
-  ["neither", "neither memory nor tensor"], ["unmeasured", "no counters"],
+  ["neither", "neither memory nor tensor"], ["unmeasured", "lacking a counter"],
 ]);
 
 /** Whether small applications wait for more reports, and traced jobs stand for those that were not drawn. @param {Data} data */
@@ -117,6 +117,12 @@ export function asPercent({ value, error }) {
   return [`${(100 * clipped(value)).toFixed(1)}%`, pointsError(error)];
 }
 
+/** Of two shares as they are written, so that the three numbers add up. @param {number} first @param {number} second */
+export function differenceAsShown(first, second) {
+  const [a, b] = [first, second].map((share) => Number((100 * clipped(share)).toFixed(1)));
+  return (b - a) / 100;
+}
+
 /** @param {Estimate} estimate */
 export function asDifference({ value, error }) {
   const points = Math.abs(100 * value).toFixed(1);
@@ -177,7 +183,10 @@ export function subjectOf(name, gpu) {
 
 /** @param {Row} row */
 export function boundInWords(row) {
-  if (row.bound === "unmeasured") return `counters ${absenceOf(row, row.measured_by.dram ? "tensor" : "dram")}`;
+  if (row.bound === "unmeasured") {
+    if (row.measured_by.dram) return `tensor activity ${absenceOf(row, "tensor")}`;
+    return `${row.measured_by.tensor ? "DRAM" : "counters"} ${absenceOf(row, "dram")}`;
+  }
   return `${BOUND_WORDS.get(row.bound)}${row.bound_is_certain ? "" : " (uncertain)"}`;
 }
 

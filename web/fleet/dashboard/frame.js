@@ -1,14 +1,16 @@
-// What surrounds every view: the heading, the notices, the controls and the footer.
+// What surrounds every view: the heading, the notices and the controls.
 import { add, byId } from "../../common/dom.js";
 import { counted } from "../../common/format.js";
 import { showBounds } from "./bounds_view.js";
+import { COMPARISONS, showChanges } from "./changes_view.js";
 import { showClasses } from "./classes_view.js";
 import { comparedModels, showModels, showTimes } from "./compare_view.js";
-import { applicationsOn, endsOf, gpusInWords, hasLadder, labelOf, modelName, modelsOf, spanInWords } from "./figures.js";
+import { endsOf, findRow, gpusInWords, hasLadder, labelOf, modelName, modelsOf, spanInWords } from "./figures.js";
 import { showHistograms } from "./histograms_view.js";
 import { showHours } from "./hours_view.js";
-import { chosenClass, chosenFactor, showSpeedup } from "./speedup_view.js";
-import { changeQuery, fragmentWith, serverUrl, withFields } from "./state.js";
+import { HARDWARE, chosenClass, factorText, showHardware, showSpeedup } from "./speedup_view.js";
+import { changeQuery, fragmentWith } from "./state.js";
+import { showTrends } from "./trends_view.js";
 
 /** @import { Choice, Data, View } from "./types.js" */
 
@@ -19,8 +21,11 @@ export const VIEWS = [
   ["bottlenecks", "Bottlenecks", "Which applications are memory-bound, tensor-bound or launch-bound?", showBounds],
   ["models", "Compare GPUs", "How does an application differ between GPU models?", showModels],
   ["times", "Compare times", "How does an application differ between two spans of time?", showTimes],
-  ["speedup", "What if", "What would the fleet gain if one kernel class were faster?", showSpeedup],
+  ["speedup", "What if", "What would the fleet gain if one class or family of kernels were faster?", showSpeedup],
   ["histograms", "Histograms", "What do its kernels, copies and counters look like?", showHistograms],
+  ["hardware", "Hardware", "What would the fleet gain from faster hardware?", showHardware],
+  ["changes", "Changes", "Which applications got slower, or changed their mix?", showChanges],
+  ["trends", "Trends", "Which precisions, libraries and families are gaining?", showTrends],
 ];
 /** @type {[number, string][]} */
 const USUAL_SPANS = [[3600, "hour"], [86400, "day"], [7 * 86400, "week"], [30 * 86400, "30 days"]];
@@ -70,15 +75,20 @@ export function showControls(data, choice) {
     control.toggleAttribute("hidden", !data.stored || !dataset.views?.split(" ").includes(choice.view) || ("live" in dataset && !data.live));
   }
   const poolings = choice.view === "times" ? [data.after, data.before, data.pooled] : [data.pooled];
-  const names = new Set(poolings.flatMap((pooling) => applicationsOn(pooling, null)).map(({ name }) => name ?? ""));
+  const names = new Set(poolings.flatMap((pooling) => pooling.names));
   /** @param {?string} name */
   const models = (name) => [...new Set(poolings.flatMap((pooling) => modelsOf(pooling, name)).map(({ gpu }) => gpu ?? ""))].map((gpu) => [gpu, modelName(gpu)]);
   fillSelect("app", [["", "The whole fleet"], ...[...names].map((name) => [name, name])], choice.app);
-  fillSelect("gpu", [["", "All models"], ...models(choice.view === "hours" ? null : choice.app)], choice.gpu);
+  fillSelect("gpu", [["", "All models"], ...models(["hours", "trends"].includes(choice.view) ? null : choice.app)], choice.gpu);
   comparedModels(data, choice).forEach((gpu, i) => fillSelect(i === 0 ? "first" : "second", models(choice.app), gpu));
   const classes = Object.keys(data.pooled.rows.at(0)?.time_by_class ?? {}).filter((name) => name !== "idle");
   fillSelect("class", classes.map((name) => [name, labelOf(name)]), chosenClass(data, choice));
-  if (!inputById("factor").dataset.isEdited) inputById("factor").value = String(chosenFactor(choice));
+  const families = Object.keys(findRow(data.pooled, choice.app, choice.gpu)?.wall_time.family ?? {});
+  fillSelect("family", [["", "The whole class"], ...families.map((name) => [name, name])], choice.family);
+  fillSelect("by", [...COMPARISONS], choice.by ?? "time");
+  for (const id of /** @type {const} */ (["factor", ...HARDWARE.keys()])) {
+    if (!inputById(id).dataset.isEdited) inputById(id).value = factorText(choice, id);
+  }
   if (data.live) showTimeControls(data);
   const tabs = byId("views").querySelectorAll("a");
   VIEWS.forEach(([view], i) => {
@@ -116,24 +126,6 @@ export function showHeader(data) {
   add(byId("notices"), "p", `${data.task.privacy} ${errors}`, isNoised ? "" : "notice");
 }
 
-/** @param {Data} data */
-export function showFooter(data) {
-  byId("task").textContent = `Task ${data.task.id}, ${data.task.layout} layout.`;
-  for (const note of document.querySelectorAll("footer [data-version]")) {
-    note.toggleAttribute("hidden", note.getAttribute("data-version") !== (hasLadder(data) ? "2" : "1"));
-  }
-  const downloads = byId("downloads");
-  downloads.replaceChildren();
-  if (!data.live) return;
-  const query = withFields(location.search, { application: null, gpu: null, group: null, ...data.is_readable ? { last: "auto" } : {} });
-  downloads.append("Download these periods:");
-  [["results.html", "this dashboard as one file"], ["applications.csv", "applications as CSV"], ["results.csv", "histograms as CSV"], ["results", "JSON"]]
-    .forEach(([path, text], i) => {
-      downloads.append(i === 0 ? " " : " · ");
-      Object.assign(add(downloads, "a", text), { href: serverUrl(`v1/${path}`, query), download: `penrose-${path.includes(".") ? path : `${path}.json`}` });
-    });
-}
-
 export function forgetTypedTimes() {
   for (const input of byId("controls").querySelectorAll("form input")) input.removeAttribute("data-is-edited");
 }
@@ -141,10 +133,11 @@ export function forgetTypedTimes() {
 /** Gives the controls their effects, once. */
 export function connectControls() {
   for (const [, tab] of VIEWS) add(byId("views"), "a", tab);
-  for (const id of ["app", "gpu", "first", "second", "class", "factor"]) {
+  for (const id of ["app", "gpu", "first", "second", "by", "class", "family", "factor", ...HARDWARE.keys()]) {
     byId(id).addEventListener("change", () => {
       delete byId(id).dataset.isEdited;
-      location.hash = fragmentWith({ [id]: inputById(id).value, ...id === "app" ? { first: null, second: null } : {} });
+      const outdated = { app: { first: null, second: null }, class: { family: null } }[id];
+      location.hash = fragmentWith({ [id]: inputById(id).value, ...outdated });
     });
   }
   for (const input of byId("controls").querySelectorAll("input")) input.addEventListener("input", () => (input.dataset.isEdited = "yes"));

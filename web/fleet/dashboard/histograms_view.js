@@ -4,14 +4,15 @@ import { addHistogram } from "./charts.js";
 import { absenceOf, binsIn, gpusInWords, hasLadder, hasOnlyClasses, subjectOf } from "./figures.js";
 import { addAbsence, addGrid, chosenRow, explainAbsence } from "./tables.js";
 
-/** @import { Row, View } from "./types.js" */
+/** @import { Data, View } from "./types.js" */
 
 // Other views show the first six. The rest serve only to work out other figures and their errors.
 const LEFT_OUT = ["time", "precision", "family", "library", "speed", "activity", "time_by_reports", "family_by_reports", "concentration", "job_size", "earlier_job_size"];
 
-/** @param {Row} row */
-export function lacksHistograms(row) {
-  return `This page has the details of the largest applications only. For ${row.name}, export it with --application.`;
+/** @param {Data} data @param {?string} name */
+export function lacksDetails(data, name) {
+  if (data.live) return `The details of ${name} have not come from the collector yet.`;
+  return `This page has the details of the largest applications only. For ${name}, export it with --application.`;
 }
 
 /** @type {View} */
@@ -19,7 +20,7 @@ export function showHistograms(parent, data, choice) {
   const row = chosenRow(parent, data, choice);
   if (!row) return;
   if (hasOnlyClasses(row)) return addAbsence(parent, explainAbsence(row, "kernel_duration", "histograms"));
-  if (!row.histograms) return addAbsence(parent, lacksHistograms(row));
+  if (!row.histograms) return addAbsence(parent, lacksDetails(data, row.name));
   add(parent, "p", `The histograms of ${subjectOf(row.name, row.gpu)}. Each bar is labelled with the start of its range.`, "answer");
   if (hasLadder(data) && row.name === "other") add(parent, "p", "They include the applications of which only the classes were released.");
   const cards = add(parent, "div", "", "cards");

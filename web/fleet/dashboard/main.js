@@ -1,23 +1,41 @@
-// Draws the view that the URL names, and keeps a live page up to date.
+// Draws the view that the URL names, and again whenever that or the collector's results change.
 import { Chart, useTheme } from "../../common/chart.js";
-import { add, byId, pageData } from "../../common/dom.js";
-import { findRow, thresholdInWords } from "./figures.js";
-import { VIEWS, connectControls, forgetTypedTimes, showControls, showFooter, showHeader } from "./frame.js";
-import { currentChoice, serverUrl, withFields } from "./state.js";
+import { add, byId } from "../../common/dom.js";
+import { Refusal, askForNews, fetchData, followCollector, isBehind, missingData, pinAddress, shown } from "./collector.js";
+import { comparedModels } from "./compare_view.js";
+import { showFooter } from "./downloads.js";
+import { thresholdInWords } from "./figures.js";
+import { VIEWS, connectControls, forgetTypedTimes, showControls, showHeader } from "./frame.js";
+import { changeQuery, currentChoice, fragmentWith, rewriteAddress } from "./state.js";
 import { addAbsence } from "./tables.js";
 
-/** @import { Data, LiveStatus } from "./types.js" */
-
 const SILENT_COLLECTOR = "The collector does not answer, so these figures may be old. Still trying.";
+// After this, the view is drawn from the data at hand.
+const WAIT_FOR_DATA_MS = 1000;
 
-/** @type {Data} */
-let shownData = pageData();
-// The query that it answers.
-let shownQuery = shownData.live?.is_query_refused ? "" : withFields(location.search, {});
-let latestRequest = 0;
+let latestUpdate = 0;
+
+/** Writes into the fragment what a later period could otherwise change: an application's new name, and the compared models. */
+function settleFragment() {
+  const { data } = shown;
+  const { app, view } = currentChoice();
+  if (app !== null && Object.hasOwn(data.former_names, app)) rewriteAddress({ hash: fragmentWith({ app: data.former_names[app] }) });
+  const [first, second] = comparedModels(data, currentChoice());
+  if (view === "models" && second !== null) rewriteAddress({ hash: fragmentWith({ first, second }) });
+}
+
+function offerLatest() {
+  const notice = add(byId("notices"), "p", "These are the figures of when this link was made. ", "notice");
+  add(notice, "button", "Show the latest").addEventListener("click", () => {
+    followCollector();
+    changeQuery({ as_of: null });
+  });
+}
 
 /** @param {boolean} isRefresh whether the reader's place must be kept */
 function draw(isRefresh) {
+  const { data } = shown;
+  settleFragment();
   const choice = currentChoice();
   const [view, , question, show] = VIEWS.find(([name]) => name === choice.view) ?? VIEWS[0];
   const section = byId("view");
@@ -29,12 +47,13 @@ function draw(isRefresh) {
   for (const canvas of section.querySelectorAll("canvas")) Chart.getChart(canvas)?.destroy();
   section.replaceChildren();
   useTheme();
-  showHeader(shownData);
-  showControls(shownData, { ...choice, view });
-  showFooter(shownData);
+  showHeader(data);
+  if (isBehind()) offerLatest();
+  showControls(data, { ...choice, view });
+  showFooter(data, choice);
   const heading = Object.assign(add(section, "h2", question), { id: "question", tabIndex: -1 });
-  if (shownData.stored) show(section, shownData, choice);
-  else addAbsence(section, `Results come when a period in which ${thresholdInWords(shownData)} or more reported has closed.`);
+  if (data.stored) show(section, data, choice);
+  else addAbsence(section, `Results come when a period in which ${thresholdInWords(data)} or more reported has closed.`);
 
   section.querySelectorAll("details").forEach((details, i) => details.toggleAttribute("open", opened[i] ?? false));
   if (isRefresh) scrollTo({ top: scrollY });
@@ -46,43 +65,32 @@ function showProblem(text) {
   Object.assign(byId("problem"), { textContent: text, hidden: !text });
 }
 
-/** @param {string} path */
-async function fetchJson(path, query = "") {
-  const response = await fetch(serverUrl(path, query));
-  const body = await response.json();
-  if (!response.ok) throw new Error(body.detail);
-  return body;
-}
-
-/** Fetches if the URL or the collector has changed. @param {string} [revision] the collector's */
-async function update(revision) {
-  const { app } = currentChoice();
-  const query = withFields(location.search, {});
-  const lacksDetails = app !== null && !findRow(shownData.pooled, app, null)?.histograms;
-  const isStale = revision === undefined ? lacksDetails : revision !== shownData.live?.revision;
-  const request = (latestRequest += revision === undefined ? 1 : 0);
-  if (shownData.live && (isStale || query !== shownQuery)) {
-    try {
-      byId("view").setAttribute("aria-busy", "true");
-      const data = await fetchJson("page.json", withFields(query, { application: app }));
-      if (request !== latestRequest) return;
-      if (query !== shownQuery) forgetTypedTimes();
-      [shownData, shownQuery] = [data, query];
-    } catch (error) {
-      if (request !== latestRequest) return;
-      showProblem(`${query === shownQuery ? "These figures are not up to date" : "Those periods cannot be shown"}: ${/** @type {Error} */ (error).message}.`);
-      history.replaceState(null, "", Object.assign(new URL(document.URL), { search: shownQuery }));
-      if (revision === undefined) draw(false);
-      return;
-    } finally {
-      byId("view").removeAttribute("aria-busy");
-    }
-  } else if (revision !== undefined) {
-    if (byId("problem").textContent === SILENT_COLLECTOR) showProblem("");
-    return;
+/** @param {boolean} isRefresh whether it is the collector that may have changed, and not the URL */
+async function update(isRefresh) {
+  const missing = missingData();
+  if (isRefresh && (!missing || byId("view").hasAttribute("aria-busy"))) return;
+  const own = (latestUpdate += 1);
+  const { query } = shown;
+  let problem = "";
+  if (missing) {
+    const wasWaiting = byId("view").hasAttribute("aria-busy") || byId("problem").textContent === SILENT_COLLECTOR;
+    byId("view").setAttribute("aria-busy", "true");
+    const timer = setTimeout(() => own === latestUpdate && !isRefresh && draw(false), wasWaiting ? 0 : WAIT_FOR_DATA_MS);
+    await fetchData(missing).catch((/** @type {Error} */ error) => {
+      problem = error instanceof Refusal ? `Those periods cannot be shown: ${error.message}.` : SILENT_COLLECTOR;
+    });
+    clearTimeout(timer);
+    if (own !== latestUpdate) return;
   }
-  showProblem("");
-  draw(revision !== undefined);
+  byId("view").removeAttribute("aria-busy");
+  if (missing || byId("problem").textContent !== SILENT_COLLECTOR) showProblem(problem);
+  if (shown.query !== query) forgetTypedTimes();
+  // While the collector is silent the address keeps what was asked for, which the next poll then fetches.
+  if (problem !== SILENT_COLLECTOR) {
+    shown.query ??= "";
+    pinAddress();
+  }
+  draw(isRefresh);
 }
 
 /** @param {number} seconds */
@@ -90,15 +98,16 @@ async function watchCollector(seconds) {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
     if (document.hidden) continue;
-    await fetchJson("v1/status").then(
-      (/** @type {LiveStatus} */ status) => update(status.revision),
-      () => showProblem(SILENT_COLLECTOR));
+    const isSilent = await askForNews().then(() => false, () => true);
+    if (isSilent) showProblem(SILENT_COLLECTOR);
+    else if (byId("problem").textContent === SILENT_COLLECTOR) showProblem("");
+    if (!isSilent) update(true);
   }
 }
 
 connectControls();
 // This also comes for a change of the fragment.
-addEventListener("popstate", () => update());
+addEventListener("popstate", () => update(false));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(true));
-update();
-if (shownData.live) watchCollector(Math.min(shownData.live.poll_seconds, 60));
+update(false);
+if (shown.data.live) watchCollector(Math.min(shown.data.live.poll_seconds, 60));

@@ -9,7 +9,8 @@ export function currentChoice() {
   const get = (name) => fields.get(name) || null;
   return {
     view: get("view") ?? "hours", app: get("app"), gpu: get("gpu"), first: get("first"), second: get("second"),
-    class: get("class"), factor: get("factor"), all: get("all"),
+    by: get("by"), class: get("class"), family: get("family"), factor: get("factor"),
+    bandwidth: get("bandwidth"), tensor: get("tensor"), launch: get("launch"), link: get("link"), all: get("all"),
   };
 }
 
@@ -31,6 +32,11 @@ export function fragmentWith(changes) {
 /** On the page's server, without any password that its own URL has. @param {string} path @param {string} query */
 export function serverUrl(path, query = "") {
   return Object.assign(new URL(path, location.origin + location.pathname), { search: query }).href;
+}
+
+/** Alters the address without a new step in the history. @param {{search?: string, hash?: string}} parts @param {unknown} state */
+export function rewriteAddress(parts, state = history.state) {
+  history.replaceState(state, "", Object.assign(new URL(document.URL), parts));
 }
 
 /** @param {Record<string, ?string>} changes */

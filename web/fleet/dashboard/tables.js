@@ -98,7 +98,7 @@ export function nameColumn(view) {
   return {
     title: "Application",
     fill(cell, { name }) {
-      addLink(cell, name ?? "", { view, app: name });
+      addLink(cell, name ?? "", { view, app: name, first: null, second: null });
       const meaning = RESERVED_NAMES.get(name ?? "");
       if (meaning) add(cell, "small", meaning);
     },
@@ -140,11 +140,14 @@ export function heatColumn(title, group, name, histogram) {
 export function addGrid(parent, histogram, bins, corner) {
   const columns = rangesOf(histogram);
   const rows = rangesOf(histogram.rows ?? histogram).map(({ range }, i) => ({ range, first: i * columns.length }));
-  addTable(parent, histogram.title, histogram.rows?.labels ? rows : rows.reverse(), [
+  const table = addTable(parent, histogram.title, histogram.rows?.labels ? rows : rows.reverse(), [
     { title: corner, fill: (cell, row) => cell.append(row.range) },
     ...columns.map(({ range }, i) => /** @type {Column<{first: number}>} */ (
       { title: range, isNumber: true, fill: (cell, row) => addHeat(cell, bins[row.first + i]) })),
-  ]).classList.add("grid");
+  ]);
+  // As cards, it would lose its shape.
+  table.className = "grid";
+  table.createCaption().textContent = `Columns: ${histogram.title.split(" by ")[0].toLowerCase()}`;
 }
 
 /** The row that the filters choose. If there is none, says why. @param {HTMLElement} parent @param {Data} data @param {Choice} choice */

@@ -46,9 +46,13 @@ protocol::Period LatestStartFor(const Archive& archive) {
 
 }  // namespace
 
-Archive Archive::Of(const protocol::Task& task, Store& store) {
-  return {task, store.Names(), store.Periods(),
-          [&store](protocol::Period period) { return store.ResultsOf(period); }};
+Archive Archive::Of(const protocol::Task& task, Store& store, Provenance provenance) {
+  return {task,
+          store.Names(),
+          store.Periods(),
+          [&store](protocol::Period period) { return store.ResultsOf(period); },
+          store.FormerNames(),
+          std::move(provenance)};
 }
 
 std::string Archive::NameOf(const protocol::ApplicationId& id) const {

@@ -1,5 +1,7 @@
 #include "fleet/roles/collector/options.h"
 
+#include "common/base/text.h"
+
 namespace penrose::collector {
 
 Options Options::Load(const Path& location) {
@@ -7,7 +9,7 @@ Options Options::Load(const Path& location) {
       location, "collector",
       net::ServerOptions::KeysAnd({"task", "database", "private_key", "password", "aggregator_url",
                                    "aggregator_certificate", "aggregator_token", "poll_seconds",
-                                   "result_days"}));
+                                   "result_days", "synthetic", "note"}));
   return {.server = net::ServerOptions::From(settings),
           .task = protocol::LoadTask(settings.File("task")),
           .database = settings.File("database"),
@@ -16,7 +18,9 @@ Options Options::Load(const Path& location) {
           .aggregator = net::Peer::From(settings, "aggregator"),
           .aggregator_token = settings.File("aggregator_token"),
           .poll_seconds = settings.Integer("poll_seconds", 1, 86400),
-          .result_days = settings.OptionalInteger("result_days", 1, 10'000)};
+          .result_days = settings.OptionalInteger("result_days", 1, 10'000),
+          .provenance = {settings.OptionalSwitch("synthetic").value_or(false),
+                         settings.Has("note") ? Printable(settings.Text("note")) : ""}};
 }
 
 }  // namespace penrose::collector

@@ -2,7 +2,7 @@
 
 #include "common/net/client.h"
 #include "common/net/server.h"
-#include "fleet/protocol/task.h"
+#include "fleet/roles/collector/archive.h"
 
 namespace penrose::collector {
 
@@ -20,6 +20,7 @@ struct Options {
   int64_t poll_seconds;
   // For how long results are kept after their period closes; for ever if empty.
   std::optional<int64_t> result_days;
+  Provenance provenance;
 
   // From collector.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

@@ -44,15 +44,22 @@ size_t IndexOf(const Histogram& histogram, const profile::Layout& layout) {
 }  // namespace
 
 PoolBuilder::PoolBuilder(const protocol::TaskParameters& task, const privacy::Noise& noise)
-    : task_(task), noise_(noise), sums_(task.layout->slots()) {
+    : task_(task),
+      noise_(noise),
+      sums_(task.layout->slots()),
+      unused_(std::make_shared<std::vector<ShareEstimator>>()) {
   for (const Histogram& histogram : task.layout->histograms()) {
     std::vector<profile::Figure> figures(histogram.size());
     for (size_t bin = 0; bin < figures.size(); ++bin) figures[bin].factors_by_bin = {{bin, 1}};
     for (const FigureGroup& group : kFigureGroups)
       std::ranges::move(group.figures_of(histogram), std::back_inserter(figures));
-    by_time_.emplace_back(histogram, std::move(figures));
+    unused_->emplace_back(histogram, std::move(figures));
   }
-  by_reports_ = by_time_;
+}
+
+ShareEstimator& PoolBuilder::Use(Estimators& estimators, const Histogram& histogram) const {
+  const size_t index = IndexOf(histogram, *task_.layout);
+  return estimators.try_emplace(index, unused_->at(index)).first->second;
 }
 
 Noisy PoolBuilder::ReportsIn(const CohortResult& result) const {
@@ -106,12 +113,11 @@ void PoolBuilder::AddHistogram(const Histogram& histogram, const Contribution& p
     withheld_[histogram.name] += total == 0 ? 0 : measured_by;
     return;
   }
-  const size_t index = IndexOf(histogram, *task_.layout);
-  by_time_[index].Add(part);
+  Use(by_time_, histogram).Add(part);
   if (!task_.has_ladder() || part.weight.value == 0) {
     Contribution equally = part;
     equally.weight = {1};
-    by_reports_[index].Add(equally);
+    Use(by_reports_, histogram).Add(equally);
   }
   std::ranges::transform(histogram.In(sums_), part.bins, histogram.In(sums_).begin(), std::plus());
 }
@@ -175,12 +181,12 @@ void PoolBuilder::Subtract(const PoolBuilder& application, const Noisy& time_per
   reports_ += -application.reports_;
   if (application.parts_.value <= 0) return;
   const Histogram& time = task_.layout->Named("time");
-  by_time_[IndexOf(time, *task_.layout)].Add(
-      {.bins = time.In(application.sums_),
-       .bin_variance = application.class_variance_,
-       .full_total = application.parts_,
-       .is_usually_full = true,
-       .weight = -application.reports_ * time_per_report / application.parts_.value});
+  Use(by_time_, time)
+      .Add({.bins = time.In(application.sums_),
+            .bin_variance = application.class_variance_,
+            .full_total = application.parts_,
+            .is_usually_full = true,
+            .weight = -application.reports_ * time_per_report / application.parts_.value});
 }
 
 Noisy PoolBuilder::TimePerReport() const {
@@ -201,7 +207,9 @@ Noisy PoolBuilder::ActiveTime() const {
 const ShareEstimator& PoolBuilder::EstimatorOf(const Histogram& histogram) const {
   const size_t index = IndexOf(histogram, *task_.layout);
   const bool has_time = task_.has_ladder() || ActiveTime().IsClearlyPositive();
-  return has_time && by_time_[index].MeasuredBy() > 0 ? by_time_[index] : by_reports_[index];
+  if (has_time && by_time_.contains(index) && by_time_.at(index).MeasuredBy() > 0)
+    return by_time_.at(index);
+  return by_reports_.contains(index) ? by_reports_.at(index) : unused_->at(index);
 }
 
 // The noise in a bin of large jobs would swamp the mean, so such a bin counts only if it is clear.

@@ -50,12 +50,16 @@ class PoolBuilder {
               const SamplingModel& sampling) const;
 
  private:
+  // By histogram. Most pools are of small applications, and use only one.
+  using Estimators = std::map<size_t, ShareEstimator>;
+
   Noisy ReportsIn(const CohortResult& result) const;
   Noisy ReportsBehind(const CohortResult& result) const;
   Contribution ClassesIn(const CohortResult& result) const;
   std::array<Noisy, profile::HeldTime::kKinds> HeldTimeIn(const CohortResult& result) const;
   void AddHistograms(const CohortResult& result, const profile::Histogram* left_out);
   void AddHistogram(const profile::Histogram& histogram, const Contribution& part);
+  ShareEstimator& Use(Estimators& estimators, const profile::Histogram& histogram) const;
   const ShareEstimator& EstimatorOf(const profile::Histogram& histogram) const;
   double SamplingFactor(const profile::Histogram& histogram, const SamplingModel& sampling) const;
   double RoundingVarianceOf(double share, const ShareEstimator& estimator) const;
@@ -77,10 +81,11 @@ class PoolBuilder {
   std::array<Noisy, profile::HeldTime::kKinds> held_;
   profile::Profile sums_;
   std::map<std::string, int64_t> withheld_;
-  // By histogram. The figures of each are its bins, and then those of each group. The second list
-  // counts reports equally, for a pool that has no time to weigh by.
-  std::vector<ShareEstimator> by_time_;
-  std::vector<ShareEstimator> by_reports_;
+  // Each histogram's, before any sum. Its figures are its bins, and then those of each group.
+  std::shared_ptr<std::vector<ShareEstimator>> unused_;
+  Estimators by_time_;
+  // These count reports equally, for a pool that has no time to weigh by.
+  Estimators by_reports_;
 };
 
 }  // namespace penrose::collector

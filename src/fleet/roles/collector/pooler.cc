@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "common/base/parallel.h"
 #include "fleet/roles/collector/valid_shares.h"
 
 namespace penrose::collector {
@@ -135,12 +136,14 @@ std::vector<Pool> Pooler::FinishWithLadder(const PoolBuilders& builders,
     Pool& pool = pools.emplace_back(row.Finish(name, gpu, time, sampling));
     pool.gpu_hours_share = share.value;
     pool.gpu_hours_share_error = share.Error();
-    if (!traced_share) continue;
-    pool.traced_share = {.share = traced_share->value, .error = traced_share->Error()};
-    if (task_.guarantee && pool.measured_by.at("time") > 0 && fleet.measured_by.at("time") > 0)
+    if (traced_share)
+      pool.traced_share = {.share = traced_share->value, .error = traced_share->Error()};
+  }
+  ParallelFor(task_.guarantee && !fleet.time_by_class.empty() ? pools.size() : 0, [&](size_t i) {
+    if (Pool& pool = pools[i]; pool.traced_share && !pool.time_by_class.empty())
       pool.likeliest_classes =
           LikeliestClasses(pool.time_by_class, fleet.time_by_class, sampling.dispersion);
-  }
+  });
   return ByHours(std::move(pools));
 }
 

@@ -22,7 +22,7 @@ Results PoolResults(const Archive& archive, const std::vector<protocol::Period>&
       }
     }
   }
-  return {pooler.Finish(), archive.task, periods, std::move(quarantined)};
+  return {pooler.Finish(), archive.task, periods, std::move(quarantined), archive.provenance};
 }
 
 }  // namespace penrose::collector

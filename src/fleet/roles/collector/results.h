@@ -17,10 +17,7 @@ struct Results : Pools {
   std::vector<protocol::Period> periods;
   // Not part of any pool.
   std::vector<Quarantined> quarantined;
-  // Whether the workloads were made up. Every output says so if they were.
-  bool synthetic = false;
-  // What a reader must know of where the results come from, if anything.
-  std::string note;
+  Provenance provenance;
   // The reports that failed verification. Only a demonstration knows: no collector is told.
   std::optional<int64_t> rejected;
 };

@@ -31,6 +31,9 @@ constexpr auto kMigrations = std::to_array<std::string_view>({R"sql(
   ALTER TABLE results ADD COLUMN application_sums BLOB NOT NULL DEFAULT x'';
   ALTER TABLE results ADD COLUMN level INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE results ADD COLUMN stands_for INTEGER NOT NULL DEFAULT 0;
+)sql",
+                                                              R"sql(
+  CREATE TABLE former_names (name TEXT PRIMARY KEY, application BLOB NOT NULL) STRICT;
 )sql"});
 
 // "PNRC"
@@ -97,7 +100,11 @@ void Store::RequireApplication(const std::string& name) {
 void Store::Rename(const std::string& name, const std::string& new_name) {
   ValidateName(new_name);
   RequireApplication(name);
+  db::Transaction transaction(database_);
+  database_.Execute(
+      "INSERT OR REPLACE INTO former_names SELECT name, id FROM applications WHERE name = ?", name);
   database_.Execute("UPDATE applications SET name = ? WHERE name = ?", new_name, name);
+  transaction.Commit();
 }
 
 int64_t Store::RemoveFingerprints(const std::string& name) {
@@ -135,6 +142,15 @@ std::map<ApplicationId, std::string> Store::Names() {
   std::map<ApplicationId, std::string> names;
   for (Application& application : Applications())
     names[application.id] = std::move(application.name);
+  return names;
+}
+
+std::map<std::string, std::string> Store::FormerNames() {
+  db::Rows rows = database_.Query(
+      "SELECT former.name, now.name FROM former_names former JOIN applications now"
+      " ON id = application WHERE former.name NOT IN (SELECT name FROM applications)");
+  std::map<std::string, std::string> names;
+  while (rows.Next()) names.emplace(rows.Text(0), rows.Text(1));
   return names;
 }
 
@@ -206,6 +222,10 @@ int64_t Store::InheritCatalog(Store& predecessor, bool takes_fingerprints) {
         " DO UPDATE SET name = ?2 WHERE name = ?3 AND ?2 != ?3",
         application.id, application.name, protocol::DefaultName(application.id));
   }
+  for (db::Rows rows = predecessor.database_.Query("SELECT name, application FROM former_names");
+       rows.Next();)
+    database_.Execute("INSERT OR IGNORE INTO former_names VALUES (?, ?)", rows.Text(0),
+                      rows.Blob(1));
   for (const protocol::CatalogEntry& entry : predecessor.Catalog()) {
     if (!takes_fingerprints) break;
     changed += database_.Execute("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)",

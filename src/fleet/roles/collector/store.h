@@ -54,6 +54,8 @@ class Store {
   // The named ones and those that a release has shown, by name.
   std::vector<Application> Applications();
   std::map<protocol::ApplicationId, std::string> Names();
+  // Each name that was given up, with the one that its application has now.
+  std::map<std::string, std::string> FormerNames();
   std::vector<protocol::CatalogEntry> Catalog();
 
   // All at once. Does nothing if the period is stored already.

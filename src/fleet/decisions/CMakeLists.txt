@@ -1,0 +1,3 @@
+penrose_room(decisions
+  USES base collector kernels privacy profile
+  TESTS_USE importers)

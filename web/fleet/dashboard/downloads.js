@@ -1,0 +1,96 @@
+// The footer, with the figures on screen as CSV.
+import { add, byId } from "../../common/dom.js";
+import { applicationsOn, binsIn, findRow, hasLadder, rankedFigures, subjectOf } from "./figures.js";
+import { serverUrl, withFields } from "./state.js";
+
+/** @import { Axis, Choice, Data, Group, Row } from "./types.js" */
+/** @typedef {Record<string, string | number | null | undefined>} Line */
+
+/** @type {[Group, string][]} each with what its columns are called */
+const GROUPS = [["time_by_class", "class"], ["time_by_precision", "precision"], ["time_by_library", "library"], ["pressures", "pressure"]];
+
+/** Text is quoted, and never taken for a formula. @param {Line[]} lines */
+function toCsv(lines) {
+  const keys = [...new Set(lines.flatMap((line) => Object.keys(line)))];
+  /** @param {Line[string]} value */
+  const cell = (value) => typeof value === "string" ? `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"` : value ?? "";
+  return [keys, ...lines.map((line) => keys.map((key) => cell(line[key])))].map((cells) => `${cells.join(",")}\r\n`).join("");
+}
+
+/** @param {Row} row */
+function namesOf(row) {
+  return { application: row.name ?? "fleet", gpu: row.gpu ?? "all" };
+}
+
+/** @param {Row} row @returns {Line} */
+function applicationLine(row) {
+  const { released_periods, reports, reports_error, gpu_hours, gpu_hours_error, gpu_hours_share, gpu_hours_share_error, bound } = row;
+  const figures = GROUPS.flatMap(([group, noun]) => Object.keys(row[group]).flatMap((name) =>
+    [[`${noun}_${name}`, row[group][name]], [`${noun}_${name}_error`, row[`${group}_error`][name]]]));
+  return {
+    ...namesOf(row), released_periods, reports, reports_error, gpu_hours, gpu_hours_error, gpu_hours_share, gpu_hours_share_error, bound,
+    ...Object.fromEntries(figures), launches_per_s: row.launches_per_s, launches_per_s_error: row.launches_per_s_error,
+  };
+}
+
+/** @param {Axis | undefined} axis */
+function binsOf(axis) {
+  const edges = axis?.unit ? axis[`edges_${axis.unit}`] : [];
+  return axis?.labels?.map((label) => [label, null, null]) ?? edges.slice(1).map((end, i) => [null, edges[i], end]);
+}
+
+/** In the columns of the API's CSV. @param {Data} data @param {Row} row @returns {Line[]} */
+function binLines(data, row) {
+  return Object.entries(data.layout).flatMap(([histogram, axis]) => {
+    const [columns, rows] = [binsOf(axis), binsOf(axis.rows)];
+    const bins = histogram === "family"
+      ? rankedFigures(row, "time_by_family").map((figure) => ({ ...figure, index: axis.labels?.indexOf(figure.name) ?? 0 }))
+      : binsIn(row, histogram).map((bin, index) => ({ ...bin, index }));
+    return bins.map(({ value, error, index }) => {
+      const [row_label, row_from, row_to] = rows[Math.floor(index / columns.length)] ?? [];
+      const [label, from, to] = columns[index % columns.length];
+      return {
+        ...namesOf(row), reports: row.reports, gpu_hours: row.gpu_hours, histogram, measured_by: row.measured_by[histogram],
+        row_label, row_from, row_to, label, from, to, unit: axis.unit, share: value, error,
+      };
+    });
+  });
+}
+
+/** The file is made only when it is asked for. @param {HTMLElement} parent @param {string} what @param {() => Line[]} lines */
+function addCsvLink(parent, what, lines) {
+  const link = Object.assign(add(parent, "a", `${what} as CSV`), { href: "#", download: `penrose-${what}.csv` });
+  link.addEventListener("click", () => {
+    URL.revokeObjectURL(link.href);
+    link.href = URL.createObjectURL(new Blob([toCsv(lines())], { type: "text/csv" }));
+  });
+}
+
+/** @param {HTMLElement} parent @param {Data} data @param {Choice} choice */
+function addServerLinks(parent, data, { app, gpu }) {
+  const query = withFields(location.search, { application: app, gpu, group: app !== null && gpu === null ? "application" : null, ...data.is_readable ? { last: "auto" } : {} });
+  parent.append(" From the collector: ");
+  Object.assign(add(parent, "a", "this dashboard as one file"), { href: serverUrl("v1/results.html", query), download: "penrose-results.html" });
+  parent.append(" · ");
+  Object.assign(add(parent, "a", "JSON"), { href: serverUrl("v1/results", query), download: "penrose-results.json" });
+}
+
+/** @param {Data} data @param {Choice} choice */
+export function showFooter(data, choice) {
+  byId("task").textContent = `Task ${data.task.id}, ${data.task.layout} layout.`;
+  for (const note of document.querySelectorAll("footer [data-version]")) {
+    note.toggleAttribute("hidden", note.getAttribute("data-version") !== (hasLadder(data) ? "2" : "1"));
+  }
+  const downloads = byId("downloads");
+  downloads.replaceChildren();
+  const row = findRow(data.pooled, choice.app, choice.gpu);
+  if (!row) return;
+  downloads.append(`Download ${subjectOf(row.name, row.gpu)}, as it is shown: `);
+  addCsvLink(downloads, "applications", () => (choice.app === null ? applicationsOn(data.pooled, choice.gpu) : [row]).map(applicationLine));
+  if (row.histograms) {
+    downloads.append(" · ");
+    addCsvLink(downloads, "histograms", () => binLines(data, row));
+  }
+  downloads.append(".");
+  if (data.live) addServerLinks(downloads, data, choice);
+}
