@@ -44,7 +44,8 @@ await Fleet.running(["--epsilon", "4", "--min-cohort", "20"], async (/** @type {
     const settled = () => page.locator("#view:not([aria-busy]) > h2").waitFor();
     const choose = (/** @type {string} */ id, /** @type {string} */ value) => () => page.locator(`#${id}`).selectOption(value).then(settled);
     await time("First view", () => page.goto(`https://127.0.0.1:${port}/#view=kernels`).then(settled));
-    await time("A GPU model", choose("gpu", "any"));
+    await time("A GPU model", choose("gpu", "H100"));
+    await choose("gpu", "")();
     await time("A small application", choose("app", "synthetic-1500"));
     await time("The latest week", choose("periods", "7"));
     await time("All periods", choose("periods", "all"));

@@ -11,12 +11,12 @@ import { CHROMIUM_OPTIONS } from "./harness.mjs";
 const executablePath = process.env.PATH.split(":").map((folder) => path.join(folder, "chromium")).find((file) => fs.existsSync(file));
 
 /** Runs `body` on the page at `url`, which must log nothing and ask nothing of any other origin. */
-export async function browsing(url, body, { password, mayFail = false, ...options } = {}) {
+export async function browsing(url, body, { password = "", mayFail = false, ...options } = {}) {
   const browser = await chromium.launch({ executablePath, args: CHROMIUM_OPTIONS });
   try {
     const context = await browser.newContext({
       viewport: { width: 1280, height: 900 }, ignoreHTTPSErrors: true,
-      httpCredentials: password && { username: "anyone", password }, ...options,
+      httpCredentials: password ? { username: "anyone", password } : undefined, ...options,
     });
     const page = await context.newPage();
     const faults = [];

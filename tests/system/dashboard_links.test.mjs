@@ -67,6 +67,10 @@ test("compared models keep their sides, and a link shows what its sender saw", (
     await assertWellMade(page, "old-link");
     await page.getByRole("button", { name: "Show the latest" }).click();
     await page.getByText("(3 periods)").waitFor();
+    await page.goBack();
+    await page.getByText("(1 of 3 periods)").waitFor();
+    assert.equal(await shown(page), content);
+    assert.match(await download(page, "applications as CSV"), /\n"mine","H100",1,2,[^]*\n"mine","A100",1,1,/);
   });
 }));
 
@@ -79,6 +83,7 @@ test("the typed spans list their own applications, and pages and links follow a 
   await visit(target, async (page) => {
     await choose(page, "app", "early");
     assert.match(await answer(page), /In early, no class's share differs/);
+    assert.match(await download(page, "histograms as CSV"), /^span,[^]*\n"before","early",[^]*\n"after","early",/);
     await fleet.json("catalog", "rename", "early", "renamed");
     await page.getByText("In renamed, no class's share differs").waitFor();
   });

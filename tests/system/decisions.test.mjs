@@ -56,7 +56,7 @@ test("the routes give what the commands print, and both name what makes no sense
   await fleet.json("catalog", "add", "mine", traces[0]);
   assertFails(await fleet.run("whatif", "--class", "gemm"), /nothing was released for the fleet/);
   const first = fleet.openPeriod;
-  for (const trace of traces) await release(fleet, trace);
+  for (const trace of traces) await release(fleet, ...Array(12).fill(trace));
   const get = async (target) => JSON.parse((await fleet.get(target)).body);
   assert.deepEqual(await get("/v1/whatif?bandwidth=2&launch=3&application=mine"), await fleet.json("whatif", "--bandwidth", "2", "--launch", "3", "--application", "mine"));
   const changes = await get(`/v1/changes?before=${first}&after=${first + 1}`);
@@ -67,15 +67,19 @@ test("the routes give what the commands print, and both name what makes no sense
 
   for (const [route, fields, cause] of [
     ["whatif", {}, /give (--)?class or/], ["whatif", { class: "gemm", link: "2" }, /give (--)?class or/], ["whatif", { class: "gem" }, /none of the classes gemm,/],
-    ["whatif", { family: "cuBLAS" }, /is no family/], ["whatif", { class: "gemm", factor: "0.5" }, /factor takes a number from 1 to 1000/],
+    ["whatif", { family: "cuBLAS" }, /is no family; try cuBLAS\//], ["whatif", { class: "gemm", factor: "0.5" }, /factor takes a number from 1 to 1000/],
     ["whatif", { tensor: "nan" }, /tensor takes a number/], ["changes", { by: "owner" }, /by takes time, gpu or driver/],
-    ["changes", { before: `${first}..`, after: `${first}` }, /overlap/], ["changes", { by: "gpu", before: "1" }, /for a comparison by time/],
+    ["changes", { before: `${first}..`, after: `${first}` }, /must end before/], ["changes", { by: "gpu", before: "1" }, /only for changes by time/],
+    ["changes", { before: `${first + 1}`, after: `${first}` }, /must end before/], ["changes", { by: "gpu", gpu: "H100" }, /nothing to compare/],
   ]) {
     const { status, body } = await fleet.get(`/v1/${route}?${new URLSearchParams(fields)}`);
     assert.ok(status === 400 && cause.test(JSON.parse(body).detail), `${body}`);
     assertFails(await fleet.run(route, ...Object.entries(fields).flatMap(([name, value]) => [`--${name}`, value])), cause, 2);
   }
-  assert.equal((await fleet.get("/v1/whatif?class=gemm&application=yours")).status, 404);
+  for (const [target, status] of Object.entries({
+    "whatif?class=gemm&application=yours": 404, "changes?application=yours": 404, "changes?gpu=H200x": 404,
+    "whatif?class=gemm&factr=10": 400, "changes?aplication=mine": 400, "trends?gpu=H100": 400, "results.csv?before=1": 400,
+  })) assert.equal((await fleet.get(`/v1/${target}`)).status, status, target);
 }));
 
 test("the demo's weeks show a regression, its driver and a move to FP8, live and saved", async () => {
@@ -100,6 +104,12 @@ test("the demo's weeks show a regression, its driver and a move to FP8, live and
       assert.match(await answer(page), /among precisions, FP8, \+/);
       await open(page, "Changes");
       assert.match(await answer(page), /slowdown is in synthetic-llm-decoding on B200: −.*CUDA 13.1/);
+      await page.getByRole("button", { name: "Compare" }).click();
+      await page.waitForURL(/before=/);
+      await choose(page, "periods", "1");
+      await page.getByText("(1 of 4 periods)").waitFor();
+      assert.doesNotMatch(page.url(), /before=/);
+      await choose(page, "periods", "all");
       await choose(page, "by", "driver");
       assert.match(await answer(page), /from CUDA 13.0 to CUDA 13.1/);
       await open(page, "Kernels");

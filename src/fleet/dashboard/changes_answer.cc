@@ -45,6 +45,11 @@ std::vector<Subject> SubjectsIn(const collector::Archive& archive, const Query& 
                                 const std::vector<protocol::Period>& periods) {
   std::vector<Subject> subjects = decisions::SubjectsOf(PoolResults(archive, periods));
   std::erase_if(subjects, [&](const Subject& one) { return !query.Keeps(one.name, one.gpu); });
+  if (subjects.empty()) {
+    Fail<NotReleased>("no such application{} was released in {}",
+                      query.gpu().empty() ? "" : " on " + Excerpt(query.gpu()),
+                      DescribeSpan(archive.task, periods));
+  }
   return subjects;
 }
 
@@ -74,10 +79,10 @@ Answer AnswerChanges(const collector::Archive& archive, Query& query) {
   if (by.empty()) by = "time";
   if (by != "time" && by != "gpu" && by != "driver")
     Fail<QueryError>("{} takes time, gpu or driver, not \"{}\"", query.Called("by"), Excerpt(by));
-  if (by != "time" && query.names_compared_spans()) {
-    Fail<QueryError>("{} and {} are for a comparison by time", query.Called("before"),
-                     query.Called("after"));
-  }
+  query.RefuseUnknownFields();
+  if (by != "time") query.RefuseComparedSpans();
+  if (by == "gpu" && !query.gpu().empty())
+    Fail<QueryError>("{} leaves one model, and so nothing to compare", query.Called("gpu"));
   const Spans spans = query.Spans(archive);
   Json json = SourceToJson(task, archive.provenance);
   json["by"] = by;
@@ -86,8 +91,9 @@ Answer AnswerChanges(const collector::Archive& archive, Query& query) {
   if (by == "time") {
     if (spans.before.empty() || spans.after.empty())
       Fail<NotReleased>("one of the two spans has no released period");
-    if (spans.before.front() <= spans.after.back() && spans.after.front() <= spans.before.back())
-      Fail<QueryError>("the two spans overlap, which would hide their differences");
+    if (spans.before.back() >= spans.after.front())
+      Fail<QueryError>("{} must end before {} starts", query.Called("before"),
+                       query.Called("after"));
     const std::vector<Subject> before = SubjectsIn(archive, query, spans.before);
     changes = ChangesBetweenSpans(before, SubjectsIn(archive, query, spans.after));
     json.update(
@@ -102,6 +108,9 @@ Answer AnswerChanges(const collector::Archive& archive, Query& query) {
     periods = fmt::format("From {}.", DescribeSpan(task, spans.pooled));
   }
   json.update(ChangesToJson(changes));
+  if (!changes.found.empty())
+    periods =
+        "A change is a lead: fused kernels or a larger batch also mean fewer launches.\n" + periods;
   return {std::move(json), fmt::format("{}\n{}\n{}", Describe(changes, by == "time"), periods,
                                        DescribeSource(task, archive.provenance))};
 }

@@ -27,7 +27,8 @@ Json BinsToJson(const Pool& pool, const profile::Layout& layout, PageRows::Use u
   for (const profile::Histogram& histogram : layout.histograms()) {
     // The page has the families and the speeds as figures, and their bins are many.
     if (histogram.size() > kMostBinsOnPage) continue;
-    const bool is_wanted = use == PageRows::Use::kMain || histogram.name == "kernel_duration";
+    const bool is_wanted = use == PageRows::Use::kMain || histogram.name == "time" ||
+                           histogram.name == "kernel_duration";
     if (!is_wanted || pool.MeasuredBy(histogram) == 0) continue;
     histograms[histogram.name] = {{"share", histogram.In(pool.shares)},
                                   {"error", histogram.In(pool.errors)}};
@@ -66,12 +67,11 @@ PageRows::PageRows(const collector::Results& results, Use use)
   const profile::Layout& layout = results.task.layout();
   const present::Table<Pool> table = PoolTable(layout);
   rows_.resize(pools.size());
+  std::vector<std::array<std::string, 3>> members(pools.size());
   ParallelFor(pools.size(), [&](size_t i) {
     const auto& [unbiased, name, gpu] = pools[i];
     Pool pool = WithValidShares(*unbiased, layout);
-    Json more = {{"name", name},
-                 {"gpu", gpu},
-                 {"withheld", pool.withheld},
+    Json more = {{"withheld", pool.withheld},
                  {"measured_by", MeasuredByToJson(pool, layout)},
                  {"pooled_periods", results.periods.size()}};
     if (use == Use::kMain) {
@@ -86,21 +86,36 @@ PageRows::PageRows(const collector::Results& results, Use use)
                   [](const collector::Estimate& one) { return one.share == 0; });
     Json figures = table.ToJson(pool);
     figures.update(more);
-    rows_[i] = {name.is_null() ? "" : pool.name, MembersOf(std::move(figures)),
-                MembersOf({{"histograms", BinsToJson(pool, layout, use)}})};
+    figures.erase("name");
+    figures.erase("gpu");
+    rows_[i].name = name.is_null() ? "" : pool.name;
+    members[i] = {MembersOf({{"name", name}, {"gpu", gpu}}), MembersOf(std::move(figures)),
+                  MembersOf({{"histograms", BinsToJson(pool, layout, use)}})};
   });
+  // Most applications are on one model, and their two rows say the same.
+  std::map<std::string_view, Piece> pieces;
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    std::ranges::transform(members[i], rows_[i].members.begin(), [&](const std::string& text) {
+      const auto [piece, is_new] = pieces.emplace(text, Piece{text_.size(), text.size()});
+      if (is_new) text_ += text;
+      return piece->second;
+    });
+  }
 }
 
-void PageRows::Row::AppendTo(std::string& list, bool has_details) const {
-  list += fmt::format("{}{{{},{}}}", list.empty() ? "" : ",", figures,
-                      has_details ? std::string_view(details) : R"("histograms":null)");
+void PageRows::Append(const Row& row, bool has_details, std::string& list) const {
+  const auto member = [&](size_t i) {
+    return std::string_view(text_).substr(row.members.at(i).start, row.members.at(i).size);
+  };
+  list += fmt::format("{}{{{},{},{}}}", list.empty() ? "" : ",", member(0), member(1),
+                      has_details ? member(2) : R"("histograms":null)");
 }
 
 std::string PageRows::ToText(const std::set<std::string>& detailed) const {
   std::string list;
   for (const Row& row : rows_) {
     const bool has_details = row.name.empty() || detailed.contains(row.name);
-    if (has_details || use_ == Use::kMain) row.AppendTo(list, has_details);
+    if (has_details || use_ == Use::kMain) Append(row, has_details, list);
   }
   return fmt::format(R"({{"span":{},"names":{},"rows":[{}]}})", ToShortText(span_),
                      ToShortText(names_), list);
@@ -109,7 +124,7 @@ std::string PageRows::ToText(const std::set<std::string>& detailed) const {
 std::string PageRows::RowsOf(const std::string& name) const {
   std::string list;
   for (const Row& row : rows_) {
-    if (row.name == name) row.AppendTo(list, true);
+    if (row.name == name) Append(row, true, list);
   }
   return "[" + list + "]";
 }

@@ -27,20 +27,26 @@ class PageRows {
   std::string RowsOf(const std::string& name) const;
 
  private:
+  // A part of `text_`.
+  struct Piece {
+    size_t start = 0;
+    size_t size = 0;
+  };
   struct Row {
     // Empty for all applications together.
     std::string name;
-    // Members of a JSON object: what every row has, and its details.
-    std::string figures;
-    std::string details;
-
-    void AppendTo(std::string& list, bool has_details) const;
+    // Members of a JSON object: its name and model, what else every row has, and its details.
+    std::array<Piece, 3> members;
   };
+
+  void Append(const Row& row, bool has_details, std::string& list) const;
 
   Use use_ = Use::kMain;
   Json span_;
   std::vector<std::string> names_;
   std::vector<Row> rows_;
+  // One block, since many small ones would keep the memory around them from the system.
+  std::string text_;
 };
 
 // To six places, and without white space.

@@ -115,6 +115,18 @@ std::vector<std::string> Query::ignored() const {
   return names;
 }
 
+void Query::RefuseUnknownFields() const {
+  if (!fields_.empty())
+    Fail<QueryError>("there is no parameter \"{}\" here", Excerpt(fields_.begin()->first));
+}
+
+void Query::RefuseComparedSpans() const {
+  if (before_ || after_) {
+    Fail<QueryError>("{} and {} are only for changes by time, and for the dashboard",
+                     Called("before"), Called("after"));
+  }
+}
+
 bool Query::Keeps(std::string_view application, std::string_view gpu) const {
   return (application_.empty() || application == application_) &&
          (gpu_.empty() || EqualsIgnoringCase(gpu, gpu_));
@@ -143,6 +155,10 @@ Spans Query::Spans(const collector::Archive& archive) const {
   }
   if (before_) spans.before = before_->Among(archive.periods);
   if (after_) spans.after = after_->Among(archive.periods);
+  if (!after_ && before_ && !spans.before.empty())
+    spans.after = Span{.first = spans.before.back() + 1}.Among(pooled);
+  if (!before_ && after_ && !spans.after.empty())
+    spans.before = Span{.last = spans.after.front() - 1}.Among(pooled);
   return spans;
 }
 

@@ -51,17 +51,21 @@ class Query {
   void PreferReadable() { is_readable_ = is_readable_ || !names_periods_; }
 
   bool is_readable() const { return is_readable_; }
-  bool names_compared_spans() const { return before_ || after_; }
+  const std::string& gpu() const { return gpu_; }
   // Its name of today.
   const std::string& application() const { return application_; }
   // The names of the fields that have no effect on pooled results.
   std::vector<std::string> ignored() const;
+  // Fails if a field has not been taken. A misspelt one would otherwise give another answer.
+  void RefuseUnknownFields() const;
+  // For answers that compare no spans.
+  void RefuseComparedSpans() const;
   // Whether the application and the model are among those asked for.
   bool Keeps(std::string_view application, std::string_view gpu) const;
 
   std::vector<protocol::Period> Periods(const collector::Archive& archive) const;
   // By default the halves of the pooled periods are compared, without an odd first one; or a lone
-  // period and the one before.
+  // period and the one before. If only one span is named, the other is the rest on its side.
   dashboard::Spans Spans(const collector::Archive& archive) const;
   // The one pool of the application and the model, each of which may be all. Fails if there is
   // none.

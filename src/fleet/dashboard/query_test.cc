@@ -57,6 +57,7 @@ TEST(Query, ComparesHalvesUnlessTold) {
   };
   EXPECT_THAT(compared({{"to", "8"}}), ElementsAre(ElementsAre(5, 6), ElementsAre(7, 8)));
   EXPECT_THAT(compared({{"to", "7"}, {"last", "1"}}), ElementsAre(ElementsAre(6), ElementsAre(7)));
+  EXPECT_THAT(compared({{"after", "6"}}), ElementsAre(ElementsAre(4, 5), ElementsAre(6)));
   EXPECT_THAT(compared({{"to", "4"}}), ElementsAre(IsEmpty(), ElementsAre(4)));
   EXPECT_THAT(compared({{"before", "..5"}, {"after", "9"}}),
               ElementsAre(ElementsAre(4, 5), ElementsAre(9)));

@@ -10,6 +10,7 @@ namespace {
 // The five usual spans, and one that a reader has typed.
 constexpr size_t kKeptPages = 6;
 constexpr size_t kKeptAnswers = 32;
+constexpr int kLeastMappedBytes = 1 << 20;
 constexpr auto kTurnPollInterval = std::chrono::milliseconds(50);
 
 // The values of `last` in the page's list of periods, the default first.
@@ -43,7 +44,10 @@ ResultsCache::ResultsCache(const collector::Options& options)
     : options_(&options),
       pages_(kKeptPages),
       answers_(kKeptAnswers),
-      preparing_([this](const std::stop_token& stop) { PrepareUsualPages(stop); }) {}
+      preparing_([this](const std::stop_token& stop) { PrepareUsualPages(stop); }) {
+  // Otherwise glibc raises this as it goes, and each thread keeps the memory of the pages it sent.
+  mallopt(M_MMAP_THRESHOLD, kLeastMappedBytes);
+}
 
 void ResultsCache::Run(Queue queue, const Snapshot& snapshot, const std::function<void()>& work) {
   std::unique_lock turn(turns_.at(static_cast<size_t>(queue)), std::defer_lock);

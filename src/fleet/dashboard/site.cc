@@ -83,9 +83,14 @@ constexpr auto kResources = std::to_array<Resource>({
          return ExportJson(std::move(results), visit.query.ignored());
        });
      }},
-    {"/v1/results.csv", kCsvType, false, [](Visit& visit) { return visit.Download(ExportCsv); }},
+    {"/v1/results.csv", kCsvType, false,
+     [](Visit& visit) {
+       visit.query.RefuseComparedSpans();
+       return visit.Download(ExportCsv);
+     }},
     {"/v1/applications.csv", kCsvType, false,
      [](Visit& visit) {
+       visit.query.RefuseComparedSpans();
        return visit.Download([](const collector::Results& results) {
          return Document{1, [text = ApplicationsToCsv(results)](size_t) { return text; }};
        });
@@ -110,6 +115,11 @@ constexpr auto kResources = std::to_array<Resource>({
      }},
     {"/v1/trends", kJsonType, true,
      [](Visit& visit) {
+       visit.query.RefuseUnknownFields();
+       visit.query.RefuseComparedSpans();
+       if (!visit.query.application().empty() || !visit.query.gpu().empty())
+         Fail<QueryError>(
+             "trends are of the fleet and of every model, and take no application or gpu");
        return visit.Kept([&] {
          Json json = SourceToJson(visit.archive().task, visit.archive().provenance);
          json["steps"] = TrendsToJson(visit.archive(), visit.query.Periods(visit.archive()));

@@ -75,7 +75,8 @@ Answer AnswerSuite(const collector::Archive& archive, const Query& query,
                {"families", MatchTable().ToJson(fit.families)}});
   std::ranges::stable_sort(weights, std::greater(), &Weighted::weight);
   return {std::move(json),
-          fmt::format("The weights with which the suite best fits {}:\n\n{}\n{}{}From {}.\n{}",
+          fmt::format("The weights with which the suite best fits {}, by least "
+                      "squares:\n\n{}\n{}{}From {}.\n{}",
                       DescribeSubject(fleet), WeightTable().ToText(weights),
                       Describe(fit.classes, "class", "Classes"),
                       fit.families ? Describe(*fit.families, "family", "Families") : "",

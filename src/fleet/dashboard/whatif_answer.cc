@@ -13,6 +13,7 @@ using decisions::WhatIf;
 
 constexpr double kMostFactor = 1000;
 constexpr size_t kShownApplications = 15;
+constexpr size_t kSuggestedFamilies = 8;
 // In the order of Target.
 constexpr auto kTargetNames = std::to_array<std::string_view>({"class", "family", "hardware"});
 
@@ -42,10 +43,14 @@ std::string FindMember(Target target, const std::string& text, const profile::La
                                            ? ClassesOf(layout.Named("time"))
                                            : FamiliesOf(layout.Named("family"))) {
     if (EqualsIgnoringCase(figure.name, text)) return figure.name;
-    names.push_back(figure.name);
+    if (target == Target::kClass || Contains(ToLower(figure.name), ToLower(text)))
+      names.push_back(figure.name);
   }
-  if (target == Target::kFamily)
-    Fail<QueryError>("\"{}\" is no family; they have names such as {}", Excerpt(text), names.at(1));
+  if (target == Target::kFamily) {
+    names.resize(std::min(names.size(), kSuggestedFamilies));
+    Fail<QueryError>("\"{}\" is no family{}{}", Excerpt(text), names.empty() ? "" : "; try ",
+                     fmt::join(names, ", "));
+  }
   Fail<QueryError>("\"{}\" is none of the classes {}", Excerpt(text), fmt::join(names, ", "));
 }
 
@@ -75,7 +80,8 @@ WhatIf ParseWhatIf(Query& query, const profile::Layout& layout) {
   return asked.front();
 }
 
-std::optional<Gain> GainOf(const WhatIf& what_if, const collector::Pool& pool, const collector::Results& results) {
+std::optional<Gain> GainOf(const WhatIf& what_if, const collector::Pool& pool,
+                           const collector::Results& results) {
   const profile::Layout& layout = results.task.layout();
   const collector::Pool shown = decisions::AsModelled(pool, results, layout);
   const std::optional<Share> saved = SavingOf(what_if, shown, layout);
@@ -107,6 +113,11 @@ present::Table<Gain> GainTable() {
       .Add("counted_share", "", &Gain::counted_share);
 }
 
+// The hardware's range reaches zero for other reasons than noise.
+bool IsNoise(const WhatIf& what_if, const Gain& gain) {
+  return what_if.target != Target::kHardware && gain.saved.low == 0;
+}
+
 std::string Describe(const WhatIf& what_if, const Gain& gain, const std::string& subject) {
   std::vector<std::string> changes;
   for (const auto& [name, factor] : what_if.factors)
@@ -116,6 +127,8 @@ std::string Describe(const WhatIf& what_if, const Gain& gain, const std::string&
       "This is a model: it assumes that nothing else takes the freed time.\n",
       fmt::join(changes, " and "), subject, FormatShare(gain.saved.likely), RangeOf(gain.saved),
       gain.gpu_hours);
+  if (IsNoise(what_if, gain) && gain.saved.high > 0)
+    text += "That does not stand out from the noise.\n";
   if (!what_if.factors.contains("bandwidth") && !what_if.factors.contains("tensor")) return text;
   return text + fmt::format(
                     "Counters show what limits {} of the work. For the rest, each "
@@ -135,6 +148,8 @@ Json WallTimeToJson(Target target, const collector::Pool& shown, const profile::
 Answer AnswerWhatIf(const collector::Archive& archive, Query& query) {
   const profile::Layout& layout = archive.task.layout();
   const WhatIf what_if = ParseWhatIf(query, layout);
+  query.RefuseUnknownFields();
+  query.RefuseComparedSpans();
   const collector::Results results = PoolResults(archive, query.Periods(archive));
   const collector::Pool& chosen = query.Choose(results);
   const std::string subject = DescribeSubject(chosen);
@@ -155,8 +170,10 @@ Answer AnswerWhatIf(const collector::Archive& archive, Query& query) {
        {"target", kTargetNames.at(static_cast<size_t>(what_if.target))},
        {"factors", what_if.factors},
        {"total", GainTable().ToJson(whole)},
-       {"wall_time", WallTimeToJson(what_if.target, decisions::AsModelled(chosen, results, layout), layout)},
+       {"wall_time",
+        WallTimeToJson(what_if.target, decisions::AsModelled(chosen, results, layout), layout)},
        {"applications", GainTable().ToJson(gains)}});
+  std::erase_if(gains, [&](const Gain& gain) { return IsNoise(what_if, gain); });
   const std::string table =
       query.application().empty() ? GainTable().ToText(gains, kShownApplications) + "\n" : "";
   return {std::move(json), fmt::format("{}\n{}From {}.\n{}", Describe(what_if, *whole, subject),

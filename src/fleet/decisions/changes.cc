@@ -14,14 +14,36 @@ constexpr double kLeastChangeOfShare = 0.01;
 // A driver is named if its share of the application's reports has risen by this much.
 constexpr double kLeastUptake = 0.1;
 
+// Noise alone makes up a few reports of some driver now and then, at any speed.
+constexpr double kLeastShareInErrors = 2.5;
+// An assumption: the variance of a share between one application's reports, over the most that it
+// could be.
+constexpr double kDispersionOfReports = 0.25;
+
+// A figure's own error says how well it describes the jobs that ran. Two sides also differ by the
+// chance of which jobs those were, so both of these add that.
+double RelativeError(const Subject& subject, const Speed& speed) {
+  return std::hypot(
+      speed.error / speed.launches_per_s,
+      privacy::kZ95 * speed.spread / std::sqrt(speed.share * subject.reports_with_speed));
+}
+
+double ErrorOfDifference(const Subject::Figure& a, const Subject::Figure& b) {
+  const double share = (a.shown + b.shown) / 2;
+  const double of_jobs =
+      kDispersionOfReports * share * (1 - share) * ((1 / a.reports) + (1 / b.reports));
+  return std::hypot(a.unbiased.error, b.unbiased.error, privacy::kZ95 * std::sqrt(of_jobs));
+}
+
 // Collects comparisons, and keeps those that pass Bonferroni's correction for their number.
 class Search {
  public:
   // `sides` has the fields that say what is compared.
-  void CompareSpeeds(Change sides, const Speed& first, const Speed& second) {
+  void CompareSpeeds(Change sides, const Subject& of_first, const Speed& first,
+                     const Subject& of_second, const Speed& second) {
     const double ratio = second.launches_per_s / first.launches_per_s;
     const double error =
-        std::hypot(first.error / first.launches_per_s, second.error / second.launches_per_s);
+        std::hypot(RelativeError(of_first, first), RelativeError(of_second, second));
     sides.kind = "speed";
     sides.first_value = first.launches_per_s;
     sides.second_value = second.launches_per_s;
@@ -42,7 +64,7 @@ class Search {
       change.first_value = a.shown;
       change.second_value = b->shown;
       change.change = b->shown - a.shown;
-      const double error = change.error = std::hypot(a.unbiased.error, b->unbiased.error);
+      const double error = change.error = ErrorOfDifference(a, *b);
       Add(std::move(change), b->unbiased.share - a.unbiased.share, error, kLeastChangeOfShare);
     }
   }
@@ -63,7 +85,7 @@ class Search {
   void Add(Change change, double difference, double error, double least) {
     ++comparisons_;
     const double chance =
-        error > 0 ? std::erfc(std::abs(difference) * privacy::kZ95 / error / std::sqrt(2)) : 0;
+        error > 0 ? std::erfc(std::abs(difference) * privacy::kZ95 / error / std::sqrt(2)) : 1;
     if (std::abs(change.change) >= std::max(least, change.error) && chance <= kFalseAlarmChance)
       candidates_.emplace_back(std::move(change), chance);
   }
@@ -115,13 +137,19 @@ std::vector<Subject> SubjectsOf(const collector::Results& results) {
         pool.time_by_class.empty())
       continue;
     const collector::Pool shown = WithValidShares(pool, results.task.layout());
-    Subject& subject =
-        subjects.emplace_back(Subject{pool.name, pool.gpu, pool.speed, pool.speed_by_driver});
+    const auto reports_of = [&](std::string_view histogram) {
+      const auto found = pool.measured_by.find(std::string(histogram));
+      return static_cast<double>(found != pool.measured_by.end() ? found->second
+                                                                 : pool.measured_by.at("time"));
+    };
+    Subject& subject = subjects.emplace_back(
+        Subject{pool.name, pool.gpu, reports_of("speed"), pool.speed, pool.speed_by_driver});
     for (const collector::FigureGroup& group : collector::kFigureGroups) {
       if (group.member_noun == "family" || group.member_noun == "pressure") continue;
+      const double reports = reports_of(group.member_noun);
       for (size_t i = 0; const collector::Estimate& estimate : pool.*group.estimates)
         subject.figures.push_back(
-            {group.member_noun, estimate, (shown.*group.estimates)[i++].share});
+            {group.member_noun, estimate, (shown.*group.estimates)[i++].share, reports});
     }
   }
   return subjects;
@@ -136,7 +164,8 @@ Changes ChangesBetweenSpans(std::span<const Subject> before, std::span<const Sub
     Change sides{second.name, second.gpu, "before", "after"};
     search.CompareShares(sides, *first, second);
     sides.driver = NewDriver(*first, second);
-    if (first->speed && second.speed) search.CompareSpeeds(sides, *first->speed, *second.speed);
+    if (first->speed && second.speed)
+      search.CompareSpeeds(sides, *first, *first->speed, second, *second.speed);
   }
   return search.Finish();
 }
@@ -151,7 +180,8 @@ Changes ChangesBetweenModels(std::span<const Subject> subjects) {
         const Subject& first = *a->second;
         const Subject& second = *b->second;
         search.CompareShares(sides, first, second);
-        if (first.speed && second.speed) search.CompareSpeeds(sides, *first.speed, *second.speed);
+        if (first.speed && second.speed)
+          search.CompareSpeeds(sides, first, *first.speed, second, *second.speed);
       }
     }
   }
@@ -163,10 +193,11 @@ Changes ChangesBetweenDrivers(std::span<const Subject> subjects) {
   for (const Subject& subject : subjects) {
     const Speed* older = nullptr;
     for (const Speed& newer : subject.speed_by_driver) {
-      if (newer.driver == "unknown") continue;
+      if (newer.driver == "unknown" || newer.share < kLeastShareInErrors * newer.share_error)
+        continue;
       if (older != nullptr)
-        search.CompareSpeeds({subject.name, subject.gpu, older->driver, newer.driver}, *older,
-                             newer);
+        search.CompareSpeeds({subject.name, subject.gpu, older->driver, newer.driver}, subject,
+                             *older, subject, newer);
       older = &newer;
     }
   }

@@ -16,10 +16,12 @@ struct Subject {
     std::string_view kind;
     collector::Estimate unbiased;
     double shown = 0;
+    double reports = 0;
   };
 
   std::string name;
   std::string gpu;
+  double reports_with_speed = 0;
   std::optional<collector::Speed> speed;
   std::vector<collector::Speed> speed_by_driver;
   std::vector<Figure> figures;

@@ -85,8 +85,7 @@ Share LimitedByRule(Limit limit, const Pool& pool) {
   const auto is_usual = [&](KernelClass each) { return UsualLimit(each) == limit; };
   const Share usual = TimeIn(pool, ClassesWhere(is_usual));
   Share share{.likely = usual.likely, .high = usual.high};
-  if (limit == Limit::kMemory)
-    share.high = ComputingTime(pool).high;
+  if (limit == Limit::kMemory) share.high = ComputingTime(pool).high;
   const std::vector<Share> families = WallTimeOfFamilies(pool);
   for (const trace::Family& family : trace::Families().first(families.size())) {
     if (UsualLimit(family) == limit) share.likely += families[family.index].likely;
@@ -156,7 +155,8 @@ void Reweigh(std::vector<Estimate> Pool::* group, std::span<const Pool* const> p
   double total = 0;
   for (const Pool* part : parts) {
     const bool has_own = FindEstimate(part->*group, figures[0].name).has_value();
-    const std::vector<Estimate> own = has_own ? WithValidShares(*part, layout).*group : std::vector<Estimate>();
+    const std::vector<Estimate> own =
+        has_own ? WithValidShares(*part, layout).*group : std::vector<Estimate>();
     const double hours = hours_of(*part);
     for (size_t i = 0; i < sums.size(); ++i)
       sums[i] += hours * FindEstimate(own, figures[i].name).value_or(figures[i]).share;

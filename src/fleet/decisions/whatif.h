@@ -20,8 +20,8 @@ constexpr auto kHardware =
     std::to_array<std::string_view>({"bandwidth", "tensor", "launch", "link"});
 
 // One of `pools`, as the functions below take it, with valid shares. In a pool of several
-// applications, jobs count by their hours. Here they count by their kernel time for the families, and
-// by their idle time for the short launches.
+// applications, jobs count by their hours. Here they count by their kernel time for the families,
+// and by their idle time for the short launches.
 collector::Pool AsModelled(const collector::Pool& pool, const collector::Pools& pools,
                            const profile::Layout& layout);
 

@@ -19,7 +19,7 @@ DemoPlan DefaultDemo(std::optional<protocol::Guarantee> guarantee = protocol::Gu
   return PlanDemo({.task = {.guarantee = guarantee}}, nullptr);
 }
 
-// Period i runs the workloads of the demo's period `weeks[i]`.
+// In period i, each GPU draws one of the workloads of the demo's period `weeks[i]`.
 collector::Archive Released(const DemoPlan& plan, const std::vector<int64_t>& weeks,
                             uint64_t seed) {
   collector::Archive archive{test::NewTask(plan.task)};
@@ -34,7 +34,12 @@ collector::Archive Released(const DemoPlan& plan, const std::vector<int64_t>& we
   ClearAggregator aggregator(plan.task, catalog, 0);
   std::vector<std::vector<collector::CohortResult>> releases;
   for (const int64_t week : weeks) {
-    for (size_t i = 0; const int64_t gpus : plan.GpusByWorkload(week)) {
+    std::vector<size_t> urn;
+    for (size_t i = 0; const int64_t gpus : plan.GpusByWorkload(week))
+      urn.insert(urn.end(), gpus, i++);
+    std::vector<int64_t> drawn(plan.workloads.size());
+    for (int64_t gpu = 0; gpu < plan.gpus; ++gpu) ++drawn[urn[random.Draw64() % urn.size()]];
+    for (size_t i = 0; const int64_t gpus : drawn) {
       const Workload& workload = plan.workloads[i++];
       if (gpus > 0) aggregator.Add(ClearReport::Of(*plan.task.layout, workload.observation), gpus);
     }
@@ -60,7 +65,9 @@ TEST(Changes, FindsTheRegressionItsDriverAndTheMoveToFp8) {
     EXPECT_EQ(changes[0].name + " " + changes[0].kind, "synthetic-llm-decoding speed");
     EXPECT_LT(changes[0].change, -0.15);
     EXPECT_EQ(changes[0].driver, "CUDA 13.1");
-    EXPECT_EQ(std::ranges::count_if(changes, [](const Change& one) { return one.driver.has_value(); }), 1);
+    EXPECT_EQ(
+        std::ranges::count_if(changes, [](const Change& one) { return one.driver.has_value(); }),
+        1);
     EXPECT_TRUE(std::ranges::any_of(
         changes, [](const Change& one) { return one.member == "fp8" && one.change > 0.2; }));
     const auto by_driver = decisions::ChangesBetweenDrivers(
@@ -70,13 +77,15 @@ TEST(Changes, FindsTheRegressionItsDriverAndTheMoveToFp8) {
   }
 }
 
+// In the demo's third period, two applications are each a mix of two unlike workloads.
 TEST(Changes, SeldomFindsAnyWhereThereIsNone) {
-  const DemoPlan plan = DefaultDemo();
-  int alarms = 0;
-  for (uint64_t seed = 1; seed <= 100; ++seed)
-    alarms += ChangesBetweenHalves(Released(plan, {0, 0, 0, 0}, seed)).empty() ? 0 : 1;
-  fmt::print("{} false alarms in 100 seeds\n", alarms);
-  EXPECT_LE(alarms, 5);
+  for (const DemoPlan& plan : {DefaultDemo(), DefaultDemo(std::nullopt)}) {
+    int alarms = 0;
+    for (uint64_t seed = 1; seed <= 100; ++seed)
+      alarms += ChangesBetweenHalves(Released(plan, {2, 2, 2, 2}, seed)).empty() ? 0 : 1;
+    fmt::print("{} false alarms in 100 seeds\n", alarms);
+    EXPECT_LE(alarms, 5);
+  }
 }
 
 TEST(Suite, RecoversTheFleetsWeightsThroughTheNoise) {

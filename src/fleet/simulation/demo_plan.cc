@@ -13,6 +13,8 @@ constexpr int64_t kExactGpusPerWorkload = 50;
 constexpr int64_t kMostExactGpus = 2000;
 // Enough for errors of about two points, and for all of an application's histograms.
 constexpr int64_t kNoisedGpusPerWorkload = 450;
+// Enough for its precisions in half of the weeks.
+constexpr int64_t kWeeklyGpusPerWorkload = 600;
 constexpr int64_t kMostNoisedGpus = 8000;
 
 bool IsWithin(const Path& file, const Path& place) {
@@ -72,8 +74,10 @@ DemoPlan PlanDemo(const DemoRequest& request, const WorkloadReader& read) {
   const int64_t workloads = std::ranges::count_if(
       plan.workloads, [](const Workload& workload) { return workload.WeightIn(0) > 0; });
   // Two parties' noise takes more reports to see through.
-  const int64_t noised_gpus = std::llround(static_cast<double>(kNoisedGpusPerWorkload) *
-                                           std::sqrt(plan.task.scheme->parties()));
+  const int64_t noised_gpus =
+      std::llround(static_cast<double>(plan.shown_periods > 1 ? kWeeklyGpusPerWorkload
+                                                              : kNoisedGpusPerWorkload) *
+                   std::sqrt(plan.task.scheme->parties()));
   plan.gpus = request.gpus.value_or(
       plan.task.guarantee ? std::min(noised_gpus * workloads, kMostNoisedGpus)
                           : std::min(kExactGpusPerWorkload * workloads, kMostExactGpus));

@@ -27,7 +27,8 @@ function describeLargest(changes, by) {
   const sides = by === "time" ? "" : `, from ${top.first} to ${top.second}`;
   const subject = subjectOf(top.name, top.gpu);
   if (top.kind !== "speed") return `No speed differs. The largest change of mix is in ${subject}: ${figureInWords(top)}, ${inWords(changeInWords(top))}${sides}.`;
-  return `${top.change < 0 ? "The largest slowdown" : "Nothing got slower. The first change"} is in ${subject}: ${inWords(changeInWords(top))} launches a second${sides}.` +
+  const what = by === "gpu" ? "A difference in speed" : top.change < 0 ? "The largest slowdown" : "Nothing got slower. A gain in speed";
+  return `${what} is in ${subject}: ${inWords(changeInWords(top))} launches a second${sides}.` +
     (top.driver ? ` It has moved to a driver of ${top.driver}.` : "");
 }
 
@@ -52,7 +53,7 @@ function changeColumns(by) {
 /** Why the two spans cannot be compared; empty if they can. @param {Data} data */
 function obstacleToSpans({ before: { span: before }, after: { span: after }, stored }) {
   if (!before || !after) return stored?.periods === 1 ? "There is only one period so far, and this needs two." : "One of the two spans has no released period.";
-  return before.start < after.end && after.start < before.end ? "The spans overlap, which would hide their differences." : "";
+  return before.end > after.start ? "“Before” must end before “after” starts." : "";
 }
 
 /** @type {View} */
@@ -66,7 +67,8 @@ export function showChanges(parent, data, choice) {
   add(parent, "p", describeLargest(changes, by), "answer");
   const spans = (by === "time" ? [data.before, data.after] : [data.pooled]).map(({ span }) => span && spanInWords(span, data.task.period_seconds));
   add(parent, "p", `${changes.length} of ${counted(comparisons, "comparison")} found a change, for ${spans.join(" against ")}. ` +
-    `Where nothing has changed, one search in ${Math.round(1 / chance)} finds any. Owners choose their drivers and GPUs, so a change is a lead and not a proof.`);
+    `Where nothing has changed, one search in ${Math.round(1 / chance)} finds any. ` +
+    "A change is a lead and not a proof: owners choose their drivers and GPUs, and fused kernels or a larger batch also mean fewer launches.");
   const listed = choice.all ? changes : changes.slice(0, SHORT_TABLE_ROWS);
   if (listed.length > 0) addTable(parent, "Changes", listed, changeColumns(by));
   if (listed.length < changes.length) addLink(add(parent, "p"), `Show all ${changes.length.toLocaleString("en")}`, { all: "1" });

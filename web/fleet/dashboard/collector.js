@@ -22,7 +22,12 @@ async function fetchJson(path, query, patience) {
 
 // A page that follows the collector writes the period that it shows into its address, as `as_of`. So a
 // copied link shows the same figures, and the page of whoever opens it stays with them.
-let isFollowing = history.state?.isFollowing || !new URLSearchParams(location.search).has("as_of");
+let isFollowing = false;
+
+/** Call it when the address has changed. A step in the history remembers whether it followed. */
+export function noteAddress() {
+  isFollowing = history.state?.isFollowing ?? (isFollowing || !new URLSearchParams(location.search).has("as_of"));
+}
 
 function wantedQuery() {
   return withFields(location.search, isFollowing ? { as_of: null } : {});
@@ -46,10 +51,6 @@ export async function askForNews() {
 export function isBehind() {
   const asOf = new URLSearchParams(location.search).get("as_of");
   return !isFollowing && asOf !== null && Number(asOf) < (shown.data.stored?.last_period ?? 0);
-}
-
-export function followCollector() {
-  isFollowing = true;
 }
 
 /** Makes the address that of the data on show. */

@@ -1,6 +1,6 @@
 // The footer, with the figures on screen as CSV.
 import { add, byId } from "../../common/dom.js";
-import { applicationsOn, binsIn, findRow, hasLadder, rankedFigures, subjectOf } from "./figures.js";
+import { applicationsOn, binsIn, findRow, hasLadder, rankedFigures } from "./figures.js";
 import { serverUrl, withFields } from "./state.js";
 
 /** @import { Axis, Choice, Data, Group, Row } from "./types.js" */
@@ -57,6 +57,36 @@ function binLines(data, row) {
   });
 }
 
+/** @param {Data} data @param {?string} gpu @returns {Line[]} */
+function trendLines(data, gpu) {
+  return data.trends.flatMap(({ span: { start, end }, rows }) => rows.filter((row) => row.gpu === gpu).flatMap((row) =>
+    /** @type {const} */ (["precision", "library", "family"]).flatMap((kind) =>
+      Object.entries(row[`time_by_${kind}`] ?? {}).map(([name, share]) => ({ start, end, gpu: gpu ?? "all", kind, name, share: share?.value, error: share?.error })))));
+}
+
+/** The rows that the view is of, each with the columns that tell it from the other. @param {Data} data @param {Choice} choice */
+function rowsOnShow(data, { view, app, gpu, first, second }) {
+  /** @type {[Line, Row | undefined][]} */
+  let rows = [[{}, findRow(data.pooled, view === "hours" ? null : app, gpu)]];
+  if (view === "times") rows = /** @type {const} */ (["before", "after"]).map((span) => [{ span }, findRow(data[span], app, gpu)]);
+  if (view === "models") rows = [first, second].map((model) => [{}, model === null ? undefined : findRow(data.pooled, app, model)]);
+  return rows.flatMap(([side, row]) => row ? [{ side, row }] : []);
+}
+
+/** @param {Data} data @param {Choice} choice @returns {[string, () => Line[]][]} each with its name */
+function tablesOnShow(data, choice) {
+  if (!data.pooled.span) return [];
+  if (choice.view === "changes") return [["changes", () => data.changes[choice.by ?? "time"]?.changes ?? []]];
+  if (choice.view === "trends") return [["trends", () => trendLines(data, choice.gpu)]];
+  const rows = rowsOnShow(data, choice);
+  if (rows.length === 0) return [];
+  const listsAll = rows[0].row.name === null && !["times", "models"].includes(choice.view);
+  return [
+    ["applications", () => listsAll ? applicationsOn(data.pooled, choice.gpu).map(applicationLine) : rows.map(({ side, row }) => ({ ...side, ...applicationLine(row) }))],
+    ["histograms", () => rows.flatMap(({ side, row }) => binLines(data, row).map((line) => ({ ...side, ...line })))],
+  ];
+}
+
 /** The file is made only when it is asked for. @param {HTMLElement} parent @param {string} what @param {() => Line[]} lines */
 function addCsvLink(parent, what, lines) {
   const link = Object.assign(add(parent, "a", `${what} as CSV`), { href: "#", download: `penrose-${what}.csv` });
@@ -83,14 +113,13 @@ export function showFooter(data, choice) {
   }
   const downloads = byId("downloads");
   downloads.replaceChildren();
-  const row = findRow(data.pooled, choice.app, choice.gpu);
-  if (!row) return;
-  downloads.append(`Download ${subjectOf(row.name, row.gpu)}, as it is shown: `);
-  addCsvLink(downloads, "applications", () => (choice.app === null ? applicationsOn(data.pooled, choice.gpu) : [row]).map(applicationLine));
-  if (row.histograms) {
-    downloads.append(" · ");
-    addCsvLink(downloads, "histograms", () => binLines(data, row));
-  }
+  const tables = tablesOnShow(data, choice);
+  if (tables.length === 0) return;
+  downloads.append("Download what is shown:");
+  tables.forEach(([what, lines], i) => {
+    downloads.append(i === 0 ? " " : " · ");
+    addCsvLink(downloads, what, lines);
+  });
   downloads.append(".");
   if (data.live) addServerLinks(downloads, data, choice);
 }

@@ -9,7 +9,7 @@ import { endsOf, findRow, gpusInWords, hasLadder, labelOf, modelName, modelsOf, 
 import { showHistograms } from "./histograms_view.js";
 import { showHours } from "./hours_view.js";
 import { HARDWARE, chosenClass, factorText, showHardware, showSpeedup } from "./speedup_view.js";
-import { changeQuery, fragmentWith } from "./state.js";
+import { changeQuery, currentChoice, fragmentWith } from "./state.js";
 import { showTrends } from "./trends_view.js";
 
 /** @import { Choice, Data, View } from "./types.js" */
@@ -143,10 +143,12 @@ export function connectControls() {
   for (const input of byId("controls").querySelectorAll("input")) input.addEventListener("input", () => (input.dataset.isEdited = "yes"));
   /** @param {string} name */
   const ends = (name) => ["from", "to"].map((end) => inputById(`${name}-${end}`).value);
-  byId("periods").addEventListener("change", () => changeQuery({ last: inputById("periods").value, from: null, to: null }));
+  // Only Changes has the controls of both kinds of span, and there the later choice wins.
+  const halves = () => currentChoice().view === "changes" ? { before: null, after: null } : undefined;
+  byId("periods").addEventListener("change", () => changeQuery({ last: inputById("periods").value, from: null, to: null, ...halves() }));
   byId("span").addEventListener("submit", (event) => {
     event.preventDefault();
-    changeQuery({ last: null, from: ends("pooled")[0], to: ends("pooled")[1] });
+    changeQuery({ last: null, from: ends("pooled")[0], to: ends("pooled")[1], ...halves() });
   });
   byId("spans").addEventListener("submit", (event) => {
     event.preventDefault();

@@ -1,7 +1,7 @@
 // Draws the view that the URL names, and again whenever that or the collector's results change.
 import { Chart, useTheme } from "../../common/chart.js";
 import { add, byId } from "../../common/dom.js";
-import { Refusal, askForNews, fetchData, followCollector, isBehind, missingData, pinAddress, shown } from "./collector.js";
+import { Refusal, askForNews, fetchData, isBehind, missingData, noteAddress, pinAddress, shown } from "./collector.js";
 import { comparedModels } from "./compare_view.js";
 import { showFooter } from "./downloads.js";
 import { thresholdInWords } from "./figures.js";
@@ -26,10 +26,7 @@ function settleFragment() {
 
 function offerLatest() {
   const notice = add(byId("notices"), "p", "These are the figures of when this link was made. ", "notice");
-  add(notice, "button", "Show the latest").addEventListener("click", () => {
-    followCollector();
-    changeQuery({ as_of: null });
-  });
+  add(notice, "button", "Show the latest").addEventListener("click", () => changeQuery({ as_of: null }));
 }
 
 /** @param {boolean} isRefresh whether the reader's place must be kept */
@@ -67,6 +64,7 @@ function showProblem(text) {
 
 /** @param {boolean} isRefresh whether it is the collector that may have changed, and not the URL */
 async function update(isRefresh) {
+  if (!isRefresh) noteAddress();
   const missing = missingData();
   if (isRefresh && (!missing || byId("view").hasAttribute("aria-busy"))) return;
   const own = (latestUpdate += 1);

@@ -37,7 +37,7 @@ export type Row = Record<Group | `${Group}_error`, Shares> & Speed & {
   // These three are by histogram, and lack those that were not measured.
   measured_by: Partial<Shares>;
   withheld: Partial<Shares>;
-  // Null for an application too small to come with them. `before` and `after` have only the durations.
+  // Null for an application too small to come with them. `before` and `after` have only the time and the durations.
   histograms: Partial<Record<string, { share: number[]; error: number[] }>> | null;
 };
 

@@ -67,8 +67,8 @@ void ShareEstimator::AddTo(Totals& totals, const Contribution& part, double in_b
   totals.figures.resize(figures_->size());
   for (size_t i = 0; i < totals.figures.size(); ++i) {
     const profile::Figure& figure = (*figures_)[i];
-    const double amount = histogram_->ToReports(figure.Of(part.bins)) -
-                          ((in_bins - total) * FactorSums(figure).first / bins_);
+    double amount = histogram_->ToReports(figure.Of(part.bins));
+    if (uses_full_total) amount -= (in_bins - total) * FactorSums(figure).first / bins_;
     Sums& sums = totals.figures[i];
     sums.weighted += part.weight.value * amount;
     sums.by_square += part.weight.variance * Square(amount);

@@ -26,6 +26,8 @@ struct Speed {
   // The share of the pool's reports that it is of.
   double share = 0;
   double share_error = 0;
+  // At most the standard deviation of their rates' logarithms.
+  double spread = 0;
 };
 
 // Released sums, pooled over periods or cohorts. Errors are 95% half-widths: of the noise, and for

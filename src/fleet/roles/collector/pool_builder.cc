@@ -62,6 +62,11 @@ ShareEstimator& PoolBuilder::Use(Estimators& estimators, const Histogram& histog
   return estimators.try_emplace(index, unused_->at(index)).first->second;
 }
 
+void PoolBuilder::Cover(protocol::Period period) {
+  const auto place = std::ranges::lower_bound(periods_, period);
+  if (place == periods_.end() || *place != period) periods_.insert(place, period);
+}
+
 Noisy PoolBuilder::ReportsIn(const CohortResult& result) const {
   return {static_cast<double>(result.reports),
           std::pow(static_cast<double>(noise_.TestOf(result.cohort, result.level).sigma), 2)};
@@ -152,7 +157,7 @@ void PoolBuilder::AddHistograms(const CohortResult& result, const Histogram* lef
 
 void PoolBuilder::Add(const CohortResult& result) {
   AddHistograms(result, nullptr);
-  periods_.insert(result.period);
+  Cover(result.period);
   reports_ += ReportsIn(result);
   if (protocol::IsTraced(result.cohort.application))
     traced_reports_ += static_cast<double>(result.reports);
@@ -161,7 +166,7 @@ void PoolBuilder::Add(const CohortResult& result) {
 
 void PoolBuilder::AddApplication(const CohortResult& result, protocol::Period first) {
   for (auto period = std::max(first, result.first_period()); period <= result.period; ++period)
-    periods_.insert(period);
+    Cover(period);
   reports_ += ReportsBehind(result);
   if (result.is_count_only()) return;
   const Histogram& time = task_.layout->Named("time");

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "fleet/privacy/calibration.h"
 #include "fleet/profile/activity.h"
 #include "fleet/roles/collector/estimate.h"
@@ -53,6 +51,7 @@ class PoolBuilder {
   // By histogram. Most pools are of small applications, and use only one.
   using Estimators = std::map<size_t, ShareEstimator>;
 
+  void Cover(protocol::Period period);
   Noisy ReportsIn(const CohortResult& result) const;
   Noisy ReportsBehind(const CohortResult& result) const;
   Contribution ClassesIn(const CohortResult& result) const;
@@ -70,7 +69,8 @@ class PoolBuilder {
 
   protocol::TaskParameters task_;
   privacy::Noise noise_;
-  std::set<protocol::Period> periods_;
+  // Those that its sums cover, ascending.
+  std::vector<protocol::Period> periods_;
   Noisy reports_;
   double traced_reports_ = 0;
   // Of its application parts: the reports in them, those of these that were carried, and the noise

@@ -79,7 +79,7 @@ void Pooler::Add(const std::string& name, const CohortResult& result) {
   }
   by_gpu_.try_emplace({"fleet", gpu}, empty_).first->second.Add(result);
   fleet_.Add(result);
-  if (protocol::IsTraced(id)) traced_.Add(result);
+  if (!task_.has_ladder() && protocol::IsTraced(id)) traced_.Add(result);
 }
 
 std::vector<Pool> Pooler::FinishWithoutLadder(const PoolBuilders& builders,
@@ -170,8 +170,11 @@ Pools Pooler::Finish() {
     for (PoolBuilder* other : RowsOfOther()) other->Subtract(parts, time_per_report);
   }
   const Pool fleet = finish_fleet(hours.total());
-  return {FinishWithLadder(applications_, sampling, hours, fleet),
-          FinishWithLadder(by_name_, sampling, hours, fleet),
+  // The builders of thousands of applications are large, so each kind goes once it is done with.
+  within_other_.clear();
+  std::vector<Pool> applications = FinishWithLadder(applications_, sampling, hours, fleet);
+  applications_.clear();
+  return {std::move(applications), FinishWithLadder(by_name_, sampling, hours, fleet),
           FinishByOwnTime(by_gpu_, sampling, fleet), fleet};
 }
 

@@ -60,20 +60,24 @@ std::optional<Speed> SpeedOf(std::string driver, std::span<const Bin> bins, doub
   if (mean < 0.5 || mean > kSpeedColumns - 1.5) return std::nullopt;
 
   double of_noise = 0;
-  // Dividing one rate between two columns already spreads it by this much.
-  double between_jobs = -(mean - std::floor(mean)) * (std::ceil(mean) - mean);
+  double in_columns = 0;
   for (const Bin& bin : bins) {
     const double squared_distance = std::pow(bin.column - mean, 2);
     of_noise += squared_distance * bin.share.variance / std::pow(total.value, 2);
-    between_jobs += squared_distance * bin.share.value / total.value;
+    in_columns += squared_distance * bin.share.value / total.value;
   }
+  // Dividing one rate between two columns already spreads it, by up to a quarter. Rates that differ
+  // between the same two columns look no different.
+  const double between_jobs = in_columns - ((mean - std::floor(mean)) * (std::ceil(mean) - mean));
+  const double spread = std::sqrt(std::max(in_columns, 0.25));
   const double of_sampling = std::max(between_jobs, 0.0) * std::min(sampling / total.value, 1.0);
   const double error = Noisy{mean, of_noise + of_sampling}.Error();
   return Speed{.driver = std::move(driver),
                .launches_per_s = profile::RateAt(mean),
                .error = (profile::RateAt(mean + error) - profile::RateAt(mean - error)) / 2,
                .share = total.value,
-               .share_error = total.Error()};
+               .share_error = total.Error(),
+               .spread = std::log(profile::RateAt(spread) / profile::RateAt(0))};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "fleet/privacy/calibration.h"
 #include "fleet/roles/collector/estimate.h"
@@ -32,10 +33,12 @@ Noisy PosteriorOf(const Estimate& measured, double shape) {
   double total = 0;
   double sum = 0;
   double squares = 0;
+  double prior_below = std::pow(low, shape);
   for (int i = 0; i < kSteps; ++i) {
     const double from = low + (i * step);
     const double value = from == 0 ? step * shape / (shape + 1) : from + (step / 2);
-    const double weight = (std::pow(from + step, shape) - std::pow(from, shape)) *
+    const double prior_through = std::pow(from + step, shape);
+    const double weight = (prior_through - std::exchange(prior_below, prior_through)) *
                           std::exp(-std::pow((value - centre) / deviation, 2) / 2);
     total += weight;
     sum += weight * value;
