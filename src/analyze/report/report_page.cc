@@ -150,7 +150,7 @@ std::string ReportToPage(const Report& report, const Analysis& analysis) {
     if (histograms.size() == kRowsOnPage) break;
     histograms.push_back(HistogramOf(analysis.model.groups[group].totals->durations));
   }
-  Json data = {
+  const Json data = {
       {"summary", ReportTable().Select({"kernels", "time", "warnings", "findings"}).ToJson(report)},
       {"files", FileTable().ToPageData(report.files, 1)},
       {"anomalies", AnomalyTable().ToPageData(report.anomalies)},

@@ -34,8 +34,11 @@ present::Table<Change> ChangeTable() {
       .ShownAs([](const Change& one) { return ValueInWords(one, one.second_value); })
       .Add("change", "Change", &Change::change)
       .ShownAs([](const Change& one) {
-        return fmt::format("{:+.1f} ±{:.1f} {}", 100 * one.change, 100 * one.error,
-                           one.kind == "speed" ? "%" : "points");
+        // The difference of two shares is that of the figures as they are written.
+        const double points =
+            (std::round(1000 * one.second_value) - std::round(1000 * one.first_value)) / 10;
+        return fmt::format("{:+.1f} ±{:.1f} {}", one.kind == "speed" ? 100 * one.change : points,
+                           100 * one.error, one.kind == "speed" ? "%" : "points");
       })
       .Add("error", "", &Change::error)
       .Add("driver", "Moved to", &Change::driver);

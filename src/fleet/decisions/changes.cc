@@ -1,5 +1,7 @@
 #include "fleet/decisions/changes.h"
 
+#include <numbers>
+
 #include "fleet/privacy/calibration.h"
 #include "fleet/roles/collector/valid_shares.h"
 
@@ -85,7 +87,8 @@ class Search {
   void Add(Change change, double difference, double error, double least) {
     ++comparisons_;
     const double chance =
-        error > 0 ? std::erfc(std::abs(difference) * privacy::kZ95 / error / std::sqrt(2)) : 1;
+        error > 0 ? std::erfc(std::abs(difference) * privacy::kZ95 / error / std::numbers::sqrt2)
+                  : 1;
     if (std::abs(change.change) >= std::max(least, change.error) && chance <= kFalseAlarmChance)
       candidates_.emplace_back(std::move(change), chance);
   }
