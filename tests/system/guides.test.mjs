@@ -85,9 +85,10 @@ penrose export --dir their-collector
   });
 }
 
-test("the README's commands for a trace of one's own run as written", async () => {
-  const commands = blocksOf("README.md").flatMap((block) => block.split("\n")).filter((line) => line.includes(" trace.json"));
-  assert.ok(commands.length >= 3);
+test("the README's commands for the demo's results and for a trace of one's own run as written", async () => {
+  const commands = blocksOf("README.md").flatMap((block) => block.split("\n")).filter((line) => / trace.json| --dir /.test(line));
+  commands.unshift("build/bin/penrose demo --epsilon off --admission open");
+  assert.ok(commands.length >= 7);
   const { output, read } = await follow([`ln -s '${build}' build\n`, commands.join("\n").replaceAll("./dev demo", "penrose demo")], build);
   assert.match(output, /softmax_kernel/);
   assert.match(read("trace.html"), /^<!DOCTYPE html>/);
