@@ -132,7 +132,7 @@ test("a saved demo adds up, refuses nonsense in words, and fits a phone", async 
     for (const [name, [first, second, difference]] of classes) assert.equal(tenths(difference) + 0, tenths(second) - tenths(first), name);
 
     for (const [fields, words] of [["factor=0.5", "“0.5” is not a factor from 1 to 1,000"], ["factor=2000", "“2000” is not a factor"],
-      ["class=Attention", "If attention were twice as fast"], ["class=atention", "There is no class called “atention”"]]) {
+      ["class=Attention&gpu=h100", "If attention were twice as fast, the whole fleet on H100"], ["class=atention", "There is no class called “atention”"]]) {
       await go(`view=speedup&${fields}`);
       await page.getByText(words).waitFor();
     }

@@ -18,7 +18,10 @@ let latestUpdate = 0;
 /** Writes into the fragment what a later period could otherwise change: an application's new name, and the compared models. */
 function settleFragment() {
   const { data } = shown;
-  const { app, view } = currentChoice();
+  const { app, gpu, view } = currentChoice();
+  // The commands take a model in any case.
+  const model = data.pooled.rows.find((row) => row.gpu?.toLowerCase() === gpu?.toLowerCase())?.gpu;
+  if (model && model !== gpu) rewriteAddress({ hash: fragmentWith({ gpu: model }) });
   if (app !== null && Object.hasOwn(data.former_names, app)) rewriteAddress({ hash: fragmentWith({ app: data.former_names[app] }) });
   const [first, second] = comparedModels(data, currentChoice());
   if (view === "models" && second !== null) rewriteAddress({ hash: fragmentWith({ first, second }) });
