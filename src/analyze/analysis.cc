@@ -49,7 +49,7 @@ class Analyzer {
         selection_(selection) {}
 
   // Most traces are read once.
-  std::optional<Analysis> Run() {
+  std::optional<Analysis> Run(const UseEvents& use_events) {
     Read();
     if (SeparateGpuModels(analysis_->model, amendments_)) Read();
     Sweep(std::nullopt);
@@ -62,9 +62,10 @@ class Analyzer {
     if (!selection_.is_all()) KeepSelection();
     FollowPaths();
     analysis_->memory = FindMemoryUse(analysis_->model, *analysis_->gathered, *team_);
-    if (!team_->is_root()) return std::nullopt;
     analysis_->selection = selection_;
     CountRepairs();
+    if (use_events) Serve([&](const LoadExcerpt& load) { use_events(*analysis_, load); });
+    if (!team_->is_root()) return std::nullopt;
     return std::move(*analysis_);
   }
 
@@ -115,17 +116,19 @@ class Analyzer {
       model.groups[group].weighted_ns += time_ns;
   }
 
-  void RelateRanks() {
+  // `whole` has the collectives of the whole run, if this is a part of it.
+  void RelateRanks(const Collectives* whole = nullptr) {
     Analysis& analysis = *analysis_;
     const Model& model = analysis.model;
     int64_t world_size = 0;
     for (const auto& [source, facts] : analysis.gathered->totals.sources)
       world_size = std::max(world_size, facts.world_size);
+    std::vector<CollectiveCall> calls = FindCollectiveCalls(
+        model, analysis.steps.all, analysis.gathered->spool, slices_, options_->threads, *team_);
+    std::optional<Collectives> part =
+        whole != nullptr ? SelectCollectives(*whole, calls) : std::nullopt;
     analysis.collectives =
-        MatchCollectives(model,
-                         FindCollectiveCalls(model, analysis.steps.all, analysis.gathered->spool,
-                                             slices_, options_->threads, *team_),
-                         world_size);
+        part ? *std::move(part) : MatchCollectives(model, std::move(calls), world_size);
     analysis.lateness = LatenessOf(model, analysis.collectives);
     analysis.unusual_collectives =
         FindUnusualCollectives(model, analysis.baselines, analysis.collectives);
@@ -135,14 +138,18 @@ class Analyzer {
     Analysis& analysis = *analysis_;
     const Model& model = analysis.model;
     const Collectives& collectives = analysis.collectives;
-    const auto follow = [&](const LoadExcerpt& load) {
+    Serve([&](const LoadExcerpt& load) {
       analysis.critical_path = FindCriticalPath(model, analysis.steps.all, collectives, load);
       for (const size_t position : WorstWaits(analysis)) {
         if (auto path = PathToArrival(model, collectives, collectives.all[position], load))
           analysis.late_paths.emplace(position, *std::move(path));
       }
-    };
-    WithExcerpts(model, analysis.gathered->spool, slices_, options_->threads, *team_, follow);
+    });
+  }
+
+  void Serve(const std::function<void(const LoadExcerpt&)>& work) {
+    WithExcerpts(analysis_->model, analysis_->gathered->spool, slices_, options_->threads, *team_,
+                 work);
   }
 
   bool FindRepairs() {
@@ -165,7 +172,7 @@ class Analyzer {
   }
 
   // Only the whole run shows which calls lack work, where steps begin and end, and how the ranks'
-  // clocks relate.
+  // clocks and collectives relate.
   void KeepSelection() {
     std::vector<Step> chosen;
     // So that the reason for a failure is given once.
@@ -175,9 +182,10 @@ class Analyzer {
     amendments_ = FromRoot(*team_, std::move(amendments_));
     MissingWorks missing_work = std::move(analysis_->missing_work);
     std::vector<int64_t> clock_offsets_ns = std::move(analysis_->clock_offsets_ns);
+    const Collectives collectives = std::move(analysis_->collectives);
     Read();
     Sweep(chosen);
-    RelateRanks();
+    RelateRanks(&collectives);
     analysis_->clock_offsets_ns = std::move(clock_offsets_ns);
     analysis_->missing_work = std::move(missing_work);
   }
@@ -195,8 +203,9 @@ class Analyzer {
 }  // namespace
 
 std::optional<Analysis> Analyze(const std::vector<std::string>& arguments, const Options& options,
-                                Team& team, const Selection& selection) {
-  return Analyzer(arguments, options, team, selection).Run();
+                                Team& team, const Selection& selection,
+                                const UseEvents& use_events) {
+  return Analyzer(arguments, options, team, selection).Run(use_events);
 }
 
 }  // namespace penrose::analyze

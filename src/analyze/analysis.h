@@ -41,9 +41,13 @@ struct Analysis {
   std::map<int64_t, int64_t> shortened_kernels;
 };
 
+// Runs at the root once the analysis is complete, while the other ranks still have their events.
+using UseEvents = std::function<void(const Analysis&, const LoadExcerpt&)>;
+
 // Reads the traces in shards, spools their events, and sweeps those in slices of time. Only the
 // root gets the result.
 std::optional<Analysis> Analyze(const std::vector<std::string>& arguments, const Options& options,
-                                Team& team, const Selection& selection = {});
+                                Team& team, const Selection& selection = {},
+                                const UseEvents& use_events = nullptr);
 
 }  // namespace penrose::analyze

@@ -215,7 +215,7 @@ TEST(Analysis, SharesFollowWhatEachWindowStandsFor) {
   const Report report = trace.Report(SmallShards());
   EXPECT_EQ(report.kernel_ns, 150'000);
   EXPECT_EQ(report.classes.at(0).kernel_class, "gemm");
-  EXPECT_THAT(report.findings, testing::Contains(HasSubstr("the time that it stands for")));
+  EXPECT_THAT(report.Sentences(), testing::Contains(HasSubstr("the time that it stands for")));
   for (const KernelTime& first : std::array<KernelTime, 3>{
            report.classes.at(0), report.by_kernel.at(0), report.shapes.at(0)}) {
     EXPECT_EQ(first.share, 0.9);

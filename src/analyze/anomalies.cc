@@ -96,11 +96,6 @@ class AnomalyFinder {
     return analysis_->missing_work.Of(model_->processes[model_->devices[device].process]);
   }
 
-  uint32_t LabelOfGap(const Gap& gap) const {
-    if (gap.label != Gap::kCut) return gap.label;
-    return MainLabel(analysis_->sweep.cut_gaps.at({gap.device, gap.start_ns}));
-  }
-
   // The longest gap that counts as usual. It must occur in at least half of the trace's eighths,
   // and in every other step or, without steps, ten times.
   int64_t UsualLongGap(int64_t source, const std::vector<const Bin*>& bins) const {
@@ -141,7 +136,7 @@ class AnomalyFinder {
       const bool is_slow = losses[i] > usual_loss_ns;
       // A gap may be work that the trace lacks.
       const bool is_stalled = gap.length_ns - usual_gap_ns > std::max(usual_gap_ns, least_ns) &&
-                              LabelOfGap(gap) != model_->untraced &&
+                              analysis_->sweep.LabelOf(gap) != model_->untraced &&
                               !MissingOn(gap.device).is_serious();
       if (!is_slow && !is_stalled) continue;
       if (episodes.empty() || i > last + kMostQuietBins + 1) episodes.emplace_back();
@@ -173,7 +168,7 @@ class AnomalyFinder {
       anomaly.device = work.worst.device;
     } else {
       const Gap& gap = episode.sum.longest_gap;
-      const uint32_t label = LabelOfGap(gap);
+      const uint32_t label = analysis_->sweep.LabelOf(gap);
       anomaly.kind = "idle";
       anomaly.cause = fmt::format("idle time: {} had no work for {}",
                                   DeviceText(*model_, gap.device), TimeText(gap.length_ns));
@@ -196,7 +191,7 @@ class AnomalyFinder {
 
   std::string SlowKernels(const SlowEvents& slow) const {
     const std::string worst =
-        ShortName(model_->groups[slow.worst.group].key->name) + " " + DurationText(slow.worst);
+        model_->groups[slow.worst.group].short_name + " " + DurationText(slow.worst);
     const char* beside =
         2 * slow.lost_beside_transfer_ns > slow.lost_ns ? " during memory transfers" : "";
     if (slow.events == 1) return fmt::format("a slow kernel{}: {}", beside, worst);

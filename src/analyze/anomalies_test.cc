@@ -71,7 +71,7 @@ TEST(Anomalies, WhatRecursIsStillReported) {
   };
   EXPECT_EQ(report(300, 50'000, 100).anomalies.size(), 6);
   EXPECT_THAT(
-      report(50, 0, 5100).findings,
+      report(50, 0, 5100).Sentences(),
       testing::Contains(testing::HasSubstr("Slow memory transfers (host-to-device) cost 200 ms")));
 }
 

@@ -168,7 +168,7 @@ TEST(Contradictions, LaunchesWithoutWorkMakeIdleTimeNoEvidence) {
     EXPECT_EQ(LaunchesOf(report).verdict, Verdict::kUnknown);
     EXPECT_THAT(report.warnings, ElementsAre(HasSubstr("no work was recorded for 240 of 300")));
     EXPECT_THAT(report.anomalies, IsEmpty());
-    EXPECT_THAT(report.findings, Not(Contains(HasSubstr("The GPU is idle"))));
+    EXPECT_THAT(report.Sentences(), Not(Contains(HasSubstr("The GPU is idle"))));
     EXPECT_ERROR(RequireWithinThreshold(Compare(report, report, 0)), "B lacks some of its work");
   }
   const Report stopped_early = ReportHoweverCut(SpoiltTrace([](int64_t i, RecordedKernel& kernel) {
@@ -198,7 +198,7 @@ TEST(Contradictions, AGapBeforeWorkWithoutALaunchIsNotBlamedOnTheHost) {
   EXPECT_EQ(LaunchesOf(report(10, 10)).verdict, Verdict::kUnknown);
   EXPECT_THAT(report(10, 10).warnings,
               ElementsAre(HasSubstr("no launch call was found for 270 of 300")));
-  EXPECT_THAT(report(10, 0).findings, Contains(HasSubstr("there are no launch calls")));
+  EXPECT_THAT(report(10, 0).Sentences(), Contains(HasSubstr("there are no launch calls")));
   EXPECT_EQ(LaunchesOf(report(95, 0)).verdict, Verdict::kGpuBound);
 }
 
@@ -206,7 +206,7 @@ TEST(Contradictions, AFileThatIsCutBeforeItsKernelsIsSaidToBe) {
   const std::string text =
       SpoiltTrace([](int64_t, RecordedKernel& kernel) { kernel.duration.reset(); }).ToText();
   const test::TemporaryFile file(text.substr(0, 1000));
-  EXPECT_THAT(ReportOn({file.path()}).findings, ElementsAre(HasSubstr("The file is cut short")));
+  EXPECT_THAT(ReportOn({file.path()}).Sentences(), ElementsAre(HasSubstr("The file is cut short")));
 }
 
 }  // namespace

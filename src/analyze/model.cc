@@ -1,5 +1,6 @@
 #include "analyze/model.h"
 
+#include "analyze/short_names.h"
 #include "trace/model/device_names.h"
 
 namespace penrose::analyze {
@@ -29,6 +30,11 @@ void WorkSum::Merge(const WorkSum& other) {
   graph_ns += other.graph_ns;
 }
 
+void LongestWork::Merge(const LongestWork& other) {
+  const int64_t more_ns = other.record.duration_ns() - record.duration_ns();
+  if (more_ns > 0 || (more_ns == 0 && other.record < record)) record = other.record;
+}
+
 Model::Model(const Totals& totals, std::span<const std::optional<int64_t>> named_ranks)
     : sources(named_ranks.size()) {
   AddGroups(totals);
@@ -44,6 +50,9 @@ Model::Model(const Totals& totals, std::span<const std::optional<int64_t>> named
 }
 
 void Model::AddGroups(const Totals& totals) {
+  std::set<std::string_view> names;
+  for (const auto& [key, group] : totals.groups) names.insert(key.name);
+  const std::map<std::string_view, std::string> short_names = ShortNamesOf(names);
   for (const auto& [key, group] : totals.groups) {
     const trace::Family* family = nullptr;
     timeline::Activity activity = key.kind == GroupKey::kGraph ? timeline::kGraph : timeline::kCopy;
@@ -54,8 +63,8 @@ void Model::AddGroups(const Totals& totals) {
       activity = communicates ? timeline::kCommunication : timeline::kCompute;
     }
     const int64_t median = group.durations.Percentile(50);
-    groups.push_back(
-        {&key, &group, family, activity, median, FixedLog(median), group.durations.sum()});
+    groups.push_back({&key, &group, family, activity, median, FixedLog(median),
+                      group.durations.sum(), short_names.at(key.name)});
   }
 }
 
@@ -87,6 +96,8 @@ void Model::AddLanes(const Totals& totals) {
     const Wide work = work_by_process[{device, process}] += lane.work_ns();
     if (work > work_by_process[{device, devices[device].process}])
       devices[device].process = process;
+    std::optional<uint32_t>& busiest = processes[process].busiest_device;
+    if (!busiest || work > work_by_process[{*busiest, process}]) busiest = device;
     sources[key.source].work.Merge(lane.work);
   }
   for (Lane& lane : lanes) {

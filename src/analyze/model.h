@@ -32,6 +32,14 @@ struct WorkSum {
   Wide graph_ns = 0;
 };
 
+// The longest of some work, and the earliest of those that tie.
+struct LongestWork {
+  void Merge(const LongestWork& other);
+  bool empty() const { return record.duration_ns() < 0; }
+
+  Record record{.start_ns = 0, .end_ns = -1};
+};
+
 // The totals as tables that records' numbers index, with what follows from them.
 struct Model {
   struct Group {
@@ -56,6 +64,8 @@ struct Model {
     // Its time, with each launch in a tracing window weighted as that window is. The sweep adds
     // what the weights add.
     Wide weighted_ns;
+    // Of a kernel. Kernels of different names have different ones.
+    std::string short_name;
   };
   struct Lane {
     const LaneKey* key;
@@ -99,6 +109,8 @@ struct Model {
     const timeline::WindowWeights* windows = nullptr;
     // Of the threads that run no backward pass, the one with the most launches.
     std::optional<uint32_t> main_thread;
+    // The one that it gave the most work, if any.
+    std::optional<uint32_t> busiest_device;
   };
   struct Label {
     std::string_view name;

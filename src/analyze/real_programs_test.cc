@@ -61,12 +61,23 @@ TEST(RealTraces, OperatorsExplainIdleTimeAndClasses) {
   EXPECT_GT(convolution(resnet.operator_classes) - convolution(resnet.classes), 0.2);
 }
 
+// Rank 2 lacks one of the step's few collectives, so the step alone does not show how they pair.
+TEST(RealTraces, OneStepHasTheCriticalPathThatItHasInTheWholeRun) {
+  SKIP_WITHOUT_SHARED_FOLDER();
+  const auto path_of = [](const Selection& selection) {
+    const Report report = ReportOn({test::SharedFolder() / "new-traces/kineto/torchrec"},
+                                   {.scratch = "/tmp"}, selection);
+    return PathSummaryTable().Select({"step", "by_cause", "by_rank"}).ToJson(report.critical_path);
+  };
+  EXPECT_EQ(path_of({.steps = StepRange{5, 5}}), path_of({}));
+}
+
 TEST(RealTraces, QwenOnTwoGpus) {
   SKIP_WITHOUT_SHARED_FOLDER();
   const Report h100 = ReportOnKineto("qwen1.5-0.5b-h100");
   EXPECT_NEAR(static_cast<double>(h100.memory.value_or(MemorySummary()).peak_allocated_bytes),
               2.09e9, 0.005e9);
-  EXPECT_THAT(h100.findings, testing::Each(testing::Not(HasSubstr("171 launches"))));
+  EXPECT_THAT(h100.Sentences(), testing::Each(testing::Not(HasSubstr("171 launches"))));
   EXPECT_THAT(Compare(h100, ReportOnKineto("qwen1.5-0.5b-mi300"), 0.05).findings,
               testing::Contains(testing::ContainsRegex(
                   "lost .*GEMM.*attention.*won more.*aten::mul.*aten::copy_")));

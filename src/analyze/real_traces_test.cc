@@ -59,7 +59,7 @@ TEST(RealTraces, TheDictionaryCoversTheKernelTimeOfEachMachineLearningTrace) {
 TEST(RealTraces, TheDataLoaderIsNamedWhereItIsToBlame) {
   SKIP_WITHOUT_SHARED_FOLDER();
   const Report report = ReportOnShared("traces/kineto/param-resnet.json.gz");
-  EXPECT_THAT(report.findings.at(0), testing::HasSubstr("the host is in the data loader"));
+  EXPECT_THAT(report.Sentences().at(0), testing::HasSubstr("the host is in the data loader"));
   EXPECT_GE(report.idle.at(0).share, 2.0 / 3);
   const Comparison comparison =
       Compare(ReportOnShared("traces/kineto/resnet50-tbplugin-run6-w4.json.gz"),

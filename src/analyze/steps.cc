@@ -191,6 +191,13 @@ bool IsMarkedOnGpu(const Model& model, const StepMark& mark) {
   return model.lanes[mark.lane].key->stream_or_thread < 0;
 }
 
+const Step& TypicalStep(std::span<const Step> steps) {
+  if (steps.size() > 2) steps = steps.subspan(1, steps.size() - 2);
+  std::vector<int64_t> durations;
+  for (const Step& step : steps) durations.push_back(step.duration_ns());
+  return *std::ranges::find(steps, LowerMedian(durations), &Step::duration_ns);
+}
+
 bool IsOfAStep(const Model& model, std::span<const Step> steps, const Record& work,
                const std::optional<timeline::Launch>& launch) {
   const std::span<const Step> own =

@@ -48,6 +48,10 @@ Steps TimeSteps(const Model& model, std::span<const timeline::StepMark> marks, S
                 const timeline::Spool& spool, std::span<const Slice> slices, size_t threads,
                 Team& team);
 
+// Of one process's steps, the one of median length. The first and the last lack their edges, so
+// others go before them.
+const Step& TypicalStep(std::span<const Step> steps);
+
 // Whether one of the steps launched it, or ran it if its launch does not tell.
 bool IsOfAStep(const Model& model, std::span<const Step> steps, const Record& work,
                const std::optional<timeline::Launch>& launch);

@@ -133,6 +133,8 @@ class Sweep {
     const bool is_beside_transfer =
         group.is_kernel() && (device.last_transfer.end_ns > work.start_ns ||
                               device.transfers_ahead.back() < work.end_ns);
+    if (work.duration_ns() == group.totals->durations.most())
+      result_.longest_work[work.subject].Merge({work});
     if (lost_ns > 0) NoteSlow(work, lost_ns, is_beside_transfer, bin);
     if (group.is_kernel()) TakeKernel(work, launch, is_beside_transfer, lost_ns);
     Occupy(work);

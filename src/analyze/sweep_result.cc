@@ -69,6 +69,10 @@ void TimeInSteps::Merge(const TimeInSteps& other) {
   MergeInto(idle_in_tails, other.idle_in_tails);
 }
 
+uint32_t SweepResult::LabelOf(const Gap& gap) const {
+  return gap.label != Gap::kCut ? gap.label : MainLabel(cut_gaps.at({gap.device, gap.start_ns}));
+}
+
 void SweepResult::Merge(const SweepResult& other) {
   MergeInto(devices, other.devices);
   idle.Merge(other.idle);
@@ -85,6 +89,7 @@ void SweepResult::Merge(const SweepResult& other) {
   slowdown_otherwise.Merge(other.slowdown_otherwise);
   random_launches.Merge(other.random_launches);
   slowest_launches.Merge(other.slowest_launches);
+  MergeInto(longest_work, other.longest_work);
 }
 
 }  // namespace penrose::analyze

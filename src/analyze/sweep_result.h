@@ -153,11 +153,13 @@ struct TimeInSteps {
 
 struct SweepResult {
   void Merge(const SweepResult& other);
+  // The host's range for most of a bin's longest gap.
+  uint32_t LabelOf(const Gap& gap) const;
   template <typename Archive>
   void serialize(Archive& archive) {
     archive(devices, idle, step_idle, in_steps, contradictions, unsampled_ns, cut_gaps, bins,
             launch_delays, queue_times, effects, slowdown_beside_transfer, slowdown_otherwise,
-            random_launches, slowest_launches);
+            random_launches, slowest_launches, longest_work);
   }
 
   std::map<uint32_t, DeviceTime> devices;
@@ -182,6 +184,8 @@ struct SweepResult {
   Moments slowdown_otherwise;
   LaunchSamples random_launches{400};
   LaunchSamples slowest_launches{80};
+  // By group.
+  std::map<uint32_t, LongestWork> longest_work;
 };
 
 }  // namespace penrose::analyze

@@ -6,17 +6,6 @@
 
 namespace penrose::analyze {
 
-std::string ShortName(std::string_view kernel) {
-  const trace::KernelName parsed = trace::ParseKernelName(kernel);
-  std::string name = (parsed.function + parsed.template_arguments).substr(0, 400);
-  // SYCL names a kernel by its type.
-  for (const std::string_view noise : {"at::native::", "typeinfo name for "}) {
-    for (size_t at = name.find(noise); at != kNowhere; at = name.find(noise, at))
-      name.erase(at, noise.size());
-  }
-  return Excerpt(name.empty() ? kernel : name, 60);
-}
-
 std::string ListText(std::span<const std::string> parts) {
   std::string text;
   for (size_t i = 0; i < parts.size(); ++i) {

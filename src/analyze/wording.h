@@ -5,9 +5,6 @@
 // Phrases for sentences and tables.
 namespace penrose::analyze {
 
-// Without parameters and the commonest namespace.
-std::string ShortName(std::string_view kernel);
-
 // "a, b and c".
 std::string ListText(std::span<const std::string> parts);
 // "1.25 ms".

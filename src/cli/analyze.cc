@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "analyze/report/report.h"
+#include "analyze/page/page.h"
 #include "cli/analysis_setup.h"
 #include "cli/output.h"
 
@@ -70,12 +70,15 @@ struct Analyze {
       RequireReplaceable("--html", html_file, PageOutput());
       RequireReplaceable("--csv", csv_file, CsvOutput());
     }
-    const auto analysis = analyze::Analyze(traces, setup.ToOptions(), *team, selection);
-    if (!analysis) return;
-    const analyze::Report report = MakeReport(*analysis);
+    analyze::Analyze(traces, setup.ToOptions(), *team, selection,
+                     std::bind_front(&Analyze::WriteResults, this));
+  }
+
+  void WriteResults(const analyze::Analysis& analysis, const analyze::LoadExcerpt& load) const {
+    const analyze::Report report = MakeReport(analysis);
     const auto columns = analyze::ReportTable();
     WarnOfAll(report.warnings);
-    if (!html_file.empty()) WriteOutput(html_file, ReportToPage(report, *analysis));
+    if (!html_file.empty()) WriteOutput(html_file, ReportToPage(report, analysis, load, traces));
     if (!csv_file.empty()) WriteOutput(csv_file, columns.ListToCsv(report, table));
     if (html_file == "-" || csv_file == "-") return;
     Write(json ? ToText(columns.ToJson(report)) : ReportToText(report, top.value_or(1)));

@@ -12,6 +12,7 @@ struct Diff {
   std::string before;
   std::string after;
   std::optional<std::string> threshold;
+  std::string html;
   std::optional<int64_t> top = 8;
   bool json = false;
 
@@ -22,6 +23,7 @@ struct Diff {
         "--threshold", "PERCENT", threshold,
         "Exit with status 1 if B's elapsed or kernel time exceeds A's by more than this");
     command.JsonFlag(json);
+    command.Option("--html", "FILE", html, kPageHelp);
     command.Option("--top", top, 1, 1'000'000, "Rows to print of each table");
     setup.Declare(command);
   }
@@ -58,15 +60,19 @@ struct Diff {
     const double percent = Percent();
     const analyze::Selection selection = setup.ToSelection();
     if (before == "-" && after == "-") Fail<UsageError>("standard input can be read only once");
+    RequireOneOnStandardOutput(json, {{"--html", html}});
     analyze::Team* team = setup.JoinTeam();
     if (team == nullptr) return;
+    if (team->is_root()) RequireReplaceable("--html", html, PageOutput());
     std::optional<analyze::Report> first = ReportOn(before, selection, *team);
     std::optional<analyze::Report> second = ReportOn(after, selection, *team);
     if (!team->is_root() || !first || !second) return;
     const analyze::Comparison comparison =
         Compare(*std::move(first), *std::move(second), percent / 100);
-    Write(json ? ToText(ComparisonToJson(comparison))
-               : ComparisonToText(comparison, top.value_or(1)));
+    if (!html.empty()) WriteOutput(html, ComparisonToPage(comparison, before, after));
+    if (html != "-")
+      Write(json ? ToText(ComparisonToJson(comparison))
+                 : ComparisonToText(comparison, top.value_or(1)));
     if (threshold) RequireWithinThreshold(comparison);
   }
 };

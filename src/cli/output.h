@@ -26,6 +26,7 @@ struct OutputKind {
   size_t offset = 0;
 };
 OutputKind PageOutput();
+constexpr const char* kPageHelp = "Also write a page with charts; - is standard output";
 // Of `export` and `demo`, in the format json, csv or html.
 OutputKind ExportOutput(std::string_view format);
 OutputKind PresetOutput();

@@ -8,20 +8,25 @@ namespace {
 struct TeeCompare {
   std::string off;
   std::string on;
+  std::string html;
   bool json = false;
 
   void Declare(Command command) {
     command.Argument("OFF", off, "A trace with confidential mode off");
     command.Argument("ON", on, "A trace of the same program with it on");
+    command.Option("--html", "FILE", html, kPageHelp);
     command.JsonFlag(json);
   }
 
   void Run() const {
+    RequireOneOnStandardOutput(json, {{"--html", html}});
+    RequireReplaceable("--html", html, PageOutput());
     if (off == "-" && on == "-") Fail<UsageError>("standard input can be read only once");
     const tee::Comparison result =
         Compare(tee::Pair{tee::ReadWorkload(off), tee::ReadWorkload(on)});
     WarnOfAll(result.warnings);
-    Write(json ? ToText(ToJson(result)) : ToText(result));
+    if (!html.empty()) WriteOutput(html, ToPage(result));
+    if (html != "-") Write(json ? ToText(ToJson(result)) : ToText(result));
   }
 };
 

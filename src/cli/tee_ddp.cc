@@ -49,7 +49,7 @@ struct TeeDdp {
     command.Option("--bucket-cap-mb", "LIST", caps,
                    "The caps to try (default: 25, doubling until one bucket holds all)");
     command.Option("--preset", "NAME", preset, kPresetHelp);
-    command.Option("--html", "FILE", html, "Also write a page with a plot; - is standard output");
+    command.Option("--html", "FILE", html, kPageHelp);
     command.JsonFlag(json);
   }
 

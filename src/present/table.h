@@ -130,10 +130,10 @@ class Table {
   // A line for each column that is not null.
   std::string ToText(const Row& record) const { return table_.RecordToText(&record); }
 
-  // For web/common/table.js: `title`, `columns` (each one's key, title and unit), `shown` (keys),
-  // `row_count` and the first `rows`. A row has what ShownAs() gives under the key KEY_text.
-  Json ToPageData(const std::vector<Row>& rows, size_t most_rows = kAllRows) const {
-    return table_.ToPageData(PointersTo(rows), most_rows);
+  // For web/common/data_table.js: `title`, `columns`, the keys of those `shown`, `row_count` and
+  // the `rows` that are kept. A row has what ShownAs() gives under the key KEY_text.
+  Json ToPageData(const std::vector<Row>& rows, const PageCut& cut = {}) const {
+    return table_.ToPageData(PointersTo(rows), cut);
   }
 
   // The inverse of ToJson(), for the members that ReadValue() takes. Errors name the key.

@@ -97,10 +97,35 @@ TEST(Table, WhatIsForDisplayStaysOutOfJsonAndCsv) {
   EXPECT_EQ(table.ToJson(one).dump(), R"([{"name":"gemm"}])");
   EXPECT_EQ(table.ToCsv(one), "name\r\n\"gemm\"\r\n");
   EXPECT_EQ(table.ToText(one), "Kernel  Twice\ng         6 B\n");
-  EXPECT_EQ(table.ToPageData(Kernels(), 1).dump(),
-            R"({"title":"","columns":[{"key":"name","title":"Kernel","unit":"plain"},)"
-            R"({"key":"twice","title":"Twice","unit":"bytes"}],"shown":["twice"],"row_count":2,)"
-            R"("rows":[{"name":"gemm","name_text":"g","twice":6}]})");
+  EXPECT_EQ(
+      table.ToPageData(Kernels(), {.first_rows = 1, .top_rows = 0}).dump(),
+      R"({"title":"","columns":[{"key":"name","title":"Kernel","unit":"plain",)"
+      R"("is_in_csv":true},{"key":"twice","title":"Twice","unit":"bytes","is_in_csv":false}],)"
+      R"("shown":["twice"],"row_count":2,"rows":[{"name":"gemm","name_text":"g","twice":6}]})");
+}
+
+TEST(Table, APageKeepsTheFirstRowsAndTheTopOfEachColumn) {
+  struct Row {
+    int64_t id = 0;
+    std::optional<double> spread;
+    int64_t change = 0;
+  };
+  std::vector<Row> rows(100);
+  for (int64_t id = 0; Row & row : rows) row.id = id++;
+  rows[40].spread = 7;
+  rows[41].spread = 6;
+  rows[60].change = 5;
+  rows[70].change = -9;
+  rows[0].id = INT64_MAX;
+  const Json page = Table<Row>()
+                        .Add("id", "Id", &Row::id, Unit::kIdentifier)
+                        .Add("spread", "Spread", &Row::spread)
+                        .Add("change", "Change", &Row::change)
+                        .ToPageData(rows, {.first_rows = 2, .top_rows = 1});
+  Json kept;
+  for (const Json& row : page["rows"]) kept.push_back(row["id"]);
+  EXPECT_EQ(kept.dump(), R"(["9223372036854775807",1,40,60,70])");
+  EXPECT_EQ(page["row_count"], 100);
 }
 
 TEST(Table, ReadsItsOwnJsonAndNamesWhatIsWrong) {

@@ -1,5 +1,6 @@
 #include "present/untyped_table.h"
 
+#include <set>
 #include <span>
 #include <utility>
 
@@ -31,6 +32,38 @@ Json FirstValue(const UntypedColumn& column, std::span<const void* const> rows) 
     if (Json value = column.get(row); !value.is_null()) return value;
   }
   return nullptr;
+}
+
+// The positions of the column's greatest numbers, and of its least if those are negative.
+std::vector<size_t> ExtremesOf(const UntypedColumn& column, const RowPointers& rows, size_t count) {
+  std::vector<std::pair<double, size_t>> numbers;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const Json value = column.get(rows[i]);
+    if (value.is_number()) numbers.emplace_back(value.get<double>(), i);
+  }
+  std::ranges::stable_sort(numbers, std::greater(), &std::pair<double, size_t>::first);
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    if (i < count || (i + count >= numbers.size() && numbers[i].first < 0))
+      positions.push_back(numbers[i].second);
+  }
+  return positions;
+}
+
+std::set<size_t> RowsToKeep(const Columns& shown, const RowPointers& rows, const PageCut& cut) {
+  std::set<size_t> kept;
+  for (size_t i = 0; i < std::min(rows.size(), cut.first_rows); ++i) kept.insert(i);
+  for (const UntypedColumn* column : shown) {
+    if (kept.size() == rows.size() || column->unit == Unit::kIdentifier) continue;
+    for (const size_t position : ExtremesOf(*column, rows, cut.top_rows)) kept.insert(position);
+  }
+  return kept;
+}
+
+// Scripts would round an integer past 2^53, such as a timestamp, so it travels as text.
+Json ForScripts(Json value) {
+  const bool is_too_long = value.is_number_integer() && std::abs(value.get<double>()) >= 0x1p53;
+  return is_too_long ? Json(value.dump()) : std::move(value);
 }
 
 }  // namespace
@@ -153,19 +186,23 @@ std::string UntypedTable::ToText(const RowPointers& rows, size_t most_rows) cons
   return (heading.empty() ? "" : std::string(Trim(heading)) + '\n') + table.ToText();
 }
 
-Json UntypedTable::ToPageData(const RowPointers& rows, size_t most_rows) const {
+Json UntypedTable::ToPageData(const RowPointers& rows, const PageCut& cut) const {
   Json described = Json::array();
-  for (const UntypedColumn& column : columns)
-    described.push_back(
-        {{"key", column.key}, {"title", column.title}, {"unit", NameOf(column.unit)}});
+  for (const UntypedColumn& column : columns) {
+    described.push_back({{"key", column.key},
+                         {"title", column.title},
+                         {"unit", NameOf(column.unit)},
+                         {"is_in_csv", !column.is_display_only}});
+  }
+  const Columns shown_columns = Shown(*this, on_page);
   Keys shown;
-  for (const UntypedColumn* column : Shown(*this, on_page)) shown.push_back(column->key);
+  for (const UntypedColumn* column : shown_columns) shown.push_back(column->key);
   Json values = Json::array();
-  for (const void* row : std::span(rows).first(std::min(rows.size(), most_rows))) {
+  for (const size_t position : RowsToKeep(shown_columns, rows, cut)) {
     Json& object = values.emplace_back(Json::object());
     for (const UntypedColumn& column : columns) {
-      object[column.key] = column.get(row);
-      if (column.shown_as) object[column.key + "_text"] = column.shown_as(row);
+      object[column.key] = ForScripts(column.get(rows[position]));
+      if (column.shown_as) object[column.key + "_text"] = column.shown_as(rows[position]);
     }
   }
   return {{"title", title},

@@ -11,6 +11,13 @@ namespace penrose::present {
 using RowPointers = std::vector<const void*>;
 using Keys = std::vector<std::string>;
 
+// What a page keeps of a long table: its first rows, and those at the top of each column of numbers
+// that it shows, so that sorting by any of them finds the true leaders.
+struct PageCut {
+  size_t first_rows = 300;
+  size_t top_rows = 25;
+};
+
 struct UntypedColumn {
   std::string key;
   std::string title;
@@ -41,7 +48,7 @@ struct UntypedTable {
   std::string ToCsv(const RowPointers& rows) const;
   std::string RecordToText(const void* row) const;
   std::string ToText(const RowPointers& rows, size_t most_rows) const;
-  Json ToPageData(const RowPointers& rows, size_t most_rows) const;
+  Json ToPageData(const RowPointers& rows, const PageCut& cut) const;
   Keys ListKeys() const;
 
   std::string title;

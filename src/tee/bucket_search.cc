@@ -19,7 +19,7 @@ std::vector<double> UsualCaps(const Training& training) {
 }
 
 Setting TrySetting(const Training& training, const Preset& preset, int64_t gpus, Cap cap) {
-  return {gpus, cap, RunIteration(training, gpus, cap, nullptr).total_ns(),
+  return {gpus, cap, RunIteration(training, gpus, cap, nullptr),
           RunIteration(training, gpus, cap, &preset), SlowdownAt(training, gpus, cap, preset)};
 }
 

@@ -15,7 +15,7 @@ struct Setting {
   int64_t gpus = 0;
   Cap cap;
   // An iteration without confidential mode, and with it.
-  double ordinary_ns = 0;
+  Iteration ordinary;
   Iteration secure;
   // Beside an ordinary iteration with the current buckets.
   double slowdown = 0;

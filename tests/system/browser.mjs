@@ -46,7 +46,7 @@ export async function tableIn(page, name) {
 /** It fits the window, shows no leaked value, and passes axe's rules for WCAG 2.2 AA. With $PENROSE_SCREENSHOTS, it leaves a picture there. */
 export async function assertWellMade(page, name) {
   if (process.env.PENROSE_SCREENSHOTS) await page.screenshot({ path: path.join(process.env.PENROSE_SCREENSHOTS, `${name}.png`), fullPage: true });
-  assert.doesNotMatch(await page.locator("body").innerText(), /NaN|undefined|\bnull\b|Infinity|\[object/, name);
+  assert.equal(/.*(NaN|undefined|\bnull\b|Infinity|\[object).*/.exec(await page.locator("body").innerText())?.[0], undefined, name);
   assert.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), `${name} is wider than the window`);
   await page.evaluate(`window.axe || (() => { ${axe.source} })()`);
   const { violations } = await page.evaluate('axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], resultTypes: ["violations"] })');

@@ -10,7 +10,7 @@ import { newFolder, root } from "./harness.mjs";
 const driver = path.join(root, "build/geckodriver/bin/geckodriver");
 export const needsFirefox = { skip: !fs.existsSync(driver) && "there is no geckodriver in build/" };
 
-/** Gives `body` a function that runs a script in the page. The script calls `done` with its result. */
+/** Gives `body` a function that runs a script in the page, which calls `done` with its result, and one that opens another page. */
 export async function inFirefox(url, body) {
   const home = newFolder();
   const child = spawn(driver, ["--port", "0", "--websocket-port", "0", "--profile-root", home], { env: { ...process.env, HOME: home }, stdio: ["ignore", "pipe", "ignore"] });
@@ -27,8 +27,9 @@ export async function inFirefox(url, body) {
     // Without names, it reaches nothing outside.
     const options = { args: ["-headless"], prefs: { "network.dns.disabled": true } };
     session = `/${(await call("POST", "", { capabilities: { alwaysMatch: { "moz:firefoxOptions": options } } })).sessionId}`;
-    await call("POST", `${session}/url`, { url });
-    await body((script, ...args) => call("POST", `${session}/execute/async`, { script: `const done = [...arguments].at(-1); ${script}`, args }));
+    const open = (address) => call("POST", `${session}/url`, { url: address });
+    await open(url);
+    await body((script, ...args) => call("POST", `${session}/execute/async`, { script: `const done = [...arguments].at(-1); ${script}`, args }), open);
   } finally {
     if (session) await call("DELETE", session);
     child.kill();

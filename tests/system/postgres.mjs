@@ -23,6 +23,15 @@ export class Postgres {
 
   constructor() { process.on("exit", () => fs.rmSync(this.folder, { recursive: true, force: true })); }
 
+  /** Aggregators go by the database's clock. The fleet's moves into this folder, where the server's user can read it. */
+  onClockOf(fleet) {
+    fleet.env.FAKETIME_TIMESTAMP_FILE = path.join(this.folder, "clock");
+    fleet.passDays(0);
+    const { LD_PRELOAD, ...env } = fleet.env;
+    this.env = { ...env, POSTGRES_PRELOAD: LD_PRELOAD };
+    return this;
+  }
+
   get isRunning() { return this.#child?.exitCode === null && this.#child.signalCode === null; }
 
   /** Returns once it takes queries. After a crash it cannot start until the last backend has gone. */

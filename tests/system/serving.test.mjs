@@ -46,9 +46,8 @@ async function startNginx(fleet, ports) {
 
 test("aggregators behind nginx share PostgreSQL, and outlast each other and a restart of it", async () => {
   assert.ok(nginx, "this test needs nginx, which ./dev test unpacks");
-  const fleet = await Fleet.create("--min-cohort", "2", "--period", "4s");
-  const postgres = new Postgres();
-  fleet.useRealClock();
+  const fleet = await Fleet.create("--min-cohort", "2");
+  const postgres = new Postgres().onClockOf(fleet);
   try {
     fleet.set("aggregator", { database: postgres.url });
     assertFails(await fleet.run("aggregator"), /PostgreSQL: connection to server .* failed/);
@@ -58,8 +57,8 @@ test("aggregators behind nginx share PostgreSQL, and outlast each other and a re
     fleet.connect("relay", await fleet.start("relay"));
     const trace = fleet.trace("a.json", ["gemm", "relu"]);
     assert.equal((await fleet.json("catalog", "add", "model", trace)).published, true);
-    const submit = async () => (await fleet.json("submit", ...Array(6).fill(trace))).reports;
-    const reports = await submit();
+    const submit = () => fleet.json("submit", ...Array(6).fill(trace));
+    await submit();
     for (const name of ["aggregator", "second"]) assert.match(await metricsOf(fleet, name), /^penrose_reports_total{outcome="counted"} [1-5]$/m);
 
     await postgres.stop();
@@ -68,14 +67,9 @@ test("aggregators behind nginx share PostgreSQL, and outlast each other and a re
     await postgres.start();
     await untilStatus(fleet, "second", "/readyz", 200);
     assert.equal(await fleet.stop("aggregator"), 0);
-    reports.push(...await submit());
+    await submit();
 
-    // A period's end may have left a report alone, and so withheld.
-    const periods = reports.map(({ period }) => period);
-    const released = periods.filter((period) => periods.indexOf(period) !== periods.lastIndexOf(period));
-    await fleet.awaitLog("second", new RegExp(`closed period ${Math.max(...periods)}`));
-    await fleet.json("collector", "--once");
-    assert.deepEqual(summary(await fleet.json("export")), [["model", "H100", released.length]]);
+    assert.deepEqual(summary(await fleet.closePeriod()), [["model", "H100", 12]]);
   } finally {
     await fleet.stopAll();
     await postgres.stop();
@@ -83,9 +77,8 @@ test("aggregators behind nginx share PostgreSQL, and outlast each other and a re
 });
 
 test("a dump gives no second release, even without the mark, and a silent database is given up on", async () => {
-  const fleet = await Fleet.create("--min-cohort", "1", "--period", "4s");
-  const postgres = new Postgres();
-  fleet.useRealClock();
+  const fleet = await Fleet.create("--min-cohort", "1");
+  const postgres = new Postgres().onClockOf(fleet);
   try {
     fleet.set("aggregator", { database: "dbname=penrose password=secret" });
     assertFails(await fleet.run("aggregator"), /toml: database must start with postgresql:/);
@@ -94,12 +87,9 @@ test("a dump gives no second release, even without the mark, and a silent databa
     fleet.connect("aggregator", await fleet.start("aggregator"));
     fleet.connect("relay", await fleet.start("relay"));
     const dump = path.join(fleet.folder, "dump.sql");
-    // Again if the period closed before the dump.
-    let period;
-    do {
-      [{ period }] = (await fleet.json("submit", fleet.trace("a.json", ["gemm"]))).reports;
-      assert.equal((await execute("pg_dump", ["--clean", "--file", dump, postgres.url])).status, 0);
-    } while (Date.now() / 4000 >= period + 2);
+    const [{ period }] = (await fleet.json("submit", fleet.trace("a.json", ["gemm"]))).reports;
+    assert.equal((await execute("pg_dump", ["--clean", "--file", dump, postgres.url])).status, 0);
+    fleet.passDays(1);
     await fleet.awaitLog("aggregator", new RegExp(`closed period ${period}: released 1`));
     await fleet.stop("aggregator");
 

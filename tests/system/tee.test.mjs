@@ -68,7 +68,7 @@ test("ddp plots its sweep, and a file's name stays text", async () => {
   assert.deepEqual(report.recommendations.map((advice) => advice.gpus), [2, 4]);
   const shown = await shownIn(page);
   assert.match(shown, /<canvas/);
-  assert.match(shown, /<th class="number">Sealing</);
+  assert.match(shown, />Sealing</);
   assert.doesNotMatch(shown, /<img|NaN|undefined/);
   for (const text of [shown, (await tee(...options)).stdout]) {
     assert.match(text, new RegExp(`On 4 GPUs, set bucket_cap_mb=${report.recommendations[1].bucket_cap_mb}:`));

@@ -14,3 +14,8 @@ export function rounded(value) {
 export function spaced(label) {
   return label.replaceAll("_", " ");
 }
+
+/** @param {number} value @param {number} least @param {number} most */
+export function clamped(value, least, most) {
+  return Math.min(Math.max(value, least), most);
+}

@@ -12,8 +12,8 @@ function scaled(value, units) {
 
 /** @param {any} value @returns {string} */
 export function valueText(value, unit = "plain") {
-  if (value === null) return "–";
-  if (Array.isArray(value)) return value.join("×");
+  if (value === null || value === undefined) return "–";
+  if (Array.isArray(value)) return value.every(Number.isFinite) ? value.join("×") : JSON.stringify(value);
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value !== "number") return String(value);
   switch (unit) {

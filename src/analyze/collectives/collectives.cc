@@ -256,6 +256,35 @@ Collectives MatchCollectives(const Model& model, std::vector<CollectiveCall> cal
   return CollectiveMatcher(model, std::move(calls), world_size).Run();
 }
 
+std::optional<Collectives> SelectCollectives(const Collectives& whole,
+                                             std::span<const CollectiveCall> calls) {
+  std::map<const Collective*, std::vector<Collective::Member>> kept;
+  for (uint32_t position = 0; const CollectiveCall& call : calls) {
+    const Collective* collective = whole.Find({call.start_ns, call.end_ns, 0, call.lane});
+    if (collective == nullptr) return std::nullopt;
+    const auto member = std::ranges::find(collective->members, call.lane, [&](const auto& own) {
+      return whole.calls[own.call].lane;
+    });
+    kept[collective].push_back({position++, member->wait_ns});
+  }
+  Collectives part{.calls = {calls.begin(), calls.end()},
+                   .collective_of_call = std::vector<uint32_t>(calls.size()),
+                   .clocks = whole.clocks};
+  for (auto& [collective, members] : kept) {
+    std::ranges::stable_sort(members, {}, &Collective::Member::wait_ns);
+    // The last to arrive may not be selected.
+    const int64_t earlier_ns = members[0].wait_ns;
+    for (Collective::Member& member : members) {
+      member.wait_ns -= earlier_ns;
+      part.collective_of_call[member.call] = static_cast<uint32_t>(part.all.size());
+    }
+    Collective& own = part.all.emplace_back(*collective);
+    own.start_ns -= earlier_ns;
+    own.members = std::move(members);
+  }
+  return part;
+}
+
 std::vector<int64_t> ClockOffsets(const Model& model, const Collectives& collectives) {
   // A process takes its device's clock, and failing that its rank's.
   std::map<std::pair<int64_t, int64_t>, int64_t> by_rank;

@@ -57,6 +57,12 @@ struct Collectives {
 Collectives MatchCollectives(const Model& model, std::vector<CollectiveCall> calls,
                              int64_t world_size);
 
+// The collectives of the `whole` run that `calls`, which are a selected part of its calls, belong
+// to. A few calls alone could be paired wrongly. Empty if the whole lacks any of them, as it may if
+// it has too many.
+std::optional<Collectives> SelectCollectives(const Collectives& whole,
+                                             std::span<const CollectiveCall> calls);
+
 // By process: what to add to its times to put all ranks on one clock. It is 0 if nothing tells.
 std::vector<int64_t> ClockOffsets(const Model& model, const Collectives& collectives);
 

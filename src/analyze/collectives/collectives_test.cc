@@ -48,7 +48,7 @@ struct MadeJob {
     now = end + 1;
   }
 
-  analyze::Report Report() const {
+  analyze::Report Report(const Selection& selection = {}) const {
     std::deque<test::TemporaryFile> files;
     std::vector<std::string> paths;
     for (const Rank& rank : ranks) {
@@ -58,7 +58,7 @@ struct MadeJob {
                               paths.size(), rank.trace.ToText()))
                           .path());
     }
-    return ReportOn(paths);
+    return ReportOn(paths, {.scratch = "/tmp"}, selection);
   }
 
   std::vector<Rank> ranks;
@@ -105,6 +105,23 @@ TEST(Collectives, TheLastRankIsFoundWhateverTheClocksAndTheRecordingsStarts) {
     }
     EXPECT_EQ(ColumnOf(job.Report().collectives, &CollectiveRow::last_rank), expected) << seed;
   }
+}
+
+TEST(Collectives, ASelectedPartKeepsTheClocksAndPairsOfTheWholeRun) {
+  MadeJob job(2);
+  job.ranks[1].clock_offset = 7'000'000;
+  job.ranks[1].drift = 1e-4;
+  for (int64_t step = 0; step < 30; ++step) {
+    const int64_t start = job.now;
+    job.Step({{0, 50'000}, {1, 50'100 + (step * step * 37 % 3000)}}, 500);
+    job.MarkStep(step, start);
+  }
+  const Report whole = job.Report();
+  const Report part = job.Report({.steps = StepRange{3, 3}});
+  ASSERT_EQ(part.collectives.size(), 1);
+  EXPECT_EQ(part.collectives[0].last_rank, 1);
+  EXPECT_EQ(part.collectives[0].skew_ns, whole.collectives.at(3).skew_ns);
+  EXPECT_EQ(part.arrivals.at(0).clock_offset_ns, whole.arrivals.at(0).clock_offset_ns);
 }
 
 int64_t CountMatched(const Report& report) {

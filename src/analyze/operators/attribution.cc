@@ -85,6 +85,7 @@ class SliceAttribution {
       if (scope == model_->no_operator) continue;
       OperatorWork& sum = sums[{scope, work.subject}];
       sum.durations.Add(work.duration_ns());
+      sum.longest.Merge({work});
       if (IsOfAStep(*model_, steps, work, loaded_->launches[i]))
         sum.in_steps_ns += work.duration_ns();
     }
@@ -172,6 +173,7 @@ void LaunchedTime::Merge(const LaunchedTime& other) {
 
 void OperatorWork::Merge(const OperatorWork& other) {
   durations.Merge(other.durations);
+  longest.Merge(other.longest);
   in_steps_ns += other.in_steps_ns;
   calls += other.calls;
 }

@@ -21,10 +21,11 @@ struct OperatorWork {
   void Merge(const OperatorWork& other);
   template <typename Archive>
   void serialize(Archive& archive) {
-    archive(durations, in_steps_ns, calls);
+    archive(durations, longest, in_steps_ns, calls);
   }
 
   Distribution durations;
+  LongestWork longest;
   Wide in_steps_ns = 0;
   // An operator's call that launched kernels counts once, with the first of their groups.
   int64_t calls = 0;

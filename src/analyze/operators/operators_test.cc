@@ -114,11 +114,11 @@ MadeTrace TwoProducts(int64_t slow_call) {
 TEST(Operators, OnlyCallsWithTheSameInputsAreCompared) {
   const Report sound = TwoProducts(-1).Report();
   EXPECT_THAT(sound.anomalies, testing::IsEmpty());
-  EXPECT_THAT(sound.findings, Not(testing::Contains(HasSubstr("varies"))));
+  EXPECT_THAT(sound.Sentences(), Not(testing::Contains(HasSubstr("varies"))));
   const Report faulty = TwoProducts(7).Report();
   EXPECT_THAT(ColumnOf(faulty.anomalies, &AnomalyRow::lost_ns),
               ElementsAre(testing::Gt(1'500'000)));
-  EXPECT_THAT(faulty.findings,
+  EXPECT_THAT(faulty.Sentences(),
               testing::Contains(HasSubstr("30 launches for aten::mm of 12500x1000, 1000x1000")));
 }
 
@@ -130,7 +130,7 @@ TEST(Operators, RatesAreSetAgainstThePeaksOfAKnownGpu) {
     EXPECT_EQ(row.share_of_peak, 0.5);
     EXPECT_EQ(row.bound, Bound::kCompute);
   }
-  EXPECT_THAT(report.findings,
+  EXPECT_THAT(report.Sentences(),
               testing::Contains(HasSubstr("to gain is in aten::mm (12 ms; it reaches 50.0%)")));
   const OperatorShapeRow unknown = ReportWithGpu(TwoProducts(-1), "New GPU").operator_shapes.at(0);
   EXPECT_EQ(unknown.flops_per_s, 62.5e12);

@@ -79,16 +79,20 @@ class PathWalk {
   }
 
   // Moves back to that time, as far as the path goes.
-  int64_t MoveTo(int64_t time_ns) {
+  int64_t MoveTo(int64_t time_ns, PathCause cause) {
     const int64_t moved_ns = now_ns_ - std::clamp(time_ns, now_ns_ - left_ns_, now_ns_);
     now_ns_ -= moved_ns;
     left_ns_ -= moved_ns;
-    if (moved_ns > 0) path_.by_process[process_] += moved_ns;
+    if (moved_ns == 0) return 0;
+    path_.by_process[process_] += moved_ns;
+    if (collectives_ != nullptr)
+      path_.segments.push_back({process_, cause, {now_ns_, now_ns_ + moved_ns}});
     return moved_ns;
   }
 
   void Spend(PathCause cause, uint32_t scope, int64_t from_ns) {
-    if (const int64_t moved_ns = MoveTo(from_ns)) path_.by_operator[{cause, scope}] += moved_ns;
+    if (const int64_t moved_ns = MoveTo(from_ns, cause))
+      path_.by_operator[{cause, scope}] += moved_ns;
   }
 
   // Returns the work at whose start it ends: this one, or that of the GPU which this one waited
@@ -129,7 +133,8 @@ class PathWalk {
   const Work* ThroughHost() {
     const Work* awaited = own_->AwaitedBy(now_ns_);
     const int64_t to_ns = now_ns_;
-    MoveTo(awaited != nullptr ? awaited->record.end_ns : own_->recorded_from_ns());
+    MoveTo(awaited != nullptr ? awaited->record.end_ns : own_->recorded_from_ns(),
+           PathCause::kHost);
     path_.precedes_recording = awaited == nullptr && left_ns_ > 0;
     size_t cursor = own_->operators().CursorAt(now_ns_);
     own_->operators().Divide(now_ns_, to_ns, cursor, [&](uint32_t scope, int64_t from, int64_t to) {
@@ -154,14 +159,6 @@ class PathWalk {
   int64_t left_ns_;
   PathTime path_;
 };
-
-// The one of median length. The first and the last lack their edges, so others go before them.
-const Step& TypicalStep(std::span<const Step> steps) {
-  if (steps.size() > 2) steps = steps.subspan(1, steps.size() - 2);
-  std::vector<int64_t> durations;
-  for (const Step& step : steps) durations.push_back(step.duration_ns());
-  return *std::ranges::find(steps, LowerMedian(durations), &Step::duration_ns);
-}
 
 }  // namespace
 

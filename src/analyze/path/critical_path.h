@@ -22,6 +22,13 @@ enum class PathCause : uint8_t {
 };
 std::string_view NameOf(PathCause cause);
 
+// A stretch of a path with one cause, on its process's clock.
+struct PathSegment {
+  uint32_t process = 0;
+  PathCause cause = PathCause::kUnknown;
+  Extent time;
+};
+
 struct PathTime {
   std::map<PathCause, int64_t> ByCause() const;
 
@@ -30,6 +37,8 @@ struct PathTime {
   // The host's part, by label.
   std::map<uint32_t, Wide> host_ranges;
   std::map<uint32_t, int64_t> by_process;
+  // The last comes first. Only a path through a step or a trace has them.
+  std::vector<PathSegment> segments;
   // Whether its unknown part is from before the process's first event.
   bool precedes_recording = false;
 };

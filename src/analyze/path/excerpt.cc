@@ -15,16 +15,6 @@ struct ExcerptRequest {
   Extent time;
 };
 
-// As if the process were equally busy throughout.
-bool FitsInMemory(const Model& model, const ExcerptRequest& request) {
-  const Model::Process& process = model.processes[request.process];
-  const LaneTotals& streams = process.streams;
-  const int64_t records =
-      streams.kernels + streams.copies + streams.graphs + process.host.scopes + process.host.ranges;
-  const double share = std::min(Ratio(request.time.length_ns(), streams.work.length_ns()), 1.0);
-  return share * static_cast<double>(records) <= kMostExcerptRecords;
-}
-
 class ExcerptCutter {
  public:
   ExcerptCutter(const Model& model, const timeline::Spool& spool, const ExcerptRequest& request)
@@ -77,6 +67,18 @@ void ProcessExcerpt::Merge(const ProcessExcerpt& other) {
   ranges.insert(ranges.end(), other.ranges.begin(), other.ranges.end());
 }
 
+double EstimateRecords(const Model::Process& process, Extent time) {
+  const auto part_of = [&](int64_t records, const Extent& all) {
+    return static_cast<double>(records) * std::min(Ratio(time.length_ns(), all.length_ns()), 1.0);
+  };
+  const LaneTotals& streams = process.streams;
+  // A selection cuts the work, but not the host's spans.
+  Extent host = process.host.calls;
+  host.Merge(streams.work);
+  return part_of(streams.kernels + streams.copies + streams.graphs, streams.work) +
+         part_of(process.host.scopes + process.host.ranges, host);
+}
+
 void WithExcerpts(const Model& model, const timeline::Spool& spool, std::span<const Slice> slices,
                   size_t threads, Team& team, const std::function<void(const LoadExcerpt&)>& work) {
   using Message = std::optional<ExcerptRequest>;
@@ -93,7 +95,7 @@ void WithExcerpts(const Model& model, const timeline::Spool& spool, std::span<co
   }
   work([&](uint32_t process, Extent time) -> std::optional<ProcessExcerpt> {
     const ExcerptRequest request{process, time};
-    if (!FitsInMemory(model, request)) return std::nullopt;
+    if (EstimateRecords(model.processes[process], time) > kMostExcerptRecords) return std::nullopt;
     FromRoot(team, Message(request));
     ProcessExcerpt excerpt = answer(request);
     std::ranges::sort(excerpt.works, {}, &ProcessExcerpt::Work::record);

@@ -31,6 +31,9 @@ struct ProcessExcerpt {
 // An excerpt is held in memory, so it should have no more records than this.
 constexpr int64_t kMostExcerptRecords = 300'000;
 
+// The size of an excerpt, if the process were equally busy throughout.
+double EstimateRecords(const Model::Process& process, Extent time);
+
 // Empty if the time holds too many records.
 using LoadExcerpt = std::function<std::optional<ProcessExcerpt>(uint32_t process, Extent time)>;
 

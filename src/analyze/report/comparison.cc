@@ -4,6 +4,7 @@
 
 #include "analyze/report/amounts.h"
 #include "analyze/report/operator_changes.h"
+#include "analyze/short_names.h"
 #include "analyze/wording.h"
 #include "common/base/text.h"
 
@@ -40,6 +41,8 @@ struct Change {
   std::string name;
   Amount before;
   Amount after;
+  // Only of a kernel.
+  std::string short_name;
 };
 using Changes = std::map<std::string, Change>;
 
@@ -57,6 +60,13 @@ Changes Pair(const AmountsByKey& before, const AmountsByKey& after) {
   return changes;
 }
 
+void AddShortNames(Changes& kernels) {
+  std::set<std::string_view> names;
+  for (const auto& [key, change] : kernels) names.insert(change.name);
+  const std::map<std::string_view, std::string> short_names = ShortNamesOf(names);
+  for (auto& [key, change] : kernels) change.short_name = short_names.at(change.name);
+}
+
 class Comparer {
  public:
   Comparer(const Report& before, const Report& after, double threshold)
@@ -70,6 +80,7 @@ class Comparer {
     idle_ = Pair(a.idle, b.idle);
     classes_ = Pair(a.classes, b.classes);
     kernels_ = Pair(a.kernels, b.kernels);
+    AddShortNames(kernels_);
     if (!a.operators.empty() && !b.operators.empty()) {
       operators_ = Pair(a.operators, b.operators);
       operator_classes_ = Pair(a.operator_classes, b.operator_classes);
@@ -119,6 +130,7 @@ class Comparer {
                       .is_slower = IsSlower(change),
                       .before_kernels = Rounded(change.before.launches),
                       .after_kernels = Rounded(change.after.launches),
+                      .short_name = change.short_name,
                       .kernel_class = either.kernel_class,
                       .input_dims = either.input_dims});
     }
@@ -135,8 +147,8 @@ class Comparer {
   }
 
   std::string DescribeKernel(const Change& change) const {
-    const auto& [name, before, after] = change;
-    const std::string text = Describe("the time in " + ShortName(name), change);
+    const auto& [name, before, after, short_name] = change;
+    const std::string text = Describe("the time in " + short_name, change);
     if (before.launches == 0) return text + " (it is new)";
     if (after.launches == 0) return text + " (it is gone)";
     return text + fmt::format(" ({:.4g} launches of {} became {:.4g} of {})", before.launches,

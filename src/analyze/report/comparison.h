@@ -13,9 +13,10 @@ struct ChangeRow {
   // As a fraction of the time before.
   OptionalNumber change;
   bool is_slower = false;
-  // Launches; only of a kernel's row.
+  // Only of a kernel's row: its launches and its short name.
   OptionalNumber before_kernels;
   OptionalNumber after_kernels;
+  std::string short_name;
   // Only of an operator's row, and of one of its shapes.
   std::string kernel_class;
   Json input_dims;
@@ -49,5 +50,8 @@ void RequireWithinThreshold(const Comparison& comparison);
 Json ComparisonToJson(const Comparison& comparison);
 // With at most `top` rows of each table.
 std::string ComparisonToText(const Comparison& comparison, size_t top);
+// `before` and `after` name the two runs.
+std::string ComparisonToPage(const Comparison& comparison, std::string_view before,
+                             std::string_view after);
 
 }  // namespace penrose::analyze

@@ -1,6 +1,7 @@
 #include "analyze/report/comparison.h"
 #include "analyze/wording.h"
 #include "common/base/text.h"
+#include "present/summary_page.h"
 #include "present/text.h"
 
 namespace penrose::analyze {
@@ -16,27 +17,29 @@ Table<ChangeRow> WithChangeColumns(Table<ChangeRow> names) {
       .InText({"before_ns", "after_ns", "change_ns", "change", "name"});
 }
 
-Table<ChangeRow> ChangeTable() {
-  return WithChangeColumns(Table<ChangeRow>().Add("name", "", &ChangeRow::name));
+Table<ChangeRow> ChangeTable(std::string heading = "") {
+  return WithChangeColumns(Table<ChangeRow>().Add("name", std::move(heading), &ChangeRow::name));
 }
 
 Table<ChangeRow> KernelChangeTable() {
-  const auto short_name = [](const ChangeRow& row) { return ShortName(row.name); };
-  return WithChangeColumns(Table<ChangeRow>().Add("name", "", &ChangeRow::name).ShownAs(short_name))
-      .Add("before_kernels", "", &ChangeRow::before_kernels)
-      .Add("after_kernels", "", &ChangeRow::after_kernels);
+  return WithChangeColumns(Table<ChangeRow>()
+                               .Add("name", "Kernel", &ChangeRow::name)
+                               .ShownAs(&ChangeRow::short_name))
+      .Add("before_kernels", "Launches in A", &ChangeRow::before_kernels)
+      .Add("after_kernels", "Launches in B", &ChangeRow::after_kernels);
 }
 
 Table<ChangeRow> OperatorChangeTable() {
-  return WithChangeColumns(Table<ChangeRow>().Add("operator", "", &ChangeRow::name))
+  return WithChangeColumns(Table<ChangeRow>().Add("operator", "Operator", &ChangeRow::name))
       .InText({"before_ns", "after_ns", "change_ns", "change", "operator"});
 }
 
 Table<ChangeRow> ShapeChangeTable() {
   return OperatorChangeTable()
-      .Add("input_dims", "", &ChangeRow::input_dims)
+      .Add("input_dims", "Inputs", &ChangeRow::input_dims)
       .ShownAs([](const ChangeRow& row) { return Excerpt(DimsText(row.input_dims), 48); })
-      .InText({"before_ns", "after_ns", "change_ns", "change", "operator", "input_dims"});
+      .InText({"before_ns", "after_ns", "change_ns", "change", "operator", "input_dims"})
+      .OnPage({"operator", "input_dims", "before_ns", "after_ns", "change_ns", "change"});
 }
 
 // Gains and losses alike.
@@ -49,6 +52,11 @@ std::vector<ChangeRow> LargestFirst(std::vector<ChangeRow> rows) {
 std::vector<ChangeRow> OnlySlower(std::vector<ChangeRow> rows) {
   std::erase_if(rows, [](const ChangeRow& row) { return !row.is_slower; });
   return rows;
+}
+
+std::string BasisText(const Comparison& comparison) {
+  return fmt::format("Times are for one GPU, over {}.",
+                     comparison.is_per_step ? "one step" : "the whole trace");
 }
 
 }  // namespace
@@ -79,8 +87,7 @@ Json ComparisonToJson(const Comparison& comparison) {
 
 std::string ComparisonToText(const Comparison& comparison, size_t top) {
   return present::JoinSections({
-      present::Paragraph(fmt::format("Times are for one GPU, over {}.",
-                                     comparison.is_per_step ? "one step" : "the whole trace")),
+      present::Paragraph(BasisText(comparison)),
       ChangeTable().Titled("Totals").ToText(comparison.totals, top),
       ChangeTable().Titled("Idle time by host range").ToText(comparison.idle, top),
       OperatorChangeTable().Titled("Operators").ToText(LargestFirst(comparison.operators), top),
@@ -93,6 +100,40 @@ std::string ComparisonToText(const Comparison& comparison, size_t top) {
           .ToText(OnlySlower(comparison.by_kernel), top),
       present::NumberedList("Findings", comparison.findings),
   });
+}
+
+std::string ComparisonToPage(const Comparison& comparison, std::string_view before,
+                             std::string_view after) {
+  using Section = present::SummaryPage::Section;
+  const auto section = [](std::string title, const Table<ChangeRow>& table,
+                          std::vector<ChangeRow> rows) {
+    rows = SortedDescending(std::move(rows),
+                            [](const ChangeRow& row) { return std::abs(row.change_ns); });
+    return Section{.title = std::move(title),
+                   .table = table.ToPageData(rows),
+                   .bars = {"before_ns", "after_ns"}};
+  };
+  const auto by_key = [](std::string heading) {
+    return WithChangeColumns(Table<ChangeRow>()
+                                 .Add("name", std::move(heading), &ChangeRow::name)
+                                 .ShownAs([](const ChangeRow& row) { return Spaced(row.name); }));
+  };
+  std::vector<std::string> warnings;
+  for (const std::string& line : comparison.before.warnings) warnings.push_back("A: " + line);
+  for (const std::string& line : comparison.after.warnings) warnings.push_back("B: " + line);
+  return Render(present::SummaryPage{
+      .title = "What changed from A to B",
+      .lead = fmt::format("A is {}, and B is {}. {} The largest changes come first.", before, after,
+                          BasisText(comparison)),
+      .warnings = std::move(warnings),
+      .sections = {
+          {"Findings", comparison.findings},
+          section("Totals", by_key("Time"), comparison.totals),
+          section("Idle time by host range", ChangeTable("Range"), comparison.idle),
+          section("Operators", OperatorChangeTable(), comparison.operators),
+          section("Operators by input shape", ShapeChangeTable(), comparison.operator_shapes),
+          section("Kernel classes", by_key("Class"), comparison.classes),
+          section("Kernels", KernelChangeTable(), comparison.by_kernel)}});
 }
 
 }  // namespace penrose::analyze

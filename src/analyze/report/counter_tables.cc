@@ -25,6 +25,8 @@ std::optional<Bound> BoundOf(OptionalNumber dram, OptionalNumber compute) {
   return dram && compute ? std::optional(Bound::kLatency) : std::nullopt;
 }
 
+}  // namespace
+
 CounterRow CounterRowOf(const Model::Group& group) {
   const CounterTotals& counters = group.totals->counters[0];
   const Distribution& durations = group.totals->durations;
@@ -49,8 +51,6 @@ CounterRow CounterRowOf(const Model::Group& group) {
                       std::max(percent(trace::Counter::kSm), percent(trace::Counter::kTensor)));
   return row;
 }
-
-}  // namespace
 
 std::string_view NameOf(Bound bound) {
   return std::array{"memory", "compute", "latency"}.at(static_cast<size_t>(bound));

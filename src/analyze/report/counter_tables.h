@@ -25,6 +25,8 @@ struct CounterRow : LaunchShape {
   OptionalNumber dram_bytes_per_s;
   std::optional<Bound> bound;
 };
+// The group must have counters.
+CounterRow CounterRowOf(const Model::Group& group);
 std::vector<CounterRow> CounterRows(const Model& model);
 Table<CounterRow> CounterTable();
 

@@ -21,7 +21,7 @@ constexpr double kNotableR = 0.71;
 // A loss of time, as a share of the GPUs' time, and the sentence on it.
 struct Cost {
   double share = 0;
-  std::string sentence;
+  Finding finding;
 };
 
 double ShareOfGpuTime(const Report& report, Wide nanoseconds) {
@@ -53,7 +53,7 @@ Cost IdleCost(const Report& report) {
       sentence += fmt::format(" The data loader accounts for {}.", ShareText(loader->share));
     sentence += " More loader workers, or prefetching, may hide it.";
   }
-  return {share, sentence};
+  return {share, {sentence, Finding::kIdle, top.range}};
 }
 
 Cost CommunicationCost(const Report& report) {
@@ -61,17 +61,18 @@ Cost CommunicationCost(const Report& report) {
   const int64_t exposed_ns = report.time->exposed_communication_ns;
   const double share = ShareOfGpuTime(report, exposed_ns);
   return {share,
-          fmt::format("Communication with no computation beside it takes {} of the time ({}); {} "
-                      "of all communication is hidden.",
-                      FormatShare(share), TimeText(exposed_ns),
-                      FormatShare(1 - Ratio(exposed_ns, report.time->communication_ns)))};
+          {fmt::format("Communication with no computation beside it takes {} of the time ({}); {} "
+                       "of all communication is hidden.",
+                       FormatShare(share), TimeText(exposed_ns),
+                       FormatShare(1 - Ratio(exposed_ns, report.time->communication_ns))),
+           Finding::kCommunication}};
 }
 
 Cost StragglerCost(const Report& report) {
   if (report.stragglers.empty()) return {};
   const StragglerRow& worst = report.stragglers[0];
   return {worst.share.value_or(0),
-          fmt::format("{} is a straggler: {}.", worst.name, worst.evidence)};
+          {fmt::format("{} is a straggler: {}.", worst.name, worst.evidence), Finding::kStraggler}};
 }
 
 Cost ExposedTransferCost(const Report& report, const TransferRow& row) {
@@ -88,15 +89,16 @@ Cost ExposedTransferCost(const Report& report, const TransferRow& row) {
         "{:.2f})",
         FormatShare(r * r), r);
   }
-  return {share, sentence + "."};
+  return {share, {sentence + ".", Finding::kTransfers, row.direction}};
 }
 
 Cost SlowTransferCost(const Report& report, const TransferRow& row) {
   return {ShareOfGpuTime(report, row.beyond_median_ns),
-          fmt::format("Slow memory transfers ({}) cost {} beyond the median of their size; the "
-                      "longest took {}.",
-                      DirectionText(row.direction), TimeText(row.beyond_median_ns),
-                      TimeText(row.spread.value_or(Spread()).max_ns))};
+          {fmt::format("Slow memory transfers ({}) cost {} beyond the median of their size; the "
+                       "longest took {}.",
+                       DirectionText(row.direction), TimeText(row.beyond_median_ns),
+                       TimeText(row.spread.value_or(Spread()).max_ns)),
+           Finding::kTransfers, row.direction}};
 }
 
 // Launches that should all take as long.
@@ -134,17 +136,21 @@ Cost VariationCost(const Report& report) {
   const AlikeLaunches& worst = *std::ranges::max_element(all, {}, &AlikeLaunches::beyond_median_ns);
   const Spread& spread = worst.spread;
   return {ShareOfGpuTime(report, worst.beyond_median_ns()),
-          fmt::format("{} varies the most: its {} launches {} take from {} to {}, with "
-                      "a median of {} (CV {:.2f}).",
-                      ShortName(worst.kernel->name), worst.kernels, worst.likeness,
-                      TimeText(spread.min_ns), TimeText(spread.max_ns), TimeText(spread.p50_ns),
-                      spread.cv.value_or(0))};
+          {fmt::format("{} varies at the greatest cost in time, {} beyond its median: its {} "
+                       "launches {} take from {} to {}, with a median of {} (CV {:.2f}).",
+                       worst.kernel->short_name, TimeText(worst.beyond_median_ns()), worst.kernels,
+                       worst.likeness, TimeText(spread.min_ns), TimeText(spread.max_ns),
+                       TimeText(spread.p50_ns), spread.cv.value_or(0)),
+           Finding::kKernel, worst.kernel->name, spread.max_ns}};
 }
 
 Cost AnomalyCost(const Report& report, const AnomalyRow& worst) {
+  const std::string trace =
+      report.files.size() > 1 ? fmt::format("rank {}'s trace", worst.rank) : "the trace";
   return {ShareOfGpuTime(report, worst.lost_ns),
-          fmt::format("The worst anomaly, {} into the trace, cost {}. Its likely cause is {}.",
-                      TimeText(worst.offset_ns), TimeText(worst.lost_ns), worst.cause)};
+          {fmt::format("The worst anomaly, {} into {}, cost {}. Its likely cause is {}.",
+                       TimeText(worst.offset_ns), trace, TimeText(worst.lost_ns), worst.cause),
+           Finding::kAnomaly}};
 }
 
 // The largest first.
@@ -158,24 +164,27 @@ std::vector<Cost> LargestCosts(const Report& report) {
   // A kernel that varies may only be doing different work, so it ranks below time that is surely
   // lost.
   if (const Cost variation = VariationCost(report); variation.share >= kLeastCost)
-    costs.push_back({0, variation.sentence});
+    costs.push_back({0, variation.finding});
   costs = SortedDescending(std::move(costs), &Cost::share);
   costs.resize(std::min(costs.size(), kMostCosts));
   if (!report.anomalies.empty()) costs.push_back(AnomalyCost(report, report.anomalies[0]));
   return SortedDescending(std::move(costs), &Cost::share);
 }
 
-// Each function below gives a sentence, or "" if it has nothing to say.
+// Each function below gives a sentence, which is empty if it has nothing to say.
 
-std::string WhatIsMissing(const Report& report) {
+Finding WhatIsCut(const Report& report) {
   const auto cut = std::ranges::find_if(report.files, &FileRow::is_partial);
-  if (cut != report.files.end()) {
-    return fmt::format("{} is cut short or damaged, {}; copy or record it again.",
-                       report.files.size() == 1 ? "The file" : cut->file,
-                       report.kernels > 0 ? "so these figures are of only a part of the run"
-                                          : "and what is left has no GPU kernel");
-  }
-  if (report.kernels > 0 || report.graphs > 0) return "";
+  if (cut == report.files.end()) return {};
+  return {fmt::format("{} is cut short or damaged, {}; copy or record it again.",
+                      report.files.size() == 1 ? "The file" : cut->file,
+                      report.kernels > 0 ? "so these figures are of only a part of the run"
+                                         : "and what is left has no GPU kernel"),
+          Finding::kCutFile, cut->file};
+}
+
+std::string WhyNoKernels(const Report& report) {
+  if (report.kernels > 0 || report.graphs > 0 || report.is_partial) return "";
   if (!report.counters.empty())
     return "This trace has counters but no kernel times, which Kineto does not record together.";
   if (report.skipped > 0) return "No GPU kernel could be read; the warnings say what was skipped.";
@@ -258,23 +267,25 @@ std::string WhatBoundsTheRun(const Report& report) {
   return sentence;
 }
 
-std::string LargestKernel(const Report& report) {
+Finding LargestKernel(const Report& report) {
   if (!report.kernel_ns)
-    return "The trace has no durations; with Nsight Compute, collect gpu__time_duration.sum too.";
-  if (report.kernel_ns == 0) return "";
+    return {"The trace has no durations; with Nsight Compute, collect gpu__time_duration.sum too."};
+  if (report.kernel_ns == 0) return {};
   const KernelRow& kernel = report.by_kernel[0];
   const bool is_by_operator = !report.operator_classes.empty();
   const ClassRow& kernel_class = (is_by_operator ? report.operator_classes : report.classes)[0];
   const auto is_weighted = [](const ClassRow& row) {
     return row.weighted_ns > row.kernel_ns.value_or(0);
   };
-  return fmt::format(
-      "The largest kernel is {}, with {} of kernel time; the largest class{} is {}, with {}.{}",
-      ShortName(kernel.name), ShareText(kernel.share), is_by_operator ? " by operator" : "",
-      kernel_class.kernel_class, ShareText(kernel_class.share),
-      std::ranges::any_of(report.classes, is_weighted)
-          ? " In shares, each tracing window counts for the time that it stands for."
-          : "");
+  return {
+      fmt::format(
+          "The largest kernel is {}, with {} of kernel time; the largest class{} is {}, with {}.{}",
+          kernel.short_name, ShareText(kernel.share), is_by_operator ? " by operator" : "",
+          kernel_class.kernel_class, ShareText(kernel_class.share),
+          std::ranges::any_of(report.classes, is_weighted)
+              ? " In shares, each tracing window counts for the time that it stands for."
+              : ""),
+      Finding::kKernel, kernel.name};
 }
 
 std::string OverlapEffect(const Report& report) {
@@ -287,11 +298,11 @@ std::string OverlapEffect(const Report& report) {
       factor, cohens_d);
 }
 
-std::string WhatCountersShow(const Report& report) {
+Finding WhatCountersShow(const Report& report) {
   // Kineto gives this name to a kernel whose name it lost.
   const auto named = std::ranges::find_if(
       report.counters, [](const CounterRow& row) { return row.name != "__missing__"; });
-  if (named == report.counters.end()) return "";
+  if (named == report.counters.end()) return {};
   const CounterRow& top = *named;
   std::vector<std::string> facts;
   if (top.bound) facts.push_back(fmt::format("{}-bound", NameOf(*top.bound)));
@@ -306,20 +317,26 @@ std::string WhatCountersShow(const Report& report) {
   }
   if (top.dram_bytes_per_s)
     facts.push_back(FormatBytes(*top.dram_bytes_per_s) + "/s of DRAM traffic");
-  if (facts.empty()) return "";
-  return fmt::format("By its counters, {}: {}.", ShortName(top.name), fmt::join(facts, ", "));
+  if (facts.empty()) return {};
+  return {fmt::format("By its counters, {}: {}.", top.short_name, fmt::join(facts, ", ")),
+          Finding::kCounters, top.name};
 }
 
 }  // namespace
 
-std::vector<std::string> FindingsOf(const Report& report) {
-  std::vector<std::string> findings = {WhatIsMissing(report)};
-  for (const Cost& cost : LargestCosts(report)) findings.push_back(cost.sentence);
-  findings.insert(findings.end(),
-                  {WhatBoundsTheRun(report), WhatGraphsHide(report), WhatThePathShows(report),
-                   LargestOperators(report), MostToGain(report), LargestKernel(report),
-                   WhatHoldsMemory(report), OverlapEffect(report), WhatCountersShow(report)});
-  std::erase(findings, "");
+std::vector<Finding> FindingsOf(const Report& report) {
+  std::vector<Finding> findings = {WhatIsCut(report), {WhyNoKernels(report)}};
+  for (const Cost& cost : LargestCosts(report)) findings.push_back(cost.finding);
+  findings.insert(findings.end(), {{WhatBoundsTheRun(report)},
+                                   {WhatGraphsHide(report), Finding::kGraphs},
+                                   {WhatThePathShows(report), Finding::kPath},
+                                   LargestOperators(report),
+                                   MostToGain(report),
+                                   LargestKernel(report),
+                                   {WhatHoldsMemory(report), Finding::kMemory},
+                                   {OverlapEffect(report), Finding::kTransfers},
+                                   WhatCountersShow(report)});
+  std::erase_if(findings, [](const Finding& finding) { return finding.sentence.empty(); });
   return findings;
 }
 

@@ -5,6 +5,6 @@
 namespace penrose::analyze {
 
 // A few sentences on a report: what costs the most time first, then what kind of run it is.
-std::vector<std::string> FindingsOf(const Report& report);
+std::vector<Finding> FindingsOf(const Report& report);
 
 }  // namespace penrose::analyze

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "analyze/wording.h"
-
 namespace penrose::analyze {
 namespace {
 
@@ -175,6 +173,7 @@ std::vector<KernelRow> KernelRows(const Model& model, const Steps& steps) {
     KernelRow& row =
         rows.emplace_back(KernelRow{KernelTimeOf(sum, all), PerStep(in_steps[name], steps)});
     row.name = name;
+    row.short_name = groups[0]->short_name;
     row.kernel_class = NameOf(groups[0]->family->kernel_class);
     row.family = groups[0]->family->name;
     row.shapes = std::ssize(shapes);
@@ -186,7 +185,7 @@ std::vector<KernelRow> KernelRows(const Model& model, const Steps& steps) {
 Table<KernelRow> KernelTable() {
   return Table<KernelRow>("Kernels")
       .Add("name", "Kernel", &KernelRow::name)
-      .ShownAs([](const KernelRow& row) { return ShortName(row.name); })
+      .ShownAs(&KernelRow::short_name)
       .Required()
       .Add("class", "Class", &KernelRow::kernel_class)
       .Add("family", "Family", &KernelRow::family)
@@ -203,6 +202,7 @@ LaunchShape LaunchShapeOf(const Model::Group& group) {
     return axes[0] == 0 ? std::nullopt : std::optional(axes);
   };
   return {.name = group.key->name,
+          .short_name = group.short_name,
           .kernel_class = std::string(NameOf(group.family->kernel_class)),
           .grid = if_known(group.key->grid),
           .block = if_known(group.key->block),
@@ -212,7 +212,7 @@ LaunchShape LaunchShapeOf(const Model::Group& group) {
 Table<LaunchShape> LaunchShapeColumns() {
   return Table<LaunchShape>()
       .Add("name", "Kernel", &LaunchShape::name)
-      .ShownAs([](const LaunchShape& shape) { return ShortName(shape.name); })
+      .ShownAs(&LaunchShape::short_name)
       .Add("class", "Class", &LaunchShape::kernel_class)
       .Add("grid", "Grid", &LaunchShape::grid)
       .Add("block", "Block", &LaunchShape::block);
@@ -233,6 +233,7 @@ std::vector<ShapeRow> ShapeRows(const Model& model, const Attribution& attributi
     row.spread = SpreadOf(durations);
     if (durations.count() > 0) row.outliers = CountOutliers(durations);
     row.operator_shapes = operator_shapes[index];
+    row.group = index;
   }
   return rows;
 }
@@ -246,7 +247,7 @@ Table<ShapeRow> ShapeTable() {
       .Add("gpu", "GPU", &ShapeRow::gpu)
       .Add("operator_shapes", "", &ShapeRow::operator_shapes)
       .InText({"kernels", "p50_ns", "p99_ns", "cv", "outliers", "grid", "gpu", "name"})
-      .OnPage({"name", "gpu", "grid", "block", "kernels", "min_ns", "p50_ns", "p99_ns", "max_ns",
+      .OnPage({"name", "gpu", "grid", "block", "kernels", "kernel_ns", "p50_ns", "p99_ns", "max_ns",
                "cv", "outliers"});
 }
 

@@ -46,6 +46,7 @@ Table<FamilyRow> FamilyTable();
 
 struct KernelRow : KernelTime, KernelsPerStep {
   std::string name;
+  std::string short_name;
   std::string kernel_class;
   std::string family;
   int64_t shapes = 0;
@@ -57,6 +58,7 @@ Table<KernelRow> KernelTable();
 // A kernel, and the dimensions that it was launched with.
 struct LaunchShape {
   std::string name;
+  std::string short_name;
   std::string kernel_class;
   std::optional<trace::Axes> grid;
   std::optional<trace::Axes> block;
@@ -71,6 +73,8 @@ struct ShapeRow : KernelTime, LaunchShape {
   std::optional<int64_t> outliers;
   // The operators and input shapes that it serves.
   int64_t operator_shapes = 0;
+  // In the model.
+  uint32_t group = 0;
 };
 std::vector<ShapeRow> ShapeRows(const Model& model, const Attribution& attribution);
 Table<ShapeRow> ShapeTable();

@@ -43,14 +43,14 @@ std::vector<MemoryHolderRow> HolderRows(const Model& model, const MemoryUse& use
   return SortedDescending(std::move(rows), &MemoryHolderRow::bytes);
 }
 
-Table<MemoryLevelRow> MemoryLevelTable() {
-  return Table<MemoryLevelRow>()
-      .Add("offset_ns", "", &MemoryLevelRow::offset_ns, Unit::kNanoseconds)
-      .Add("allocated_bytes", "", &MemoryLevelRow::allocated_bytes, Unit::kBytes)
-      .Add("reserved_bytes", "", &MemoryLevelRow::reserved_bytes, Unit::kBytes);
-}
-
 }  // namespace
+
+Table<MemoryLevelRow> MemoryLevelTable() {
+  return Table<MemoryLevelRow>("Memory over time")
+      .Add("offset_ns", "From", &MemoryLevelRow::offset_ns, Unit::kNanoseconds)
+      .Add("allocated_bytes", "Allocated", &MemoryLevelRow::allocated_bytes, Unit::kBytes)
+      .Add("reserved_bytes", "Reserved", &MemoryLevelRow::reserved_bytes, Unit::kBytes);
+}
 
 std::optional<MemorySummary> MemorySummaryOf(const Analysis& analysis) {
   if (!analysis.memory) return std::nullopt;

@@ -19,6 +19,7 @@ struct MemoryLevelRow {
   int64_t allocated_bytes = 0;
   int64_t reserved_bytes = 0;
 };
+Table<MemoryLevelRow> MemoryLevelTable();
 
 struct MemoryHolderRow {
   std::string name;

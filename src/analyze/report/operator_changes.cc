@@ -29,8 +29,7 @@ Side SideOf(std::span<const ChangeRow> operators, int64_t sign, double least_ns)
   for (const ChangeRow* row : named) {
     const auto [entry, is_new] = part_of_class.try_emplace(row->kernel_class, parts.size());
     if (is_new) {
-      std::string name = row->kernel_class == "gemm" ? "GEMM" : row->kernel_class;
-      std::ranges::replace(name, '_', ' ');
+      const std::string name = row->kernel_class == "gemm" ? "GEMM" : Spaced(row->kernel_class);
       parts.push_back((name.empty() || name == "other" ? "other work" : name) + " (");
     }
     parts[entry->second] += fmt::format("{}{} {}", is_new ? "" : ", ", OperatorText(row->name),

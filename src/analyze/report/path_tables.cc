@@ -59,6 +59,11 @@ Table<PathRow> PathOperatorTable() {
       .InText({"time_ns", "share", "cause", "operator"});
 }
 
+Table<PathRow> PathRankTable() {
+  return WithPathTime(Table<PathRow>("Critical path by rank")
+                          .Add("rank", "Rank", &PathRow::rank, Unit::kIdentifier));
+}
+
 Table<PathSummary> PathSummaryTable() {
   return Table<PathSummary>()
       .Add("file", "", &PathSummary::file)
@@ -68,8 +73,7 @@ Table<PathSummary> PathSummaryTable() {
       .Add("duration_ns", "", &PathSummary::duration_ns, Unit::kNanoseconds)
       .Nest("by_cause", &PathSummary::by_cause, PathCauseTable({}))
       .Nest("by_operator", &PathSummary::by_operator, PathOperatorTable())
-      .Nest("by_rank", &PathSummary::by_rank,
-            WithPathTime(Table<PathRow>().Add("rank", "", &PathRow::rank)));
+      .Nest("by_rank", &PathSummary::by_rank, PathRankTable());
 }
 
 }  // namespace penrose::analyze

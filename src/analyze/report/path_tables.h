@@ -36,5 +36,6 @@ std::optional<PathSummary> PathSummaryOf(const Analysis& analysis);
 Table<PathSummary> PathSummaryTable();
 Table<PathRow> PathCauseTable(const PathSummary& path);
 Table<PathRow> PathOperatorTable();
+Table<PathRow> PathRankTable();
 
 }  // namespace penrose::analyze

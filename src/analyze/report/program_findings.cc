@@ -41,33 +41,36 @@ std::string IdleInOperators(const Report& report) {
                      FormatShare(Ratio(inside_ns, idle_ns)), ListText(parts));
 }
 
-std::string LargestOperators(const Report& report) {
+Finding LargestOperators(const Report& report) {
+  const std::vector<OperatorRow> top =
+      TopOperators(report, report.kernel_ns.value_or(0), &OperatorRow::kernel_ns);
+  if (top.empty()) return {};
   std::vector<std::string> parts;
-  for (const OperatorRow& row :
-       TopOperators(report, report.kernel_ns.value_or(0), &OperatorRow::kernel_ns)) {
+  for (const OperatorRow& row : top) {
     parts.push_back(
         fmt::format("{} in {}", FormatShare(row.share.value_or(0)), OperatorText(row.name)));
   }
-  if (parts.empty()) return "";
   std::string sentence = "Kernel time is " + ListText(parts);
   const auto rest = std::ranges::find(report.operators, kNoOperator, &OperatorRow::name);
   if (rest != report.operators.end() && rest->share >= kNotablyUnnamed) {
     sentence += fmt::format("; {} was launched outside operators, or before the trace began",
                             FormatShare(rest->share.value_or(0)));
   }
-  return sentence + ".";
+  return {sentence + ".", Finding::kOperator, top[0].name};
 }
 
-std::string MostToGain(const Report& report) {
+Finding MostToGain(const Report& report) {
   const auto gain_of = [](const OperatorRow& row) { return row.gain_ns.value_or(0); };
+  const std::vector<OperatorRow> top = TopOperators(report, report.kernel_ns.value_or(0), gain_of);
+  if (top.empty()) return {};
   std::vector<std::string> parts;
-  for (const OperatorRow& row : TopOperators(report, report.kernel_ns.value_or(0), gain_of)) {
+  for (const OperatorRow& row : top) {
     parts.push_back(fmt::format("{} ({}; it reaches {})", Excerpt(row.name), TimeText(gain_of(row)),
                                 FormatShare(1 - Ratio(gain_of(row), row.rated_ns.value_or(0)))));
   }
-  if (parts.empty()) return "";
-  return fmt::format("Against the GPU's published peaks, the most time to gain is in {}.",
-                     ListText(parts));
+  return {fmt::format("Against the GPU's published peaks, the most time to gain is in {}.",
+                      ListText(parts)),
+          Finding::kOperator, top[0].name};
 }
 
 std::string WhatThePathShows(const Report& report) {
@@ -80,10 +83,8 @@ std::string WhatThePathShows(const Report& report) {
   if (!std::ranges::all_of(path.by_cause, is_telling)) return "";
   std::vector<std::string> parts;
   for (const PathRow& row : path.by_cause) {
-    std::string cause = row.cause;
-    std::ranges::replace(cause, '_', ' ');
     if (row.share >= kLeastNamed)
-      parts.push_back(fmt::format("{} {}", FormatShare(row.share.value_or(0)), cause));
+      parts.push_back(fmt::format("{} {}", FormatShare(row.share.value_or(0)), Spaced(row.cause)));
   }
   return fmt::format(
       "The critical path of {} takes {}{}: {}.", path.Subject(), TimeText(path.duration_ns),

@@ -47,6 +47,13 @@ void AddProgramsView(const Analysis& analysis, Report& report) {
 
 }  // namespace
 
+std::vector<std::string> Report::Sentences() const {
+  std::vector<std::string> sentences;
+  sentences.reserve(findings.size());
+  for (const Finding& finding : findings) sentences.push_back(finding.sentence);
+  return sentences;
+}
+
 Report MakeReport(const Analysis& analysis) {
   const Model& model = analysis.model;
   const std::vector<DeviceSum> device_sums = DeviceSums(analysis);
@@ -100,7 +107,7 @@ Table<Report> ReportTable() {
       .Add("partial", "Partial", &Report::is_partial)
       .Required()
       .Add("warnings", "", &Report::warnings)
-      .Add("findings", "", &Report::findings)
+      .Add("findings", "", &Report::Sentences)
       .Nest("anomalies", &Report::anomalies, AnomalyTable())
       .Nest("files", &Report::files, FileTable())
       .Required()

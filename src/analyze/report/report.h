@@ -13,12 +13,39 @@
 
 namespace penrose::analyze {
 
+// A sentence of the report, and what it is about, so that the page can show that.
+struct Finding {
+  enum Topic : uint8_t {
+    kRun,
+    kCutFile,
+    kIdle,
+    kCommunication,
+    kStraggler,
+    kTransfers,
+    kGraphs,
+    kAnomaly,
+    kPath,
+    kOperator,
+    kKernel,
+    kCounters,
+    kMemory,
+  };
+
+  std::string sentence;
+  Topic topic = kRun;
+  // Of the file, host range, direction, operator or kernel.
+  std::string name;
+  // Of a kernel's launch that the sentence singles out.
+  OptionalTime duration_ns;
+};
+
 // The result of `analyze`, which docs/analyst/analysis.md explains. Each *_table file beside this
 // one has a row struct, the function that works out the rows, and the description of their columns.
 struct Report {
   bool lacks_work() const { return launches && launches->lacks_work; }
   // Whether any work is in an operator or a graph.
   bool has_operators() const { return operators.size() > 1 || !operator_classes.empty(); }
+  std::vector<std::string> Sentences() const;
 
   int64_t kernels = 0;
   int64_t distinct_names = 0;
@@ -34,7 +61,7 @@ struct Report {
   int64_t skipped = 0;
   bool is_partial = false;
   std::vector<std::string> warnings;
-  std::vector<std::string> findings;
+  std::vector<Finding> findings;
   std::vector<AnomalyRow> anomalies;
   std::vector<FileRow> files;
   // `time` and `launches` are empty if the trace has no start times.
@@ -78,14 +105,10 @@ Table<Report> ReportTable();
 // findings, enums, dimensions and counter percentages are not read back: `diff` needs none of them.
 std::optional<Report> ReadSavedReport(const std::string& path);
 
+// A sentence on what was read.
+std::string OverviewOf(const Report& report);
+
 // With at most `top` rows of each table.
 std::string ReportToText(const Report& report, size_t top);
-
-// One self-contained HTML page.
-std::string ReportToPage(const Report& report, const Analysis& analysis);
-
-// From web/analyze, embedded at build time.
-std::string_view PageBody();
-std::string_view PageScript();
 
 }  // namespace penrose::analyze

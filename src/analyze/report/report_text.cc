@@ -6,22 +6,6 @@
 namespace penrose::analyze {
 namespace {
 
-std::string Overview(const Report& report) {
-  std::string text = fmt::format(
-      "{}{}: {} of {}",
-      report.files.size() == 1 ? report.files[0].file : Count(std::ssize(report.files), "file"),
-      (report.is_partial ? " (partial)" : "") + (report.selection ? ", " + *report.selection : ""),
-      Count(report.kernels, "kernel"), Count(report.distinct_names, "name"));
-  if (report.kernel_ns) text += ", " + TimeText(*report.kernel_ns) + " of kernel time";
-  if (report.graphs > 0)
-    text +=
-        fmt::format(", {} in {}", TimeText(report.graph_ns), Count(report.graphs, "whole graph"));
-  if (report.copies > 0)
-    text += fmt::format(", {} {}", report.copies, report.copies == 1 ? "copy" : "copies");
-  if (report.time) text += ", over " + TimeText(report.time->elapsed_ns);
-  return present::Paragraph(text + ".");
-}
-
 std::string StragglerList(const Report& report, size_t top) {
   std::vector<std::string> items;
   for (const StragglerRow& row : report.stragglers) items.push_back(row.name + ": " + row.evidence);
@@ -65,11 +49,27 @@ std::string MemorySections(const Report& report, size_t top) {
 
 }  // namespace
 
+std::string OverviewOf(const Report& report) {
+  std::string text = fmt::format(
+      "{}{}: {} of {}",
+      report.files.size() == 1 ? report.files[0].file : Count(std::ssize(report.files), "file"),
+      (report.is_partial ? " (partial)" : "") + (report.selection ? ", " + *report.selection : ""),
+      Count(report.kernels, "kernel"), Count(report.distinct_names, "name"));
+  if (report.kernel_ns) text += ", " + TimeText(*report.kernel_ns) + " of kernel time";
+  if (report.graphs > 0)
+    text +=
+        fmt::format(", {} in {}", TimeText(report.graph_ns), Count(report.graphs, "whole graph"));
+  if (report.copies > 0)
+    text += fmt::format(", {} {}", report.copies, report.copies == 1 ? "copy" : "copies");
+  if (report.time) text += ", over " + TimeText(report.time->elapsed_ns);
+  return text + ".";
+}
+
 std::string ReportToText(const Report& report, size_t top) {
   const bool has_several_streams = report.streams.size() > report.devices.size();
   const bool has_classes_by_operator = !report.operator_classes.empty();
   return present::JoinSections({
-      Overview(report),
+      present::Paragraph(OverviewOf(report)),
       DeviceTable().ToText(report.devices, top),
       has_several_streams ? StreamTable().ToText(report.streams, top) : "",
       OperatorSections(report, top),
@@ -93,7 +93,7 @@ std::string ReportToText(const Report& report, size_t top) {
       SeriesTable().ToText(report.series, top),
       StragglerList(report, top),
       AnomalyList(report, top),
-      present::NumberedList("Findings", report.findings),
+      present::NumberedList("Findings", report.Sentences()),
   });
 }
 

@@ -93,6 +93,12 @@ void RequireName(std::string_view owner, std::string_view name) {
          kMaxBytes);
 }
 
+std::string Spaced(std::string_view key) {
+  std::string words(key);
+  std::ranges::replace(words, '_', ' ');
+  return words;
+}
+
 std::string Excerpt(std::string_view text, size_t size) {
   if (text.size() <= size) return Printable(text);
   while (size > 0 && (static_cast<uint8_t>(text[size]) & 0xC0) == 0x80) --size;

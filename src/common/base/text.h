@@ -32,6 +32,8 @@ inline bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, [](char x, char y) { return ToLower(x) == ToLower(y); });
 }
 std::string ToLower(std::string_view text);
+// "between kernels" for "between_kernels".
+std::string Spaced(std::string_view key);
 std::string_view WithoutByteOrderMark(std::string_view text);
 
 // Empty unless all of `text` is a decimal integer.

@@ -124,7 +124,10 @@ void Accuracy::ScoreCohorts(const collector::Pools& pools, AccuracyResult& resul
                                     : TrueShares({application}, {application + 1}));
     if (!errors.class_error) continue;
     class_errors.push_back(*errors.class_error);
-    result.cohorts.push_back({application, pool.gpu, errors});
+    std::string name = applications_->NameOf(application);
+    if (const size_t variation = application / applications_->originals(); variation > 0)
+      name += fmt::format(", variation {}", variation);
+    result.cohorts.push_back({application, std::move(name), pool.gpu, errors});
   }
   std::ranges::sort(result.cohorts, {}, [](const CohortErrors& cohort) {
     return std::tie(cohort.application, cohort.gpu);

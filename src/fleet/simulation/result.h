@@ -96,6 +96,7 @@ struct EstimateErrors {
 
 struct CohortErrors {
   size_t application = 0;
+  std::string name;
   std::string gpu;
   EstimateErrors errors;
 };

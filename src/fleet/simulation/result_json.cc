@@ -102,6 +102,7 @@ Table<AccuracyResult> AccuracyTable() {
   const auto fleet = Table(errors).Nest("classes", &EstimateErrors::classes, classes);
   const auto cohorts = Table<CohortErrors>()
                            .Add("application", "", &CohortErrors::application)
+                           .Add("name", "", &CohortErrors::name)
                            .Add("gpu", "", &CohortErrors::gpu)
                            .Include(&CohortErrors::errors, errors);
   return Table<AccuracyResult>()

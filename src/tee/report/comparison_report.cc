@@ -45,6 +45,13 @@ Table<Comparison> ComparisonTable() {
       .Add("warnings", "", &Comparison::warnings);
 }
 
+std::string HeadlineOf(const Comparison& comparison) {
+  const Slowdown& slowdown = comparison.slowdown;
+  return fmt::format(
+      "With confidential mode on it takes {} as long. Summed time of kernels {}, of copies {}.",
+      RatioText(slowdown.span), RatioText(slowdown.kernels), RatioText(slowdown.copies));
+}
+
 }  // namespace
 
 Json ToJson(const Comparison& comparison) {
@@ -52,13 +59,20 @@ Json ToJson(const Comparison& comparison) {
 }
 
 std::string ToText(const Comparison& comparison) {
-  const Slowdown& slowdown = comparison.slowdown;
-  return present::JoinSections({fmt::format("With confidential mode on it takes {} as long. Summed "
-                                            "time of kernels {}, of copies {}.\n",
-                                            RatioText(slowdown.span), RatioText(slowdown.kernels),
-                                            RatioText(slowdown.copies)),
-                                SplitToText(comparison.parts, "On"),
+  return present::JoinSections({HeadlineOf(comparison) + '\n', SplitToText(comparison.parts, "On"),
                                 MatchedCopiesTable().ToText(comparison.matched_copies)});
+}
+
+std::string ToPage(const Comparison& comparison) {
+  return Render(present::SummaryPage{
+      .title = "The measured cost of confidential mode",
+      .lead = fmt::format("Off is {}, and on is {}.", comparison.off.file, comparison.on.file),
+      .warnings = comparison.warnings,
+      .sections = {{"Result", {HeadlineOf(comparison)}},
+                   SplitToSection(comparison.parts, "On"),
+                   {.title = "Copies that both runs have",
+                    .table = MatchedCopiesTable().ToPageData(comparison.matched_copies),
+                    .bars = {"off_ns", "on_ns"}}}});
 }
 
 }  // namespace penrose::tee

@@ -91,6 +91,11 @@ Table<Setting> SettingTable(double worst = 1) {
   const auto time = [](double Iteration::* member) {
     return [member](const Setting& row) { return Rounded(row.secure.*member); };
   };
+  const auto added = [](double Iteration::* member, double sign = 1) {
+    return [=](const Setting& row) {
+      return Rounded(sign * (row.secure.*member - row.ordinary.*member));
+    };
+  };
   const auto half_of_steps = [](const Setting& row) { return row.secure.steps / 2; };
   return Table<Setting>()
       .Add("gpus", "GPUs", &Setting::gpus)
@@ -100,8 +105,8 @@ Table<Setting> SettingTable(double worst = 1) {
       .Add("steps", "Ring steps", [](const Setting& row) { return row.secure.steps; })
       .DisplayOnly()
       .Add(
-          "ordinary_ns", "Ordinary", [](const Setting& row) { return Rounded(row.ordinary_ns); },
-          kNanoseconds)
+          "ordinary_ns", "Ordinary",
+          [](const Setting& row) { return Rounded(row.ordinary.total_ns()); }, kNanoseconds)
       .Add(
           "secure_ns", "Confidential",
           [](const Setting& row) { return Rounded(row.secure.total_ns()); }, kNanoseconds)
@@ -116,15 +121,25 @@ Table<Setting> SettingTable(double worst = 1) {
       .Add("scatter_reduce_steps", "", half_of_steps)
       .Add("all_gather_steps", "", half_of_steps)
       .Add("compute_ns", "", time(&Iteration::compute_ns))
-      .Add("link_ns", "Link", time(&Iteration::link_ns), kNanoseconds)
+      .Add("link_ns", "", time(&Iteration::link_ns))
       .Add("seal_ns", "Sealing", time(&Iteration::seal_ns), kNanoseconds)
       .Add("open_ns", "Opening", time(&Iteration::open_ns), kNanoseconds)
-      .Add("hidden_ns", "Hidden", time(&Iteration::hidden_ns), kNanoseconds)
-      .Add("other_collectives_ns", "", time(&Iteration::others_ns))
+      .Add("hidden_ns", "", time(&Iteration::hidden_ns))
+      .Add("other_collectives_ns", "Other collectives", time(&Iteration::others_ns), kNanoseconds)
+      .Add(
+          "added_ns", "Added",
+          [](const Setting& row) {
+            return Rounded(row.secure.total_ns() - row.ordinary.total_ns());
+          },
+          kNanoseconds)
+      .Add("added_compute_ns", "Slower compute", added(&Iteration::compute_ns), kNanoseconds)
+      .Add("added_link_ns", "Slower link", added(&Iteration::link_ns), kNanoseconds)
+      .Add("added_by_overlap_ns", "Overlap", added(&Iteration::hidden_ns, -1), kNanoseconds)
       .InText({"gpus", "bucket_cap_mb", "buckets", "steps", "ordinary_ns", "secure_ns", "slowdown",
                "bar"})
-      .OnPage({"gpus", "bucket_cap_mb", "buckets", "steps", "slowdown", "ordinary_ns", "secure_ns",
-               "link_ns", "seal_ns", "open_ns", "hidden_ns"});
+      .OnPage({"gpus", "bucket_cap_mb", "buckets", "slowdown", "ordinary_ns", "secure_ns",
+               "added_ns", "added_compute_ns", "added_link_ns", "seal_ns", "open_ns",
+               "other_collectives_ns", "added_by_overlap_ns"});
 }
 
 Table<Recommendation> RecommendationTable() {
@@ -183,7 +198,9 @@ std::string ToText(const BucketSearch& search) {
 
 std::string ToPage(const BucketSearch& search) {
   Json data = ToJson(search);
-  data["settings"] = SettingTable().ToPageData(search.settings);
+  data["settings"] = SettingTable()
+                         .Titled("Every setting")
+                         .ToPageData(search.settings, {.first_rows = search.settings.size()});
   return present::Render({.title = "Penrose: data-parallel training in confidential mode",
                           .style = present::PageStyle(),
                           .body = DdpBody(),

@@ -16,7 +16,8 @@ Table<Advice> AdviceTable() {
         return advice.saves_ns ? FormatNanoseconds(static_cast<double>(*advice.saves_ns))
                                : "unknown";
       })
-      .Add("text", "Advice", &Advice::text, present::Unit::kSentence);
+      .Add("text", "Advice", &Advice::text, present::Unit::kSentence)
+      .OnPage({"text", "saves_ns"});
 }
 
 Table<Estimate> RangeTable() {
@@ -59,6 +60,29 @@ Table<Prediction> PredictionTable() {
       .Add("warnings", "", &Row::warnings);
 }
 
+std::string HeadlineOf(const Prediction& prediction) {
+  if (!prediction.on) {
+    return fmt::format("The cost cannot be predicted: {}. Measure it with `penrose tee compare`.",
+                       prediction.reason);
+  }
+  const auto over_off = [&](const Totals& totals) {
+    return RatioText(static_cast<double>(totals.span_ns) /
+                     std::max(static_cast<double>(prediction.off.totals.span_ns), 1.0));
+  };
+  return fmt::format(
+      "Predicted with confidential mode on: {} as long, in a range of {} to {} (preset {}).",
+      RatioText(PredictedSlowdown(prediction).span), over_off(prediction.on->low),
+      over_off(prediction.on->high), Printable(prediction.preset.name));
+}
+
+std::vector<std::string> CaveatsOf(const Prediction& prediction) {
+  if (!prediction.on) return {};
+  std::vector<std::string> caveats = {
+      "The range also covers how much the host's own work varies between runs, either way."};
+  caveats.insert(caveats.end(), prediction.caveats.begin(), prediction.caveats.end());
+  return caveats;
+}
+
 }  // namespace
 
 Json ToJson(const Prediction& prediction) {
@@ -66,26 +90,23 @@ Json ToJson(const Prediction& prediction) {
 }
 
 std::string ToText(const Prediction& prediction) {
-  const std::string advice = AdviceTable().ToText(prediction.advice);
-  if (!prediction.on) {
-    return present::JoinSections(
-        {fmt::format("The cost cannot be predicted: {}. Measure it with `penrose tee compare`.\n",
-                     prediction.reason),
-         advice});
-  }
-  const auto over_off = [&](const Totals& totals) {
-    return RatioText(static_cast<double>(totals.span_ns) /
-                     std::max(static_cast<double>(prediction.off.totals.span_ns), 1.0));
-  };
-  const std::string headline = fmt::format(
-      "Predicted with confidential mode on: {} as long, in a range of {} to {} (preset {}).\n",
-      RatioText(PredictedSlowdown(prediction).span), over_off(prediction.on->low),
-      over_off(prediction.on->high), Printable(prediction.preset.name));
-  std::string caveats =
-      "The range also covers how much the host's own work varies between runs, either way.\n";
-  for (const std::string& caveat : prediction.caveats) caveats += Printable(caveat) + '\n';
-  return present::JoinSections(
-      {headline, SplitToText(prediction.on->parts, "Predicted"), advice, caveats});
+  std::string caveats;
+  for (const std::string& caveat : CaveatsOf(prediction)) caveats += Printable(caveat) + '\n';
+  return present::JoinSections({HeadlineOf(prediction) + '\n',
+                                prediction.on ? SplitToText(prediction.on->parts, "Predicted") : "",
+                                AdviceTable().ToText(prediction.advice), caveats});
+}
+
+std::string ToPage(const Prediction& prediction) {
+  using Section = present::SummaryPage::Section;
+  return Render(present::SummaryPage{
+      .title = "The predicted cost of confidential mode",
+      .lead = fmt::format("A model's estimate for {}, not a measurement.", prediction.off.file),
+      .warnings = prediction.warnings,
+      .sections = {{"Result", {HeadlineOf(prediction)}},
+                   prediction.on ? SplitToSection(prediction.on->parts, "Predicted") : Section(),
+                   {.title = "Advice", .table = AdviceTable().ToPageData(prediction.advice)},
+                   {"Caveats", CaveatsOf(prediction)}}});
 }
 
 }  // namespace penrose::tee

@@ -10,9 +10,11 @@ namespace penrose::tee {
 
 Json ToJson(const Comparison& comparison);
 std::string ToText(const Comparison& comparison);
+std::string ToPage(const Comparison& comparison);
 
 Json ToJson(const Prediction& prediction);
 std::string ToText(const Prediction& prediction);
+std::string ToPage(const Prediction& prediction);
 
 Json ToJson(const Calibration& calibration);
 std::string ToText(const Calibration& calibration);

@@ -1,5 +1,7 @@
 #include "tee/report/shared_tables.h"
 
+#include "common/base/text.h"
+
 namespace penrose::tee {
 namespace {
 
@@ -15,12 +17,29 @@ Table<PartRow> PartTable(const std::string& on_title) {
   using enum present::Unit;
   return Table<PartRow>()
       .Add("part", "Part", &PartRow::name)
-      .DisplayOnly()
       .Add("off_ns", "Off", &PartRow::off_ns, kNanoseconds)
       .Add("on_ns", on_title, &PartRow::on_ns, kNanoseconds)
       .Add("added_ns", "Added", &PartRow::added_ns, kNanoseconds)
-      .Add("share_of_span", "Of the span off", &PartRow::share_of_span, kChange)
-      .DisplayOnly();
+      .Add("share_of_span", "Of the span off", &PartRow::share_of_span, kChange);
+}
+
+// The last is the whole span.
+std::vector<PartRow> PartRows(const Split& split) {
+  std::vector<PartRow> rows;
+  PartRow span{{}, "(span)"};
+  for (size_t part = 0; part < split.size(); ++part) {
+    // Most traces have their graphs' kernels.
+    if (part == kGraphs && split.at(part).off_ns == 0 && split.at(part).on_ns == 0) continue;
+    rows.push_back({split.at(part), Spaced(kPartNames.at(part))});
+    span.off_ns += split.at(part).off_ns;
+    span.on_ns += split.at(part).on_ns;
+  }
+  rows.push_back(span);
+  for (PartRow& row : rows) {
+    if (span.off_ns > 0)
+      row.share_of_span = static_cast<double>(row.added_ns()) / static_cast<double>(span.off_ns);
+  }
+  return rows;
 }
 
 }  // namespace
@@ -56,29 +75,23 @@ Table<Slowdown> SlowdownTable() {
 }
 
 Json SplitToJson(const Split& split) {
+  const Table<PartRow> columns = PartTable("").Select({"off_ns", "on_ns", "added_ns"});
   Json json;
   for (size_t part = 0; part < split.size(); ++part)
-    json[kPartNames.at(part)] = PartTable("").ToJson(PartRow{split.at(part)});
+    json[kPartNames.at(part)] = columns.ToJson(PartRow{split.at(part)});
   return json;
 }
 
 std::string SplitToText(const Split& split, const std::string& on_title) {
-  std::vector<PartRow> rows;
-  PartRow span{{}, "(span)"};
-  for (size_t part = 0; part < split.size(); ++part) {
-    // Most traces have their graphs' kernels.
-    if (part == kGraphs && split.at(part).off_ns == 0 && split.at(part).on_ns == 0) continue;
-    rows.push_back({split.at(part), std::string(kPartNames.at(part))});
-    std::ranges::replace(rows.back().name, '_', ' ');
-    span.off_ns += split.at(part).off_ns;
-    span.on_ns += split.at(part).on_ns;
-  }
-  rows.push_back(span);
-  for (PartRow& row : rows) {
-    if (span.off_ns > 0)
-      row.share_of_span = static_cast<double>(row.added_ns()) / static_cast<double>(span.off_ns);
-  }
-  return PartTable(on_title).ToText(rows);
+  return PartTable(on_title).ToText(PartRows(split));
+}
+
+present::SummaryPage::Section SplitToSection(const Split& split, const std::string& on_title) {
+  return {
+      .title = "Where the time goes",
+      .sentences = {"Each instant of a run counts in one part, so the parts add up to its span."},
+      .table = PartTable(on_title).ToPageData(PartRows(split)),
+      .bars = {"off_ns", "on_ns"}};
 }
 
 }  // namespace penrose::tee

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "present/summary_page.h"
 #include "present/table.h"
 #include "tee/run_summary.h"
 #include "tee/split.h"
@@ -17,6 +18,7 @@ present::Table<Slowdown> SlowdownTable();
 // An object with a member for each part.
 Json SplitToJson(const Split& split);
 std::string SplitToText(const Split& split, const std::string& on_title);
+present::SummaryPage::Section SplitToSection(const Split& split, const std::string& on_title);
 
 // The JSON of a record, after the members that name its format.
 template <typename Record>

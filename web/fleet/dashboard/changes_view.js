@@ -1,8 +1,9 @@
 // Which applications got slower, or changed their mix? The collector has done the search.
 import { add } from "../../common/dom.js";
 import { counted } from "../../common/format.js";
+import { addTable } from "../../common/table.js";
 import { amount, asDifference, asPercent, differenceAsShown, inWords, labelOf, modelName, spanInWords, subjectOf } from "./figures.js";
-import { addAbsence, addFigure, addLink, addTable } from "./tables.js";
+import { addAbsence, addFigure, addLink } from "./tables.js";
 
 /** @import { Change, Column, Data, View } from "./types.js" */
 

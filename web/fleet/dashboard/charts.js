@@ -1,8 +1,9 @@
 // The charts. Each has a table beside it, for those who cannot see or point at it.
-import { Chart, PALETTE } from "../../common/chart.js";
+import { PALETTE, addChart, themeColour } from "../../common/chart.js";
 import { add } from "../../common/dom.js";
+import { addTable } from "../../common/table.js";
 import { BOUND_WORDS, asPercent, clipped, gpusInWords, inWords, rangesOf } from "./figures.js";
-import { addFigure, addHeat, addTable, scaleOf } from "./tables.js";
+import { addFigure, addHeat, scaleOf } from "./tables.js";
 
 /** @import { Column, Estimate, Histogram, Row } from "./types.js" */
 
@@ -12,14 +13,6 @@ const LABELLED_POINTS = 15;
 // A narrower map has no room for names, so its circles are numbered, with a key below.
 const CROWDED_WIDTH = 600;
 
-/** @param {HTMLElement} parent @param {string} description @param {string} className */
-function addCanvas(parent, description, className) {
-  const canvas = add(add(parent, "div", "", className), "canvas");
-  canvas.setAttribute("role", "img");
-  canvas.setAttribute("aria-label", description);
-  return canvas;
-}
-
 /** @param {string | number} share */
 export function percentTick(share) {
   return `${Number((100 * Number(share)).toFixed(1))}%`;
@@ -28,7 +21,7 @@ export function percentTick(share) {
 /** @param {CanvasRenderingContext2D} ctx @param {number[][]} lines each as x, y, x, y */
 function strokeLines(ctx, lines, dashes = /** @type {number[]} */ ([])) {
   ctx.save();
-  Object.assign(ctx, { strokeStyle: Chart.defaults.color, lineWidth: 1 });
+  Object.assign(ctx, { strokeStyle: themeColour("muted"), lineWidth: 1 });
   ctx.setLineDash(dashes);
   ctx.beginPath();
   for (const [x0, y0, x1, y1] of lines) {
@@ -45,7 +38,6 @@ export function addHistogram(parent, histogram, series) {
   // A long tail of exact zeros would squeeze the rest.
   const lastUsed = Math.max(...series.flatMap(({ bins }) => bins.map(({ value, error }, i) => value > 0 || error > 0 ? i : 0)));
   const drawn = histogram.unit === "percent" ? ranges.length : lastUsed + 2;
-  const theme = getComputedStyle(document.body);
   const whiskers = {
     id: "whiskers",
     /** @param {import("chart.js").Chart} chart */
@@ -58,18 +50,16 @@ export function addHistogram(parent, histogram, series) {
       })));
     },
   };
-  new Chart(addCanvas(parent, `${histogram.title}, as a share of ${histogram.share_of}`, "chart"), {
+  addChart(parent, `${histogram.title}, as a share of ${histogram.share_of}`, "", {
     type: "bar",
     data: {
       labels: ranges.slice(0, drawn).map(({ tick }) => tick),
       datasets: series.map(({ label, bins }, s) => ({
-        label, data: bins.slice(0, drawn).map(({ value }) => value), backgroundColor: theme.getPropertyValue(s === 0 ? "--bar" : "--second"),
+        label, data: bins.slice(0, drawn).map(({ value }) => value), backgroundColor: themeColour(s === 0 ? "bar" : "second"),
       })),
     },
     plugins: [whiskers],
     options: {
-      animation: false,
-      maintainAspectRatio: false,
       scales: {
         x: { grid: { display: false } },
         y: { min: 0, suggestedMax: scaleOf(series.flatMap(({ bins }) => bins)), ticks: { callback: percentTick, maxTicksLimit: 6 } },
@@ -96,7 +86,7 @@ export function addHistogram(parent, histogram, series) {
 
 /** @param {HTMLElement} parent @param {string} title @param {string[]} starts @param {{label: string, points: (?Estimate)[]}[]} lines */
 export function addTrend(parent, title, starts, lines) {
-  new Chart(addCanvas(parent, `${title} over time; the table below has the figures`, "chart trend"), {
+  addChart(parent, `${title} over time; the table below has the figures`, "trend", {
     type: "line",
     data: {
       labels: starts,
@@ -105,8 +95,6 @@ export function addTrend(parent, title, starts, lines) {
       })),
     },
     options: {
-      animation: false,
-      maintainAspectRatio: false,
       scales: { y: { min: 0, ticks: { callback: percentTick, maxTicksLimit: 6 } } },
       plugins: {
         legend: { position: "bottom", labels: { boxWidth: 12 } },
@@ -139,8 +127,7 @@ function writeLabels({ ctx, chartArea }, labels) {
   /** @type {{left: number, right: number, y: number}[]} */
   const taken = [];
   ctx.save();
-  const theme = getComputedStyle(document.body);
-  Object.assign(ctx, { fillStyle: theme.color, strokeStyle: theme.getPropertyValue("--card"), lineWidth: 3, textBaseline: "middle", textAlign: "left" });
+  Object.assign(ctx, { fillStyle: themeColour("ink"), strokeStyle: themeColour("card"), lineWidth: 3, textBaseline: "middle", textAlign: "left" });
   for (const { text, x, y, r } of labels) {
     const { width } = ctx.measureText(text);
     const places = [[x + r + 4, y - 8], [x - r - 4 - width, y - 8], [x - width / 2, y + r + 10], [x - width / 2, y - r - 10]];
@@ -163,7 +150,7 @@ export function addMap(parent, rows, busy) {
   const points = rows.map((row) => ({
     row, x: row.pressures.tensor, y: row.pressures.dram, r: 4 + 12 * Math.sqrt(row.gpu_hours / mostHours),
   }));
-  const canvas = addCanvas(parent, "Applications by mean tensor core activity and DRAM throughput; the table below has the figures", "chart map");
+  const place = add(parent, "div");
   const key = add(parent, "ol", "", "key");
   for (const { name } of rows.slice(0, LABELLED_POINTS)) add(key, "li", name ?? "");
   const marks = {
@@ -191,13 +178,11 @@ export function addMap(parent, rows, busy) {
   })).filter(({ data }) => data.length > 0);
   /** @param {string} text */
   const scale = (text) => ({ min: 0, max: 1, title: { display: true, text }, ticks: { callback: percentTick, stepSize: 0.2 } });
-  new Chart(canvas, {
+  addChart(place, "Applications by mean tensor core activity and DRAM throughput; the table below has the figures", "map", {
     type: "bubble",
     data: { datasets: groups },
     plugins: [marks],
     options: {
-      animation: false,
-      maintainAspectRatio: false,
       scales: { x: scale("Mean tensor core activity"), y: scale("Mean DRAM throughput, of its peak") },
       plugins: {
         legend: { position: "bottom", labels: { boxWidth: 12 }, onClick() {} },

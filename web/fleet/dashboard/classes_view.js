@@ -1,12 +1,12 @@
 // Which kernel classes, precisions, libraries and families take the time?
 import { add } from "../../common/dom.js";
+import { addTable } from "../../common/table.js";
 import {
   absenceOf, applicationsOn, asPercent, binsIn, figureOf, gpusInWords, inWords, isAboveNoise, labelOf, modelName, modelsOf, rankedFigures, standsOut, subjectOf,
 } from "./figures.js";
 import { addSpeedTable } from "./speed.js";
 import {
-  addAbsence, addApplicationTable, addBar, addHeat, addTable, chosenRow, explainAbsence, gpusColumn, heatColumn,
-  nameColumn, scaleOf,
+  addAbsence, addApplicationTable, addBar, addHeat, chosenRow, explainAbsence, gpusColumn, heatColumn, nameColumn, scaleOf,
 } from "./tables.js";
 
 /** @import { Column, Data, Estimate, Group, Row, View } from "./types.js" */

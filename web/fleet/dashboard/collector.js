@@ -1,7 +1,8 @@
 // Keeps a live page's data in step with its address and with the collector.
+import { rewriteAddress, withFields } from "../../common/address.js";
 import { pageData } from "../../common/dom.js";
 import { findRow } from "./figures.js";
-import { currentChoice, rewriteAddress, serverUrl, withFields } from "./state.js";
+import { currentChoice, serverUrl } from "./state.js";
 
 /** @import { Data, Details, LiveStatus } from "./types.js" */
 

@@ -1,6 +1,7 @@
 // How does one application differ between GPU models, and between two spans of time?
 import { add } from "../../common/dom.js";
 import { counted } from "../../common/format.js";
+import { addTable } from "../../common/table.js";
 import { pressuresOf } from "./bounds_view.js";
 import { addHistogram } from "./charts.js";
 import {
@@ -9,7 +10,7 @@ import {
 } from "./figures.js";
 import { lacksDetails } from "./histograms_view.js";
 import { addSpeedTable, describeSpeedChange } from "./speed.js";
-import { addAbsence, addBar, addFigure, addLink, addTable, chosenRow, nothingReleased, scaleOf } from "./tables.js";
+import { addAbsence, addBar, addFigure, addLink, chosenRow, nothingReleased, scaleOf } from "./tables.js";
 
 /** @import { Choice, Column, Data, Estimate, Group, Row, View } from "./types.js" */
 

@@ -1,21 +1,15 @@
 // The footer, with the figures on screen as CSV.
+import { withFields } from "../../common/address.js";
+import { addCsvLink } from "../../common/csv.js";
 import { add, byId } from "../../common/dom.js";
 import { applicationsOn, binsIn, findRow, hasLadder, rankedFigures } from "./figures.js";
-import { serverUrl, withFields } from "./state.js";
+import { serverUrl } from "./state.js";
 
 /** @import { Axis, Choice, Data, Group, Row } from "./types.js" */
-/** @typedef {Record<string, string | number | null | undefined>} Line */
+/** @import { Line } from "../../common/csv.js" */
 
 /** @type {[Group, string][]} each with what its columns are called */
 const GROUPS = [["time_by_class", "class"], ["time_by_precision", "precision"], ["time_by_library", "library"], ["pressures", "pressure"]];
-
-/** Text is quoted, and never taken for a formula. @param {Line[]} lines */
-function toCsv(lines) {
-  const keys = [...new Set(lines.flatMap((line) => Object.keys(line)))];
-  /** @param {Line[string]} value */
-  const cell = (value) => typeof value === "string" ? `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"` : value ?? "";
-  return [keys, ...lines.map((line) => keys.map((key) => cell(line[key])))].map((cells) => `${cells.join(",")}\r\n`).join("");
-}
 
 /** @param {Row} row */
 function namesOf(row) {
@@ -87,15 +81,6 @@ function tablesOnShow(data, choice) {
   ];
 }
 
-/** The file is made only when it is asked for. @param {HTMLElement} parent @param {string} what @param {() => Line[]} lines */
-function addCsvLink(parent, what, lines) {
-  const link = Object.assign(add(parent, "a", `${what} as CSV`), { href: "#", download: `penrose-${what}.csv` });
-  link.addEventListener("click", () => {
-    URL.revokeObjectURL(link.href);
-    link.href = URL.createObjectURL(new Blob([toCsv(lines())], { type: "text/csv" }));
-  });
-}
-
 /** @param {HTMLElement} parent @param {Data} data @param {Choice} choice */
 function addServerLinks(parent, data, { app, gpu }) {
   const query = withFields(location.search, { application: app, gpu, group: app !== null && gpu === null ? "application" : null, ...data.is_readable ? { last: "auto" } : {} });
@@ -118,7 +103,7 @@ export function showFooter(data, choice) {
   downloads.append("Download what is shown:");
   tables.forEach(([what, lines], i) => {
     downloads.append(i === 0 ? " " : " · ");
-    addCsvLink(downloads, what, lines);
+    addCsvLink(downloads, `${what} as CSV`, `penrose-${what}.csv`, lines);
   });
   downloads.append(".");
   if (data.live) addServerLinks(downloads, data, choice);

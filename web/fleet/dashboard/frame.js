@@ -1,4 +1,5 @@
 // What surrounds every view: the heading, the notices and the controls.
+import { fragmentWith } from "../../common/address.js";
 import { add, byId } from "../../common/dom.js";
 import { counted } from "../../common/format.js";
 import { showBounds } from "./bounds_view.js";
@@ -9,7 +10,7 @@ import { endsOf, findRow, gpusInWords, hasLadder, labelOf, modelName, modelsOf, 
 import { showHistograms } from "./histograms_view.js";
 import { showHours } from "./hours_view.js";
 import { HARDWARE, chosenClass, factorText, showHardware, showSpeedup } from "./speedup_view.js";
-import { changeQuery, currentChoice, fragmentWith } from "./state.js";
+import { changeQuery, currentChoice } from "./state.js";
 import { showTrends } from "./trends_view.js";
 
 /** @import { Choice, Data, View } from "./types.js" */

@@ -1,11 +1,12 @@
 // Which applications take the fleet's GPU-hours?
 import { add } from "../../common/dom.js";
+import { addTable } from "../../common/table.js";
 import {
   RESERVED_NAMES, absenceOf, applicationsOn, asAmount, asPercent, findRow, gpusInWords, hasLadder, hoursOf, hoursShareOf,
   inWords, labelOf, modelName, modelsOf, rankedFigures, standsOut, thresholdInWords,
 } from "./figures.js";
 import {
-  CARRIED_SUMS, addApplicationTable, addBar, addFigure, addLink, addTable, chosenRow, gpusColumn, nameColumn, scaleOf,
+  CARRIED_SUMS, addApplicationTable, addBar, addFigure, addLink, chosenRow, gpusColumn, nameColumn, scaleOf,
 } from "./tables.js";
 
 /** @import { Column, Data, Estimate, Row, View } from "./types.js" */

@@ -1,12 +1,13 @@
 // Draws the view that the URL names, and again whenever that or the collector's results change.
-import { Chart, useTheme } from "../../common/chart.js";
+import { fragmentWith, rewriteAddress } from "../../common/address.js";
+import { emptyOut, onThemeChange } from "../../common/chart.js";
 import { add, byId } from "../../common/dom.js";
 import { Refusal, askForNews, fetchData, isBehind, missingData, noteAddress, pinAddress, shown } from "./collector.js";
 import { comparedModels } from "./compare_view.js";
 import { showFooter } from "./downloads.js";
 import { thresholdInWords } from "./figures.js";
 import { VIEWS, connectControls, forgetTypedTimes, showControls, showHeader } from "./frame.js";
-import { changeQuery, currentChoice, fragmentWith, rewriteAddress } from "./state.js";
+import { changeQuery, currentChoice } from "./state.js";
 import { addAbsence } from "./tables.js";
 
 const SILENT_COLLECTOR = "The collector does not answer, so these figures may be old. Still trying.";
@@ -44,9 +45,7 @@ function draw(isRefresh) {
   const opened = [...section.querySelectorAll("details")].map(({ open }) => open && isRefresh);
   const { scrollY } = window;
 
-  for (const canvas of section.querySelectorAll("canvas")) Chart.getChart(canvas)?.destroy();
-  section.replaceChildren();
-  useTheme();
+  emptyOut(section);
   showHeader(data);
   if (isBehind()) offerLatest();
   showControls(data, { ...choice, view });
@@ -109,6 +108,6 @@ async function watchCollector(seconds) {
 connectControls();
 // This also comes for a change of the fragment.
 addEventListener("popstate", () => update(false));
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(true));
+onThemeChange(() => draw(true));
 update(false);
 if (shown.data.live) watchCollector(Math.min(shown.data.live.poll_seconds, 60));

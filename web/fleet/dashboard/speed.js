@@ -1,7 +1,8 @@
 // How fast does an application work, and under which driver?
 import { add } from "../../common/dom.js";
+import { addTable } from "../../common/table.js";
 import { asAmount, asPercent, inWords, standsOut } from "./figures.js";
-import { addFigure, addTable } from "./tables.js";
+import { addFigure } from "./tables.js";
 
 /** @import { Column, DriverSpeed, Estimate, Row, Speed } from "./types.js" */
 

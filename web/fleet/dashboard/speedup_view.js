@@ -1,14 +1,14 @@
 // What would the fleet gain from faster kernels or hardware? The data has the share of wall time that
 // each takes or limits, so what is left to do here is Amdahl's law.
 import { add } from "../../common/dom.js";
+import { addTable } from "../../common/table.js";
 import { percentTick } from "./charts.js";
 import {
   applicationsOn, asAmount, asPercent, boundInWords, clipped, findRow, gpusInWords, inWords, isAboveNoise, labelOf,
   rankedFigures, subjectOf,
 } from "./figures.js";
 import {
-  addAbsence, addApplicationTable, addBar, addFigure, addLink, addTable, chosenRow, explainAbsence, gpusColumn,
-  nameColumn, scaleOf,
+  addAbsence, addApplicationTable, addBar, addFigure, addLink, chosenRow, explainAbsence, gpusColumn, nameColumn, scaleOf,
 } from "./tables.js";
 
 /** @import { Choice, Column, Data, Estimate, Range, Row, View } from "./types.js" */

@@ -1,10 +1,11 @@
 // Tables of figures, with bars and shading.
+import { fragmentWith } from "../../common/address.js";
 import { add } from "../../common/dom.js";
+import { addTable } from "../../common/table.js";
 import {
   RESERVED_NAMES, absenceOf, asAmount, asPercent, clipped, figureOf, findRow, gpusOf, hasLadder, hasOnlyClasses,
   isAboveNoise, presenceOf, rangesOf, subjectOf, thresholdInWords,
 } from "./figures.js";
-import { fragmentWith } from "./state.js";
 
 /** @import { Choice, Column, Data, Estimate, Group, Histogram, Row } from "./types.js" */
 
@@ -54,33 +55,6 @@ export function addHeat(cell, share) {
   if (!isAboveNoise(share)) return;
   cell.classList.add("heat");
   cell.style.setProperty("--level", String(0.6 * Math.sqrt(Math.min(share.value, 1))));
-}
-
-/**
- * The first column heads the rows.
- * @template Item
- * @param {HTMLElement} parent @param {string} title @param {Item[]} items @param {Column<Item>[]} columns
- */
-export function addTable(parent, title, items, columns) {
-  // A table that scrolls must take the focus, or the keyboard cannot reach its end.
-  const frame = add(parent, "div", "", "scroll");
-  frame.tabIndex = 0;
-  frame.setAttribute("role", "group");
-  frame.setAttribute("aria-label", title);
-  const table = add(frame, "table", "", columns.length > 2 ? "stacks" : "");
-  const head = add(add(table, "thead"), "tr");
-  for (const column of columns) add(head, "th", column.title, column.isNumber ? "number" : "").scope = "col";
-  const body = add(table, "tbody");
-  for (const item of items) {
-    const row = add(body, "tr");
-    columns.forEach((column, i) => {
-      const cell = add(row, i === 0 ? "th" : "td", "", column.isNumber ? "number" : "");
-      if (i === 0) cell.scope = "row";
-      else cell.dataset.title = column.title;
-      column.fill(cell, item);
-    });
-  }
-  return table;
 }
 
 /**

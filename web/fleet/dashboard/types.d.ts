@@ -77,4 +77,4 @@ export type Choice = { view: string; app: string | null; gpu: string | null } & 
   string | null
 >;
 export type View = (parent: HTMLElement, data: Data, choice: Choice) => void;
-export type Column<Item> = { title: string; fill: (cell: HTMLElement, item: Item) => unknown; isNumber?: boolean };
+export type { Column } from "../../common/table.js";

@@ -1,8 +1,8 @@
 // The page of `tee ddp`.
-import { Chart, PALETTE, useTheme } from "../../common/chart.js";
+import { PALETTE, addChart, keepDrawn } from "../../common/chart.js";
+import { addDataTable } from "../../common/data_table.js";
 import { add, byId, pageData } from "../../common/dom.js";
 import { counted, rounded } from "../../common/format.js";
-import { addTable } from "../../common/table.js";
 
 /** @typedef {Record<string, any>} Setting */
 
@@ -16,8 +16,8 @@ function inMilliseconds(nanoseconds) {
   return `${rounded(nanoseconds / 1e6)} ms`;
 }
 
-/** @param {Setting[]} sweep */
-function plotSlowdown(sweep) {
+/** @param {HTMLElement} parent @param {Setting[]} sweep */
+function plotSlowdown(parent, sweep) {
   const labels = [...new Set(sweep.map((setting) => capText(setting.bucket_cap_mb)))];
   const datasets = [...new Set(sweep.map((setting) => setting.gpus))].map((gpus, i) => ({
     label: counted(gpus, "GPU"),
@@ -27,15 +27,12 @@ function plotSlowdown(sweep) {
   }));
   const values = sweep.map((setting) => setting.slowdown);
   const isWide = Math.max(...values) > 8 * Math.min(...values);
-  const canvas = add(byId("slowdown"), "canvas");
-  canvas.setAttribute("role", "img");
-  canvas.setAttribute("aria-label", "Slowdown by bucket size; the table below has the figures");
   /** @type {any} */
   const scales = {
     x: { title: { display: true, text: "bucket_cap_mb" } },
     y: { type: isWide ? "logarithmic" : "linear", suggestedMin: 1, title: { display: true, text: "times as long" } },
   };
-  new Chart(canvas, { type: "line", data: { labels, datasets }, options: { animation: false, maintainAspectRatio: false, scales } });
+  addChart(parent, "Slowdown by bucket size; the table below has the figures", "tall", { type: "line", data: { labels, datasets }, options: { scales } });
 }
 
 /** @param {Setting} report */
@@ -50,9 +47,8 @@ function showSweep({ model, note, preset, recommendations, settings, sweep }) {
       ? `keep the current buckets: ${rounded(advice.slowdown)}×.`
       : `set bucket_cap_mb=${advice.bucket_cap_mb}: ${rounded(advice.slowdown)}× in place of ${rounded(advice.current_slowdown)}×.`));
   }
-  useTheme();
-  plotSlowdown(sweep);
-  addTable(byId("settings"), settings);
+  keepDrawn(byId("slowdown"), (parent) => plotSlowdown(parent, sweep));
+  addDataTable(byId("settings"), "settings", settings);
 }
 
 showSweep(pageData());
