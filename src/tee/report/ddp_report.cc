@@ -137,9 +137,9 @@ Table<Setting> SettingTable(double worst = 1) {
       .Add("added_by_overlap_ns", "Overlap", added(&Iteration::hidden_ns, -1), kNanoseconds)
       .InText({"gpus", "bucket_cap_mb", "buckets", "steps", "ordinary_ns", "secure_ns", "slowdown",
                "bar"})
-      .OnPage({"gpus", "bucket_cap_mb", "buckets", "slowdown", "ordinary_ns", "secure_ns",
-               "added_ns", "added_compute_ns", "added_link_ns", "seal_ns", "open_ns",
-               "other_collectives_ns", "added_by_overlap_ns"});
+      .OnPage({"gpus", "bucket_cap_mb", "slowdown", "ordinary_ns", "secure_ns", "added_ns",
+               "added_compute_ns", "added_link_ns", "seal_ns", "open_ns", "other_collectives_ns",
+               "added_by_overlap_ns"});
 }
 
 Table<Recommendation> RecommendationTable() {
