@@ -28,7 +28,7 @@ export function colourOf({ kind, name }) {
   let hash = 0;
   for (let i = 0; i < Math.min(name.length, 200); i += 1) hash = (31 * hash + name.charCodeAt(i)) % 9973;
   if (kind === "path") return name in PATH_HUES ? `hsl(${PATH_HUES[name]} 70% 72%)` : "hsl(0 0% 72%)";
-  return `hsl(${HUES[kind] + (hash % 21) - 10} 68% ${66 + (hash % 17)}%)`;
+  return `hsl(${HUES[kind] + (hash % 21) - 10} 68% ${71 + (hash % 13)}%)`;
 }
 
 export class Painter {
