@@ -8,6 +8,9 @@ if [ -d /run/penrose ]; then
       export APPTAINERENV_CUDA_INJECTION64_PATH=/opt/penrose-probe/libpenrose_probe.so
       ;;
   esac
+  # --cleanenv would drop a job's wish to be left alone, or to be private.
+  if [ -n "${PENROSE_PROBE:-}" ]; then export APPTAINERENV_PENROSE_PROBE="$PENROSE_PROBE"; fi
+  if [ -n "${PENROSE_PRIVATE:-}" ]; then export APPTAINERENV_PENROSE_PRIVATE="$PENROSE_PRIVATE"; fi
   # A job's ranks are traced together, and --cleanenv would hide which job they are of.
   if [ -n "${PENROSE_JOB:-${SLURM_JOB_ID:-}}" ]; then
     export APPTAINERENV_PENROSE_JOB="${PENROSE_JOB:-$SLURM_JOB_ID}"
