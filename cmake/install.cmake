@@ -27,13 +27,14 @@ function(penrose_install component package program)
 
   install(FILES ${deploy}/sysusers.d/penrose-agent.conf DESTINATION lib/sysusers.d ${part})
   install(FILES ${deploy}/tmpfiles.d/penrose-agent.conf DESTINATION lib/tmpfiles.d ${part})
-  install(DIRECTORY ${deploy}/kubernetes DESTINATION share/penrose ${part})
+  install(DIRECTORY ${deploy}/helm ${deploy}/kubernetes DESTINATION share/penrose ${part})
   install(FILES ${deploy}/Containerfile DESTINATION share/penrose ${part})
   install(SCRIPT cmake/install_for_prefix.cmake ${part})
   install(CODE "
     penrose_install_for_prefix([[${deploy}/penrose-agent.service]] lib/systemd/system)
     penrose_install_for_prefix([[${deploy}/apptainer.sh]] share/penrose)
     penrose_install_for_prefix([[${deploy}/cdi.json]] share/penrose)
+    penrose_install_for_prefix([[${deploy}/slurm-epilog.sh]] share/penrose)
     penrose_install_for_prefix([[${deploy}/slurm-task-prolog.sh]] share/penrose)" ${part})
 endfunction()
 

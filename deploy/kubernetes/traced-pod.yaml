@@ -1,4 +1,5 @@
 # A pod that the node's agent may trace. Give your own the variable, the two mounts and their volumes.
+# docs/operator/kubernetes.md has other volumes for pods that may not mount host paths.
 apiVersion: v1
 kind: Pod
 metadata:

@@ -59,7 +59,7 @@ async function commandsOf(penrose, words = []) {
 test("an installed tree's units and recipes name its own files", async () => {
   const prefix = await installed();
   const texts = ["lib/systemd/system/penrose-agent.service", "lib/systemd/system/penrose@.service",
-    "share/penrose/cdi.json", "share/penrose/apptainer.sh", "share/penrose/slurm-task-prolog.sh"];
+    "share/penrose/cdi.json", "share/penrose/apptainer.sh", "share/penrose/slurm-task-prolog.sh", "share/penrose/slurm-epilog.sh"];
   for (const name of texts) {
     const [, file] = read(prefix, name).split(prefix);
     assert.ok(fs.existsSync(prefix + /^[\w/.]+/.exec(file)[0]), name);
@@ -71,6 +71,8 @@ test("an installed tree's units and recipes name its own files", async () => {
   const prolog = (env) => outputOf(path.join(prefix, "share/penrose/slurm-task-prolog.sh"), [], { env });
   assert.equal(await prolog({}), `export CUDA_INJECTION64_PATH=${injected}`);
   assert.equal(await prolog({ CUDA_INJECTION64_PATH: "/nsys.so" }), "");
+  fs.accessSync(path.join(prefix, "share/penrose/slurm-epilog.sh"), fs.constants.X_OK);
+  for (const folder of ["helm", "kubernetes"]) await outputOf("diff", ["-r", path.join(root, "deploy", folder), path.join(prefix, "share/penrose", folder)]);
 });
 
 test("systemd accepts the units, and finds them confined", needs("systemd-analyze"), async () => {
