@@ -31,7 +31,7 @@ endfunction()
 penrose_program(penrose bin
   aggregator.cc backup.cc catalog.cc changes.cc collector.cc convert.cc demo.cc enrolment.cc
   export.cc helper.cc identify.cc inherit.cc init.cc interruption.cc issuer.cc join.cc keygen.cc
-  main.cc progress.cc relay.cc results_options.cc serving.cc simulate.cc suite.cc tee.cc
+  main.cc progress.cc reader.cc relay.cc results_options.cc serving.cc simulate.cc suite.cc tee.cc
   tee_calibrate.cc tee_compare.cc tee_ddp.cc tee_predict.cc training_options.cc whatif.cc)
 target_link_libraries(penrose PRIVATE penrose_analysis_commands penrose_dashboard penrose_simulation penrose_tee)
 

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "fleet/dashboard/site.h"
 #include "fleet/roles/collector/aggregator_client.h"
+#include "fleet/roles/collector/health.h"
 
 namespace penrose::cli {
 namespace {
@@ -46,10 +47,13 @@ struct Collector {
       return;
     }
     const StopSignal stop;
-    const net::Server site(options.server, dashboard::SiteRoutes(options), log);
+    const SystemClock clock;
+    collector::Health health(options, store, clock, log);
+    const net::Server site(options.server, dashboard::SiteRoutes(options), log,
+                           health.ToMonitoring());
     log.Info(fmt::format("listening on {} with the password in {}", site.address().Url(),
                          options.password.string()));
-    stop.RepeatUntilStopped(options.poll_seconds, log, synchronise);
+    stop.RepeatUntilStopped(options.poll_seconds, log, [&] { health.Watch(synchronise); });
   }
 };
 

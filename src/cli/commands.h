@@ -27,6 +27,7 @@ void AddJoin(Command root);
 void AddKeygen(Command root);
 void AddManual(Command root);
 void AddPreview(Command root);
+void AddReader(Command root);
 void AddRelay(Command root);
 void AddRun(Command root);
 void AddSimulate(Command root);

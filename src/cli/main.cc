@@ -9,11 +9,11 @@ int main(int argc, char** argv) {
     AddDiff(root, nullptr);
     AddConvert(root);
     for (const auto add :
-         {AddTee,     AddInspect,   AddIdentify, AddSimulate,   AddKeygen, AddInit,
-          AddJoin,    AddPreview,   AddSubmit,   AddRun,        AddAgent,  AddDoctor,
-          AddIssuer,  AddEnrolment, AddRelay,    AddAggregator, AddHelper, AddCollector,
-          AddCatalog, AddExport,    AddWhatIf,   AddChanges,    AddSuite,  AddInherit,
-          AddBackup,  AddManual,    AddComplete}) {
+         {AddTee,     AddInspect,   AddIdentify, AddSimulate,   AddKeygen,  AddInit,
+          AddJoin,    AddPreview,   AddSubmit,   AddRun,        AddAgent,   AddDoctor,
+          AddIssuer,  AddEnrolment, AddRelay,    AddAggregator, AddHelper,  AddCollector,
+          AddReader,  AddCatalog,   AddExport,   AddWhatIf,     AddChanges, AddSuite,
+          AddInherit, AddBackup,    AddManual,   AddComplete}) {
       add(root);
     }
   });

@@ -10,7 +10,7 @@ penrose_room(metrics
   PRIVATE Boost::headers PkgConfig::PROMETHEUS)
 
 penrose_room(net
-  SOURCES monitoring.cc server.cc server_options.cc
+  SOURCES failed_logins.cc monitoring.cc peer_probe.cc rate_limiter.cc server.cc server_options.cc
   USES base client metrics
   PRIVATE Boost::headers OpenSSL::SSL
   TESTS net_test.cc)

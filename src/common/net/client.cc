@@ -25,6 +25,11 @@ size_t Append(char* data, size_t /*one*/, size_t size, void* target) {
   return size;
 }
 
+// libcurl calls this about once a second, and gives up unless it returns 0.
+int IsAbandoned(void* request, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+  return static_cast<const Request*>(request)->is_abandoned() ? 1 : 0;
+}
+
 template <typename Value>
 void Set(CURL* handle, CURLoption option, Value value) {
   const CURLcode result = curl_easy_setopt(handle, option, value);
@@ -113,6 +118,11 @@ void Client::Configure(void* handle, const Request& request) const {
     Set(handle, CURLOPT_CAINFO, static_cast<const char*>(nullptr));
     Set(handle, CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   }
+  if (request.is_abandoned) {
+    Set(handle, CURLOPT_XFERINFOFUNCTION, &IsAbandoned);
+    Set(handle, CURLOPT_XFERINFODATA, &request);
+    Set(handle, CURLOPT_NOPROGRESS, 0L);
+  }
   if (request.method != "GET") {
     Set(handle, CURLOPT_POSTFIELDS, request.body.data());
     Set(handle, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
@@ -134,6 +144,7 @@ Response Client::Send(const Request& request) {
   Set(handle.get(), CURLOPT_ERRORBUFFER, static_cast<char*>(nullptr));
 
   const char* reason = detail[0] != '\0' ? detail.data() : curl_easy_strerror(result);
+  if (result == CURLE_ABORTED_BY_CALLBACK) reason = "it did not answer in time";
   if (result == CURLE_WRITE_ERROR) {
     Fail("the answer from {} is larger than {} bytes", url_, max_response_bytes_);
   }

@@ -44,6 +44,7 @@ class Client {
   Client(Peer peer, size_t max_response_bytes);
 
   // Any status is a response. Fails with Unreachable, or with Error if the peer is not trusted.
+  // It gives up, as Unreachable, about a second after the request's `is_abandoned` says so.
   Response Send(const Request& request);
 
   const std::string& url() const { return url_; }

@@ -5,6 +5,8 @@
 namespace penrose::net {
 namespace {
 
+constexpr Metric kReadyMetric = {"penrose_ready", "1 if /readyz answers 200, and else 0."};
+
 Response Healthy() { return {.content_type = "text/plain", .body = "ok\n"}; }
 
 std::optional<Response> RequireOperator(const std::string& token, const Request& head) {
@@ -23,12 +25,15 @@ std::vector<Route> MonitoringRoutes(const ServerOptions& options, const Monitori
     const std::string reason = obstacle ? obstacle() : "";
     return reason.empty() ? Healthy() : Unavailable(reason);
   };
-  const auto figures = [metrics = monitoring.metrics, refresh](const Request&) {
+  const auto figures = [monitoring, refresh, ready](const Request& request) {
     refresh();
-    return Response{.content_type = kMetricsMediaType, .body = metrics->ToText()};
+    if (monitoring.refresh) monitoring.refresh();
+    monitoring.metrics->Set(kReadyMetric, ready(request).ok() ? 1 : 0);
+    return Response{.content_type = kMetricsMediaType, .body = monitoring.metrics->ToText()};
   };
-  std::vector<Route> routes = {{.method = "GET", .path = "/healthz", .handle = alive},
-                               {.method = "GET", .path = "/readyz", .handle = ready}};
+  std::vector<Route> routes = {
+      {.method = "GET", .path = "/healthz", .handle = alive, .is_instant = true},
+      {.method = "GET", .path = "/readyz", .handle = ready}};
   // Exact counts of reports would undo the noise on the counts that the collector gets.
   if (options.metrics_token) {
     const SecretBytes token = ReadSecretKey(*options.metrics_token, kMetricsTokenBytes);
@@ -37,7 +42,6 @@ std::vector<Route> MonitoringRoutes(const ServerOptions& options, const Monitori
                       .guard = std::bind_front(RequireOperator, ToHex(token.view())),
                       .handle = figures});
   }
-  for (Route& route : routes) route.is_instant = true;
   return routes;
 }
 

@@ -4,8 +4,7 @@
 
 namespace penrose::net {
 
-// /healthz, /readyz and, with a token, /metrics. None of them blocks. `refresh` is called before
-// the metrics are read.
+// /healthz, /readyz and, with a token, /metrics. `refresh` is called before the metrics are read.
 std::vector<Route> MonitoringRoutes(const ServerOptions& options, const Monitoring& monitoring,
                                     const std::function<void()>& refresh);
 

@@ -1,6 +1,9 @@
 #include <future>
+#include <set>
 #include <thread>
 
+#include "common/base/clock.h"
+#include "common/net/rate_limiter.h"
 #include "support/fixtures.h"
 #include "support/keys.h"
 
@@ -158,6 +161,32 @@ TEST_F(PatientServerTest, MetricsNeedTheTokenAndHoldNothingOfARequest) {
   const std::string text = Get("/metrics", "Bearer " + token).body;
   EXPECT_THAT(text, HasSubstr("penrose_http_requests_total{route=\"none\",status=\"401\"} 2\n"));
   EXPECT_THAT(text, testing::Not(HasSubstr("private")));
+}
+
+TEST(RateLimiter, AllowsAMinuteAtOnceAndThenTheRate) {
+  RateLimiter limiter(20);
+  const int64_t now = 1000 * kSecondNs;
+  for (int i = 0; i < 20; ++i) EXPECT_EQ(limiter.SecondsToWait(1, now), 0);
+  EXPECT_EQ(limiter.SecondsToWait(1, now), 3);
+  EXPECT_EQ(limiter.SecondsToWait(2, now), 0);
+  EXPECT_EQ(limiter.SecondsToWait(1, now + (3 * kSecondNs) - 1), 1);
+  EXPECT_EQ(limiter.SecondsToWait(1, now + (3 * kSecondNs)), 0);
+  EXPECT_EQ(limiter.SecondsToWait(1, now + (3 * kSecondNs)), 3);
+}
+
+TEST(RateLimiter, AClientIsAnAddressOfIpv4OrANetworkOfIpv6) {
+  const RateLimiter limiter(1);
+  const auto buckets = [&](std::array<uint8_t, 16> address, size_t varied) {
+    std::set<RateLimiter::Bucket> found;
+    for (int byte = 0; byte < 256; ++byte) {
+      address.at(varied) = static_cast<uint8_t>(byte);
+      found.insert(limiter.BucketOf(address));
+    }
+    return found.size();
+  };
+  EXPECT_GT(buckets({0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff, 192, 0, 2}, 15), 200U);
+  EXPECT_GT(buckets({0x20, 0x01, 0x0d, 0xb8}, 7), 200U);
+  EXPECT_EQ(buckets({0x20, 0x01, 0x0d, 0xb8}, 8), 1U);
 }
 
 TEST(Address, IsParsedStrictly) {

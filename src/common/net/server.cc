@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include <deque>
+#include <thread>
 // Boost 1.81's awaitable.hpp uses std::exchange without including its header.
 #include <utility>
 
@@ -22,8 +23,10 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/parallel.h"
+#include "common/net/failed_logins.h"
 #include "common/net/monitoring.h"
 #include "common/net/occupancy.h"
+#include "common/net/rate_limiter.h"
 
 namespace penrose::net {
 namespace {
@@ -43,6 +46,7 @@ constexpr size_t kMaxBufferBytes = 65536;
 constexpr auto kDrainPatience = std::chrono::seconds(10);
 constexpr auto kLinger = std::chrono::seconds(2);
 constexpr auto kAcceptPause = std::chrono::milliseconds(100);
+constexpr auto kFailedLoginDelay = std::chrono::seconds(1);
 
 constexpr Metric kRequestsMetric = {"penrose_http_requests_total", "Answers, by route and status."};
 constexpr Metric kLatencyMetric = {"penrose_http_request_seconds",
@@ -52,6 +56,12 @@ constexpr Metric kRefusedMetric = {"penrose_connections_refused_total",
 constexpr Metric kConnectionsMetric = {"penrose_connections", "Connections that are open."};
 constexpr Metric kPendingMetric = {"penrose_pending_requests",
                                    "Requests that wait for their answer."};
+constexpr Metric kRateLimitedMetric = {"penrose_rate_limited_total",
+                                       "Requests turned away, for max_requests_per_minute."};
+constexpr Metric kFailuresMetric = {"penrose_internal_errors_total",
+                                    "Requests that the server failed at; its log has the causes."};
+constexpr Metric kCertificateMetric = {"penrose_certificate_expiry_timestamp_seconds",
+                                       "When the TLS certificate that is being served expires."};
 
 asio::ssl::context NewTlsContext(const ServerOptions& options) {
   asio::ssl::context tls(asio::ssl::context::tlsv13_server);
@@ -68,6 +78,17 @@ asio::ssl::context NewTlsContext(const ServerOptions& options) {
          options.certificate.string());
   }
   return tls;
+}
+
+UnixSeconds CertificateExpiry(asio::ssl::context& tls) {
+  std::tm time{};
+  const X509* certificate = SSL_CTX_get0_certificate(tls.native_handle());
+  return ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &time) == 1 ? timegm(&time) : 0;
+}
+
+asio::ip::address_v6 PeerAddress(const tcp::socket& socket) {
+  const asio::ip::address address = socket.remote_endpoint().address();
+  return address.is_v6() ? address.to_v6() : make_address_v6(asio::ip::v4_mapped, address.to_v4());
 }
 
 Request HeadOf(const Parser& parser) {
@@ -140,18 +161,24 @@ class Server::Implementation {
       : address_(options.listen),
         timeout_(options.timeout),
         routes_(std::move(routes)),
+        role_routes_(std::ssize(routes_)),
         log_(std::move(log)),
         tls_(NewTlsContext(options)),
         metrics_(monitoring.metrics != nullptr ? monitoring.metrics : &own_metrics_),
+        failed_logins_(*metrics_, log_),
         connections_(options.max_connections),
         pending_(options.max_pending),
         handlers_(options.handler_threads) {
     while (sockets_.size() < CoreCount()) sockets_.emplace_back(1);
+    if (options.max_requests_per_minute > 0) limiter_.emplace(options.max_requests_per_minute);
+    // Prometheus sees no increase in a counter's first value, so these start at zero.
+    for (const Metric& counter : {kRefusedMetric, kRateLimitedMetric, kFailuresMetric})
+      metrics_->Add(counter, {}, 0);
+    metrics_->Set(kCertificateMetric, static_cast<double>(CertificateExpiry(tls_)));
     monitoring.metrics = metrics_;
     const auto refresh = [this] {
       metrics_->Set(kConnectionsMetric, static_cast<double>(connections_.count()));
       metrics_->Set(kPendingMetric, static_cast<double>(pending_.count()));
-      metrics_->Add(kRefusedMetric, {}, 0);
     };
     std::ranges::move(MonitoringRoutes(options, monitoring, refresh), std::back_inserter(routes_));
     try {
@@ -181,6 +208,8 @@ class Server::Implementation {
     }
     handlers_.join();
     workers_.join();
+    monitor_.join();
+    delayer_.join();
     while (!pending_.AwaitEmpty(kDrainPatience)) {
     }
   }
@@ -210,6 +239,8 @@ class Server::Implementation {
 
   awaitable<void> Converse(tcp::socket accepted, [[maybe_unused]] Occupancy::Place place) {
     accepted.set_option(tcp::no_delay(true));
+    const RateLimiter::Bucket client =
+        limiter_ ? limiter_->BucketOf(PeerAddress(accepted).to_bytes()) : 0;
     TlsStream stream(std::move(accepted), tls_);
     beast::tcp_stream& socket = stream.next_layer();
     beast::flat_buffer buffer(kMaxBufferBytes);
@@ -225,12 +256,14 @@ class Server::Implementation {
     }
     // Beast reads only as much at a time as there is room for.
     buffer.reserve(kMaxHeadBytes);
-    for (bool keep_alive = is_tls; keep_alive;) keep_alive = co_await Exchange(stream, buffer);
+    for (bool keep_alive = is_tls; keep_alive;)
+      keep_alive = co_await Exchange(stream, buffer, client);
     co_await Linger(socket);
   }
 
   // Returns whether the connection stays open.
-  awaitable<bool> Exchange(TlsStream& stream, beast::flat_buffer& buffer) {
+  awaitable<bool> Exchange(TlsStream& stream, beast::flat_buffer& buffer,
+                           RateLimiter::Bucket client) {
     Parser parser;
     parser.header_limit(kMaxHeadBytes);
     parser.body_limit(UINT64_MAX);
@@ -250,10 +283,11 @@ class Server::Implementation {
     if (std::holds_alternative<const Route*>(found)) {
       const Route& route = *std::get<const Route*>(found);
       labels["route"] = route.path;
-      found = co_await Answer(stream, buffer, parser, route, request);
+      found = co_await Answer(stream, buffer, parser, route, request, client);
     }
     auto& response = std::get<Response>(found);
     metrics_->Observe(kLatencyMetric, labels, MonotonicNs() - start_ns);
+    if (response.status == 401 && !request.authorization.empty()) co_await HoldBack(request);
     labels["status"] = std::to_string(response.status);
     metrics_->Add(kRequestsMetric, labels);
 
@@ -295,7 +329,7 @@ class Server::Implementation {
   }
 
   awaitable<Response> Answer(TlsStream& stream, beast::flat_buffer& buffer, Parser& parser,
-                             const Route& route, Request& request) {
+                             const Route& route, Request& request, RateLimiter::Bucket client) {
     error_code error;
     if (parser.content_length().value_or(0) > route.max_body_bytes) co_return TooLarge(route);
 
@@ -310,10 +344,16 @@ class Server::Implementation {
 
     request.body = std::move(parser.get().body());
     LateResponse late = [&] { return route.handle(request); };
+    const bool is_monitoring = &route - routes_.data() >= role_routes_;
+    if (!is_monitoring) {
+      if (std::optional<Response> refusal = LimitRate(client)) co_return *std::move(refusal);
+    }
     if (!route.is_instant) {
-      Occupancy::Place place = pending_.Enter();
-      if (!place) co_return Unavailable("the server is overloaded");
-      late = co_await Dispatch(route, request, std::move(place));
+      Occupancy::Place place = is_monitoring ? nullptr : pending_.Enter();
+      if (!is_monitoring && !place) co_return Unavailable("the server is overloaded");
+      asio::thread_pool& usual = route.handle_later ? workers_ : handlers_;
+      asio::thread_pool& pool = is_monitoring ? monitor_ : usual;
+      late = co_await Dispatch(pool, route, request, std::move(place));
     }
     try {
       co_return late();
@@ -322,10 +362,32 @@ class Server::Implementation {
     }
   }
 
-  // Runs the handler on another thread, and goes on once there is a reply.
-  awaitable<LateResponse> Dispatch(const Route& route, const Request& request,
-                                   Occupancy::Place place) {
-    const auto start = [this, &route, &request](auto resume, Occupancy::Place held) {
+  std::optional<Response> LimitRate(RateLimiter::Bucket client) {
+    const int64_t seconds = limiter_ ? limiter_->SecondsToWait(client, MonotonicNs()) : 0;
+    if (seconds == 0) return std::nullopt;
+    metrics_->Add(kRateLimitedMetric);
+    Response refusal = Problem(429, "too many requests have come from this address");
+    refusal.retry_after_seconds = seconds;
+    return refusal;
+  }
+
+  // Only the failed login waits, so nobody can lock out those who have the secret. All wait equally
+  // long, so one thread serves any number of them in turn.
+  awaitable<void> HoldBack(const Request& request) {
+    failed_logins_.Record();
+    const auto end = std::chrono::steady_clock::now() + kFailedLoginDelay;
+    Route pause;
+    pause.handle = [end](const Request&) {
+      std::this_thread::sleep_until(end);
+      return Response();
+    };
+    co_await Dispatch(delayer_, pause, request, nullptr);
+  }
+
+  // Runs the handler in `pool`, and goes on once there is a reply.
+  awaitable<LateResponse> Dispatch(asio::thread_pool& pool, const Route& route,
+                                   const Request& request, Occupancy::Place place) {
+    const auto start = [this, &pool, &route, &request](auto resume, Occupancy::Place held) {
       const auto waiting = std::make_shared<std::pair<decltype(resume), Occupancy::Place>>(
           std::move(resume), std::move(held));
       const Reply reply = [waiting](LateResponse late) {
@@ -335,8 +397,7 @@ class Server::Implementation {
         });
         waiting->second.reset();
       };
-      asio::post(route.handle_later ? workers_ : handlers_,
-                 [this, &route, &request, reply] { Handle(route, request, reply); });
+      asio::post(pool, [this, &route, &request, reply] { Handle(route, request, reply); });
     };
     return asio::async_initiate<const asio::use_awaitable_t<>&, void(LateResponse)>(
         start, use_awaitable, std::move(place));
@@ -355,17 +416,22 @@ class Server::Implementation {
   }
 
   Response Failure(const Route& route, const std::exception& failure) const {
+    metrics_->Add(kFailuresMetric);
     log_.Warn(fmt::format("{} {} failed: {}", route.method, route.path, failure.what()));
     return Problem(500, "the server failed; its log has the cause");
   }
 
   Address address_;
   std::chrono::milliseconds timeout_;
+  // The role's, and then those for monitoring, which no limit applies to.
   std::vector<Route> routes_;
+  int64_t role_routes_;
   Log log_;
   asio::ssl::context tls_;
   Metrics own_metrics_;
   Metrics* metrics_;
+  FailedLogins failed_logins_;
+  std::optional<RateLimiter> limiter_;
   std::atomic<bool> is_draining_ = false;
   Occupancy connections_;
   // From a request's head to the end of its response; and, within that, while it is handled.
@@ -374,6 +440,9 @@ class Server::Implementation {
   asio::thread_pool handlers_;
   // For handlers that compute, and hardly wait. More would only take the cores from each other.
   asio::thread_pool workers_{CoreCount()};
+  // Health is shown however busy the others are.
+  asio::thread_pool monitor_{1};
+  asio::thread_pool delayer_{1};
   // Each connection keeps to one thread, and so needs no lock.
   std::deque<asio::thread_pool> sockets_;
   asio::thread_pool listener_{1};

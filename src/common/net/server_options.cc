@@ -21,4 +21,13 @@ ServerOptions ServerOptions::From(const Settings& settings) {
   return options;
 }
 
+ServerOptions ServerOptions::RateLimitedFrom(const Settings& settings) {
+  // Lets 2,000 machines behind one address start at once: each fetches two keys and two tokens.
+  constexpr int64_t kDefault = 12'000;
+  ServerOptions options = From(settings);
+  options.max_requests_per_minute =
+      settings.OptionalInteger("max_requests_per_minute", 0, 1'000'000'000).value_or(kDefault);
+  return options;
+}
+
 }  // namespace penrose::net

@@ -22,10 +22,14 @@ struct ServerOptions {
   size_t handler_threads = 16;
   // The file with the bearer token of /metrics. Without one there is no such route.
   std::optional<Path> metrics_token;
+  // Of each client, to the role's own routes; 0 for no limit.
+  int64_t max_requests_per_minute = 0;
 
   // The keys that From() reads, and those of the role.
   static std::vector<std::string_view> KeysAnd(std::vector<std::string_view> own);
   static ServerOptions From(const Settings& settings);
+  // For a server that every agent calls. It also reads the key `max_requests_per_minute`.
+  static ServerOptions RateLimitedFrom(const Settings& settings);
 };
 
 }  // namespace penrose::net

@@ -7,6 +7,7 @@
 #include "fleet/dashboard/results_csv.h"
 #include "fleet/dashboard/results_json.h"
 #include "fleet/dashboard/results_metrics.h"
+#include "fleet/roles/collector/readers.h"
 
 namespace penrose::dashboard {
 namespace {
@@ -15,15 +16,23 @@ constexpr const char* kHtmlType = "text/html; charset=utf-8";
 constexpr const char* kJsonType = "application/json";
 constexpr const char* kCsvType = "text/csv; charset=utf-8";
 
-// HTTP Basic (RFC 7617), with any user name.
-std::optional<net::Response> RequirePassword(const crypto::Digest& password,
-                                             const net::Request& head) {
+// A bearer token, or the password of HTTP Basic (RFC 7617) with any user name.
+std::string SecretIn(const net::Request& head) {
+  const std::string_view token = net::Credentials(head.authorization, "bearer");
+  if (!token.empty()) return std::string(token);
   const Bytes decoded =
       crypto::FromBase64(net::Credentials(head.authorization, "basic")).value_or(Bytes());
   const std::string_view credentials = AsText(decoded);
-  if (crypto::MatchesDigest(AsBytes(credentials.substr(credentials.find(':') + 1)), password))
+  return std::string(credentials.substr(credentials.find(':') + 1));
+}
+
+std::optional<net::Response> RequireReader(const crypto::Digest& password,
+                                           const collector::Readers& readers,
+                                           const net::Request& head) {
+  const std::string secret = SecretIn(head);
+  if (crypto::MatchesDigest(AsBytes(secret), password) || readers.Admits(secret))
     return std::nullopt;
-  return net::Unauthorized("this needs the password in the collector's folder",
+  return net::Unauthorized("this needs a read token, or the password in the collector's folder",
                            "Basic realm=\"Penrose\"");
 }
 
@@ -174,8 +183,8 @@ class Site {
 
 std::vector<net::Route> SiteRoutes(const collector::Options& options) {
   const SecretBytes password = ReadSecretKey(options.password, collector::kPasswordBytes);
-  const auto guard =
-      std::bind_front(RequirePassword, crypto::Sha256(AsBytes(ToHex(password.view()))));
+  const auto guard = std::bind_front(RequireReader, crypto::Sha256(AsBytes(ToHex(password.view()))),
+                                     collector::Readers(options.readers));
   const auto site = std::make_shared<Site>(options);
   std::vector<net::Route> routes = {
       {.method = "GET",

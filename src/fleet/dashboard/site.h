@@ -4,7 +4,7 @@
 
 namespace penrose::dashboard {
 
-// The dashboard and the routes of docs/designer/api.md, all behind the collector's password.
+// The dashboard and the routes of docs/designer/api.md, for the password or a read token.
 // `options` must outlive them.
 std::vector<net::Route> SiteRoutes(const collector::Options& options);
 

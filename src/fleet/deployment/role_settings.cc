@@ -131,6 +131,8 @@ std::string ServerSettings(const Path& folder, const std::string& role,
   const net::Address listen =
       address.IsLoopback() ? address : net::Address{"127.0.0.1", address.port};
   std::string text = fmt::format(kServerSettings, listen.ToString(), address.port);
+  if (role == "issuer" || role == "relay")
+    text += "# max_requests_per_minute = 12000  # From one address; 0 for no limit.\n";
   if (role == "issuer") return text + std::string(kIssuerSettings);
   if (role == "aggregator") {
     text += PeerSettings(folder, "issuer", keys) + PeerSettings(folder, "helper", keys);

@@ -13,6 +13,13 @@ UnixSeconds StartingTime(int64_t seconds, std::optional<protocol::Period> like,
   return ((open + 1) * seconds) + (seconds / 2);
 }
 
+// A whole fleet's requests come from one address, and a month's within seconds.
+template <typename Options>
+Options WithoutRateLimit(Options options) {
+  options.server.max_requests_per_minute = 0;
+  return options;
+}
+
 // Returns the issuer, if the task needs one.
 std::unique_ptr<issuer::Service> Deploy(const Path& folder,
                                         const protocol::TaskParameters& parameters, int64_t gpus,
@@ -22,7 +29,7 @@ std::unique_ptr<issuer::Service> Deploy(const Path& folder,
     plan.addresses.emplace(role, net::Address{"127.0.0.1", 0});
   deployment::Create(folder, plan, clock, random);
   if (!parameters.needs_tokens) return nullptr;
-  return std::make_unique<issuer::Service>(issuer::Options::Load(folder), clock,
+  return std::make_unique<issuer::Service>(WithoutRateLimit(issuer::Options::Load(folder)), clock,
                                            Log::Quiet("issuer"));
 }
 
@@ -59,7 +66,8 @@ LoopbackFleet::LoopbackFleet(const protocol::TaskParameters& parameters, int64_t
       aggregator_(WithHelper(WithIssuer(aggregator::Options::Load(folder_.path()), issuer_.get()),
                              helper_.get()),
                   clock_, random_, Log::Quiet("aggregator")),
-      relay_(LoadWithPeer(folder_.path(), &relay::Options::aggregator, aggregator_.address()),
+      relay_(WithoutRateLimit(
+                 LoadWithPeer(folder_.path(), &relay::Options::aggregator, aggregator_.address())),
              Log::Quiet("relay")),
       reporter_(WithIssuer(LoadWithPeer(folder_.path(), &agent::Options::route, relay_.address()),
                            issuer_.get()),

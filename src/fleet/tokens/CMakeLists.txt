@@ -1,2 +1,2 @@
 penrose_room(tokens
-  USES base client protocol)
+  USES base client metrics protocol)

@@ -23,7 +23,9 @@ std::string IssuerClient::Call(const net::Request& request) {
   if (response.ok()) return std::move(response.body);
   const std::string problem =
       fmt::format("the issuer at {} refused: {}", client_.url(), net::DescribeProblem(response));
-  if (response.status >= 500) throw net::Unreachable(problem, response.retry_after_seconds);
+  // The limit on the rate says when to come back. A quota that is used up, also a 429, does not.
+  if (response.status >= 500 || (response.status == 429 && response.retry_after_seconds > 0))
+    throw net::Unreachable(problem, response.retry_after_seconds);
   throw protocol::Refusal(static_cast<protocol::Status>(response.status), problem);
 }
 

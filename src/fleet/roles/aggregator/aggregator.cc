@@ -56,7 +56,10 @@ Aggregator::Aggregator(const protocol::Task& task, Periods& periods, TokenKeySou
       metrics_(&metrics),
       log_(std::move(log)),
       to_commit_(kMaxBatch, std::bind_front(&Aggregator::Commit, this)),
-      to_verify_(kMaxBatch, std::bind_front(&Aggregator::Verify, this)) {}
+      to_verify_(kMaxBatch, std::bind_front(&Aggregator::Verify, this)) {
+  // So that an alert can tell that none has come.
+  metrics_->Add(kReportsMetric, {{"outcome", "counted"}}, 0);
+}
 
 protocol::Report Aggregator::Parse(ByteView message) const {
   protocol::Status status = protocol::kMalformed;

@@ -69,7 +69,8 @@ Options Options::Load(const Path& location) {
           directory.issuer,
           directory.issuer ? net::Peer::From(settings, "issuer") : net::Peer(),
           has_helper ? net::Peer::From(settings, "helper") : net::Peer(),
-          has_helper ? settings.File("helper_token") : Path()};
+          has_helper ? settings.File("helper_token") : Path(),
+          settings.File("directory")};
 }
 
 }  // namespace penrose::aggregator

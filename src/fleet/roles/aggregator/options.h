@@ -20,6 +20,7 @@ struct Options {
   // Both only for a task with a helper.
   net::Peer helper;
   Path helper_token;
+  Path directory;
 
   // From aggregator.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

@@ -52,6 +52,9 @@ Service::Service(const Options& options, const Clock& clock, Random& random, con
       helper_(task_.parameters().has_helper()
                   ? std::make_unique<HelperClient>(task_, options.helper, options.helper_token)
                   : nullptr),
+      helper_probe_(helper_ ? std::make_unique<net::PeerProbe>("helper", options.helper, log)
+                            : nullptr),
+      directory_watch_(task_, options.directory, clock, metrics_, log),
       periods_(task_, options.storage, clock, random, log, is_stopping, helper_.get()),
       aggregator_(
           task_, periods_, [this](protocol::Period period) { return issuer_->KeyOf(period); },
@@ -68,6 +71,7 @@ std::shared_future<bool> Service::Closing() {
 }
 
 void Service::Maintain() {
+  directory_watch_.Check();
   if (!awaited_.valid()) awaited_ = Closing();
   const bool has_closed = awaited_.wait_for(kClosingPollInterval) == std::future_status::ready;
   const auto outcome = has_closed ? std::exchange(awaited_, {}) : std::shared_future<bool>();
@@ -94,8 +98,9 @@ std::string Service::WhyNotReady() const {
     return "the aggregator cannot use its database";
   if (helper_ && (!has_reached_helper_ || aggregator_.IsFailingToVerify()))
     return "the aggregator cannot use the helper";
-  return issuer_ && !issuer_->has_open_key() ? "the aggregator lacks the open period's token key"
-                                             : "";
+  if (issuer_ && !issuer_->has_open_key())
+    return "the aggregator lacks the open period's token key";
+  return helper_probe_ ? helper_probe_->Obstacle() : "";
 }
 
 std::vector<net::Route> Service::Routes(const tokens::BearerGuard& collector_only) {

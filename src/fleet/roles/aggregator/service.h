@@ -2,9 +2,11 @@
 
 #include <future>
 
+#include "common/net/peer_probe.h"
 #include "common/net/server.h"
 #include "fleet/roles/aggregator/aggregator.h"
 #include "fleet/roles/aggregator/options.h"
+#include "fleet/tokens/directory_watch.h"
 #include "fleet/tokens/issuer_client.h"
 
 namespace penrose::aggregator {
@@ -39,9 +41,11 @@ class Service {
   std::function<bool()> is_stopping_;
   std::unique_ptr<tokens::IssuerClient> issuer_;
   std::unique_ptr<HelperClient> helper_;
+  std::unique_ptr<net::PeerProbe> helper_probe_;
   std::atomic<bool> has_reached_helper_ = false;
   std::atomic<bool> is_store_failing_ = false;
   net::Metrics metrics_;
+  tokens::DirectoryWatch directory_watch_;
   Periods periods_;
   Aggregator aggregator_;
   std::mutex closing_mutex_;

@@ -14,9 +14,11 @@ AggregatorClient::AggregatorClient(const Options& options, Store& store)
 net::Response AggregatorClient::Call(net::Request request) {
   request.authorization = "Bearer " + ToHex(token_.view());
   net::Response response = client_.Send(request);
-  if (!response.ok())
-    Fail("the aggregator at {} refused: {}", client_.url(), net::DescribeProblem(response));
-  return response;
+  if (response.ok()) return response;
+  const std::string problem = fmt::format("the aggregator at {} refused: {}", client_.url(),
+                                          net::DescribeProblem(response));
+  if (response.status >= 500) throw net::Unreachable(problem);
+  throw Error(problem);
 }
 
 void AggregatorClient::PublishCatalog(std::span<const protocol::CatalogEntry> catalog) {

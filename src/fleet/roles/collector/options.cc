@@ -9,7 +9,7 @@ Options Options::Load(const Path& location) {
       location, "collector",
       net::ServerOptions::KeysAnd({"task", "database", "private_key", "password", "aggregator_url",
                                    "aggregator_certificate", "aggregator_token", "poll_seconds",
-                                   "result_days", "synthetic", "note"}));
+                                   "result_days", "synthetic", "note", "readers"}));
   return {.server = net::ServerOptions::From(settings),
           .task = protocol::LoadTask(settings.File("task")),
           .database = settings.File("database"),
@@ -20,7 +20,9 @@ Options Options::Load(const Path& location) {
           .poll_seconds = settings.Integer("poll_seconds", 1, 86400),
           .result_days = settings.OptionalInteger("result_days", 1, 10'000),
           .provenance = {settings.OptionalSwitch("synthetic").value_or(false),
-                         settings.Has("note") ? Printable(settings.Text("note")) : ""}};
+                         settings.Has("note") ? Printable(settings.Text("note")) : ""},
+          .readers =
+              settings.OptionalFile("readers").value_or(settings.file().parent_path() / "readers")};
 }
 
 }  // namespace penrose::collector

@@ -21,6 +21,8 @@ struct Options {
   // For how long results are kept after their period closes; for ever if empty.
   std::optional<int64_t> result_days;
   Provenance provenance;
+  // The folder of Readers.
+  Path readers;
 
   // From collector.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

@@ -181,6 +181,8 @@ Period Helper::Maintain() {
   store_.database().EraseHistory();
   const Period closed = store_.LastClosedPeriod();
   mark_.RaiseTo(closed);
+  // Prometheus sees no increase in a counter's first value.
+  environment_.metrics->Add(kBatchesMetric, {{"outcome", "refused"}}, 0);
   environment_.metrics->Set(kClosedPeriodMetric, static_cast<double>(closed));
   return task_.OpenPeriod(Now());
 }

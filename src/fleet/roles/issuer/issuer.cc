@@ -75,6 +75,11 @@ crypto::RsaBlock Issuer::Issue(ByteView enrolment_key, protocol::Period period, 
   return signature;
 }
 
+std::vector<EnrolmentUsage> Issuer::Usage() {
+  const std::scoped_lock lock(mutex_);
+  return ListEnrolments(store_, task_.OpenPeriod(clock_->Now()));
+}
+
 void Issuer::Maintain() {
   const std::scoped_lock lock(mutex_);
   const protocol::Period first = FirstServed();

@@ -5,7 +5,7 @@
 
 #include "fleet/protocol/refusal.h"
 #include "fleet/protocol/token.h"
-#include "fleet/roles/issuer/store.h"
+#include "fleet/roles/issuer/enrolment_list.h"
 
 namespace penrose::issuer {
 
@@ -23,6 +23,9 @@ class Issuer {
   // The answer to a protocol::TokenRequest, once it has been counted durably. The same request
   // again costs nothing, so an answer that was lost can be fetched again.
   crypto::RsaBlock Issue(ByteView enrolment_key, protocol::Period period, ByteView request);
+
+  // Each enrolment, with its tokens for the open period.
+  std::vector<EnrolmentUsage> Usage();
 
   // Call about once a second. Erases the keys and records of periods that are no longer served.
   void Maintain();

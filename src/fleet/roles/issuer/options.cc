@@ -5,8 +5,9 @@ namespace penrose::issuer {
 Options Options::Load(const Path& location) {
   const Settings settings =
       Settings::Load(location, "issuer",
-                     net::ServerOptions::KeysAnd({"task", "directory", "signing_key", "database"}));
-  return {net::ServerOptions::From(settings), protocol::LoadTask(settings.File("task")),
+                     net::ServerOptions::KeysAnd({"task", "directory", "signing_key", "database",
+                                                  "max_requests_per_minute"}));
+  return {net::ServerOptions::RateLimitedFrom(settings), protocol::LoadTask(settings.File("task")),
           settings.File("directory"), settings.File("signing_key"), settings.File("database")};
 }
 

@@ -5,6 +5,14 @@
 namespace penrose::issuer {
 namespace {
 
+// Totals alone: a series for each owner would keep a record of when its machines were up.
+constexpr net::Metric kQuotaMetric = {"penrose_quota_tokens",
+                                      "The quotas of the enrolments that are not revoked."};
+constexpr net::Metric kIssuedMetric = {"penrose_issued_tokens",
+                                       "The tokens that those have taken for the open period."};
+constexpr net::Metric kQuotaRefusalsMetric = {"penrose_quota_refusals_total",
+                                              "Requests for a token beyond an enrolment's quota."};
+
 // Checked at the start, since a wrong key would otherwise show only in the agents' errors.
 SecretBytes LoadSigningKey(const Options& options) {
   SecretBytes key = ReadSecretKey(options.signing_key, crypto::kSigningKeyBytes);
@@ -32,7 +40,39 @@ net::Response Answer(std::string_view media_type, const Work& work) {
 Service::Service(const Options& options, const Clock& clock, const Log& log)
     : directory_(options.directory),
       issuer_(options.task, LoadSigningKey(options), options.database, clock),
-      server_(options.server, Routes(), log) {}
+      directory_watch_(options.task, options.directory, clock, metrics_, log),
+      server_(options.server, Routes(), log,
+              {&metrics_, std::bind_front(&Service::WhyNotReady, this),
+               std::bind_front(&Service::MeasureQuotas, this)}) {}
+
+void Service::Maintain() {
+  directory_watch_.Check();
+  try {
+    issuer_.Maintain();
+  } catch (const Error&) {
+    is_store_failing_ = true;
+    throw;
+  }
+  is_store_failing_ = false;
+}
+
+std::string Service::WhyNotReady() const {
+  return is_store_failing_ ? "the issuer cannot use its database" : "";
+}
+
+void Service::MeasureQuotas() {
+  metrics_.Add(kQuotaRefusalsMetric, {}, 0);
+  if (is_store_failing_) return;
+  int64_t quota = 0;
+  int64_t issued = 0;
+  for (const EnrolmentUsage& enrolment : issuer_.Usage()) {
+    if (enrolment.is_revoked) continue;
+    quota += enrolment.gpus;
+    issued += enrolment.issued;
+  }
+  metrics_.Set(kQuotaMetric, static_cast<double>(quota));
+  metrics_.Set(kIssuedMetric, static_cast<double>(issued));
+}
 
 std::vector<net::Route> Service::Routes() {
   // Read each time, so that a renewal needs no restart.
@@ -56,13 +96,15 @@ net::Response Service::GetKey(const net::Request& request) {
 }
 
 net::Response Service::PostTokenRequest(const net::Request& request) {
-  return Answer(protocol::kTokenResponseMediaType, [&] {
+  net::Response response = Answer(protocol::kTokenResponseMediaType, [&] {
     const SecretBytes key(protocol::RefuseWith(protocol::kNotAdmitted, [&] {
       return About("the enrolment key",
                    [&] { return FromHex(net::Credentials(request.authorization, "bearer")); });
     }));
     return issuer_.Issue(key.view(), protocol::PeriodAtEnd(request.path), AsBytes(request.body));
   });
+  if (response.status == protocol::kPeriodFull) metrics_.Add(kQuotaRefusalsMetric);
+  return response;
 }
 
 }  // namespace penrose::issuer

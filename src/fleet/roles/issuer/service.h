@@ -3,6 +3,7 @@
 #include "common/net/server.h"
 #include "fleet/roles/issuer/issuer.h"
 #include "fleet/roles/issuer/options.h"
+#include "fleet/tokens/directory_watch.h"
 
 namespace penrose::issuer {
 
@@ -13,15 +14,20 @@ class Service {
 
   const net::Address& address() const { return server_.address(); }
   // Call about once a second.
-  void Maintain() { issuer_.Maintain(); }
+  void Maintain();
 
  private:
   std::vector<net::Route> Routes();
+  std::string WhyNotReady() const;
+  void MeasureQuotas();
   net::Response GetKey(const net::Request& request);
   net::Response PostTokenRequest(const net::Request& request);
 
   Path directory_;
   Issuer issuer_;
+  std::atomic<bool> is_store_failing_ = false;
+  net::Metrics metrics_;
+  tokens::DirectoryWatch directory_watch_;
   net::Server server_;
 };
 

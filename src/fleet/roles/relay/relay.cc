@@ -6,9 +6,12 @@
 namespace penrose::relay {
 
 Options Options::Load(const Path& location) {
-  const Settings settings = Settings::Load(
-      location, "relay", net::ServerOptions::KeysAnd({"aggregator_url", "aggregator_certificate"}));
-  Options options{net::ServerOptions::From(settings), net::Peer::From(settings, "aggregator")};
+  const Settings settings =
+      Settings::Load(location, "relay",
+                     net::ServerOptions::KeysAnd(
+                         {"aggregator_url", "aggregator_certificate", "max_requests_per_minute"}));
+  Options options{net::ServerOptions::RateLimitedFrom(settings),
+                  net::Peer::From(settings, "aggregator")};
   // Each request waits for the aggregator's commit, so many are let through at once to share one.
   options.server.handler_threads = 128;
   return options;
@@ -17,13 +20,14 @@ Options Options::Load(const Path& location) {
 Relay::Relay(const Options& options, const Log& log)
     : log_(log),
       aggregator_(options.aggregator, protocol::kMaxEncapsulatedBytes),
+      aggregator_probe_("aggregator", options.aggregator, log),
       server_(options.server,
               {{.method = "POST",
                 .path = std::string(protocol::kRelayPath),
                 .content_type = std::string(ohttp::kRequestMediaType),
                 .max_body_bytes = protocol::kMaxEncapsulatedBytes,
                 .handle = std::bind_front(&Relay::Forward, this)}},
-              log) {}
+              log, {.obstacle = [this] { return aggregator_probe_.Obstacle(); }}) {}
 
 // Only changes are logged: a line per request would record when each one came.
 net::Response Relay::Forward(const net::Request& request) {

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "common/net/client.h"
+#include "common/net/peer_probe.h"
 #include "common/net/server.h"
 
 namespace penrose::relay {
@@ -28,6 +28,7 @@ class Relay {
 
   Log log_;
   net::Client aggregator_;
+  net::PeerProbe aggregator_probe_;
   std::atomic<bool> was_reachable_ = true;
   net::Server server_;
 };

@@ -1,0 +1,64 @@
+#include "fleet/roles/collector/health.h"
+
+namespace penrose::collector {
+namespace {
+
+constexpr net::Metric kOpenPeriodMetric = {"penrose_open_period",
+                                           "The period that is open by the collector's clock."};
+constexpr net::Metric kCollectedMetric = {"penrose_last_collected_period",
+                                          "The last period whose release is stored."};
+constexpr net::Metric kQuarantinedMetric = {
+    "penrose_quarantined_sums", "Impossible sums in the periods that were collected last."};
+constexpr net::Metric kPollMetric = {"penrose_last_poll_success",
+                                     "1 if the last poll of the aggregator worked, and else 0."};
+
+}  // namespace
+
+Health::Health(const Options& options, Store& store, const Clock& clock, const Log& log)
+    : task_(&options.task),
+      store_(&store),
+      clock_(&clock),
+      aggregator_("aggregator", options.aggregator, log) {}
+
+net::Monitoring Health::ToMonitoring() {
+  const auto refresh = [this] {
+    metrics_.Set(kOpenPeriodMetric, static_cast<double>(task_->OpenPeriod(clock_->Now())));
+  };
+  return {&metrics_, std::bind_front(&Health::WhyNotReady, this), refresh};
+}
+
+std::string Health::WhyNotReady() {
+  return is_stuck_ ? "the collector cannot collect; its log has the cause" : aggregator_.Obstacle();
+}
+
+void Health::Watch(const std::function<void()>& poll) try {
+  // Before it too, since what is stored must show even if no poll works.
+  MeasureResults();
+  poll();
+  MeasureResults();
+  is_stuck_ = false;
+  metrics_.Set(kPollMetric, 1);
+} catch (const Error& error) {
+  // The probe tells sooner than the next poll when the aggregator is back.
+  is_stuck_ = dynamic_cast<const net::Unreachable*>(&error) == nullptr;
+  metrics_.Set(kPollMetric, 0);
+  throw;
+}
+
+void Health::MeasureResults() {
+  const std::optional<protocol::Period> last = store_->LastPeriod();
+  if (!last || last == last_measured_) return;
+  const protocol::Period first = last_measured_ ? *last_measured_ + 1 : *last;
+  int64_t quarantined = 0;
+  for (const protocol::Period period : store_->Periods()) {
+    if (period < first || period > *last) continue;
+    quarantined += std::ranges::count_if(store_->ResultsOf(period), [](const CohortResult& result) {
+      return !result.quarantine.empty();
+    });
+  }
+  metrics_.Set(kQuarantinedMetric, static_cast<double>(quarantined));
+  metrics_.Set(kCollectedMetric, static_cast<double>(*last));
+  last_measured_ = last;
+}
+
+}  // namespace penrose::collector

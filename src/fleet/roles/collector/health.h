@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+
+#include "common/net/peer_probe.h"
+#include "fleet/roles/collector/options.h"
+
+namespace penrose::collector {
+
+// The collector's readiness and metrics. They hold nothing that its results do not.
+class Health {
+ public:
+  // All that is passed by reference must outlive it.
+  Health(const Options& options, Store& store, const Clock& clock, const Log& log);
+
+  // For a server, which this must outlive.
+  net::Monitoring ToMonitoring();
+
+  // Runs `poll`, which collects into the store, and records how that went. Not thread-safe.
+  void Watch(const std::function<void()>& poll);
+
+ private:
+  std::string WhyNotReady();
+  void MeasureResults();
+
+  const protocol::Task* task_;
+  Store* store_;
+  const Clock* clock_;
+  net::PeerProbe aggregator_;
+  net::Metrics metrics_;
+  // The last poll failed in a way that waiting does not mend.
+  std::atomic<bool> is_stuck_ = false;
+  std::optional<protocol::Period> last_measured_;
+};
+
+}  // namespace penrose::collector
