@@ -45,4 +45,5 @@ if(TARGET penrose-mpi)
 endif()
 install(FILES ${deploy}/sysusers.d/penrose.conf DESTINATION lib/sysusers.d COMPONENT full)
 install(CODE "penrose_install_for_prefix([[${deploy}/penrose@.service]] lib/systemd/system)" COMPONENT full)
-install(FILES ${deploy}/nginx.conf ${deploy}/grafana.json ${deploy}/prometheus.yml DESTINATION share/penrose COMPONENT full)
+install(FILES ${deploy}/nginx.conf ${deploy}/nginx-sign-in.conf ${deploy}/grafana.json ${deploy}/prometheus.yml ${deploy}/alerts.yml
+        DESTINATION share/penrose COMPONENT full)
