@@ -43,7 +43,7 @@ test("an anomaly's link marks it and shows its kernels, and the address keeps th
   assert.deepEqual([await textOf(page.locator(".ticks")), await page.locator(".mark").count()], [ticks, 0]);
 }));
 
-test("every finding links to a moment, and that of a varying kernel to its longest launch", async () => {
+test("every finding's link puts a mark in view, and that of a varying kernel to its longest launch", async () => {
   for (const trace of ["training", "layers.json", "serving-on.json", "cut-short.json", "recording.json"]) {
     await analysing(synthetic(trace), async (page, report) => {
       for (const finding of report.findings.keys()) {
@@ -77,6 +77,47 @@ test("ranks are on one clock, so the one that starts late also ends last", async
     assert.deepEqual([await during(1, 2), await during(0, 55)], ["", ""]);
     assert.match(await during(1, 55), /^step_55 /);
   });
+});
+
+test("a finding marks its own case: a gap, the straggler's GPU, the longest copy and the memory's peak", async () => {
+  const markOf = async (traces, sentence) => {
+    const { file, report } = await pageOf("analyze", ...traces);
+    const { findings } = JSON.parse(/<script id="data"[^>]*>(.*)/.exec(fs.readFileSync(file, "utf8"))[1]);
+    return { ...findings.find((finding) => sentence.test(finding.sentence)).moment, report };
+  };
+  const launched = Array.from({ length: 30 }, (_, i) => 1000 * i + (i > 20 ? 500 : 0)).flatMap((ts, correlation) => [
+    { ph: "X", cat: "cuda_runtime", name: "cudaLaunchKernel", pid: 1, tid: 1, ts: 1e6 + ts - 5, dur: 2, args: { correlation } },
+    { ph: "X", cat: "kernel", name: "gemm", pid: 0, tid: 7, ts: 1e6 + ts, dur: 100, args: { correlation, device: 0, stream: 7 } }]);
+  const gap = await markOf([traceOf([], { traceEvents: launched })], /CPU-bound/);
+  assert.deepEqual([gap.from_ns, gap.to_ns], [20_100_000, 21_500_000]);
+
+  const rankOf = (rank) => traceOf(Array.from({ length: 40 }, (_, i) => ["gemm", 1000 * i, rank === 1 ? 900 : 500]), { distributedInfo: { rank } });
+  const longer = traceOf(Array.from({ length: 40 }, (_, i) => ["gemm", 2000 * i, 500]), { distributedInfo: { rank: 2 } });
+  assert.equal((await markOf([rankOf(0), rankOf(1), longer], /rank 1 is a straggler/)).track, 1);
+
+  const copy = await markOf([synthetic("serving-on.json")], /^Copies \(host-to-device\)/);
+  assert.equal(copy.to_ns - copy.from_ns, copy.report.transfers.find(({ direction }) => direction === "host_to_device").max_ns);
+
+  // As under ROCm, the kernels' device has another number than the allocator's.
+  const layers = JSON.parse(fs.readFileSync(synthetic("layers.json"), "utf8"));
+  for (const event of layers.traceEvents.filter(({ args }) => args?.stream !== undefined)) event.args.device = 2;
+  const peak = await markOf([traceOf([], layers)], /^Memory peaks/);
+  assert.deepEqual([peak.from_ns, peak.to_ns], Array(2).fill(peak.report.memory.devices[0].offset_ns));
+});
+
+test("where streams overlap, the details are of the kernel that is drawn", () => analysing(traceOf([
+  ["under", 0, 1000, { stream: 1 }], ["over", 400, 200, { stream: 2 }], ["ncclKernel_AllReduce", 0, 2000, { stream: 3 }],
+]), async (page) => {
+  for (const [fraction, name] of [[0.1, "under"], [0.25, "over"], [0.75, "ncclKernel_AllReduce"]]) {
+    assert.equal((await pointAt(page, await placeOn(page, "GPU 0", fraction))).split(" ")[0], name);
+  }
+}));
+
+test("the page says how far drift puts ranks apart", async () => {
+  const ranksAt = (drift) => [0, 1].map((rank) => traceOf(Array.from({ length: 200 }, (_, i) => 50_000 * i + (i * i * i * 37) % 4000)
+    .map((start) => ["ncclKernel_AllReduce", Math.round(start * (1 + rank * drift)), 500]), { distributedInfo: { rank, world_size: 2 } }));
+  await analysing(ranksAt(5e-5), async (page) => assert.match(await textOf(page.locator("#timeline")), /clocks drift, so on this axis they can be 2\d\d µs apart/));
+  await analysing(ranksAt(0), async (page) => assert.doesNotMatch(await textOf(page.locator("#timeline")), /drift/));
 });
 
 test("runs of different days each start at 0", () => analysing([0, 864e8].map((start) => traceOf([["gemm", start, 100], ["relu", start + 100, 100]])), async (page) => {
@@ -151,15 +192,18 @@ test("a large trace has its anomaly's kernels, and gives a command for the rest"
     assert.equal(await pointAt(page, await placeOn(page, "GPU 0", 0.05)), "");
     const folder = newFolder();
     const made = await execute("sh", ["-c", `${await page.locator("code").innerText()} --json`], { cwd: folder, env: { PATH: `${path.dirname(program)}:${process.env.PATH}` } });
-    assert.equal(JSON.parse(made.stdout).kernels, 5, made.stderr);
+    // The five in view, and those of the 3 ms before, in which a kernel that reaches into the view could start.
+    assert.equal(JSON.parse(made.stdout).kernels, 155, made.stderr);
   });
 });
 
 test("real traces: an anomaly's kernels, the late rank, and one GPU's anomaly", needsRealTraces, async () => {
   await analysing(kineto("param-resnet.json.gz"), async (page) => {
     await showAnomaly(page);
-    await page.getByRole("button", { name: "Zoom out" }).click();
-    await page.getByLabel("Highlight events by name").fill("kernel");
+    // The work that ends it, in a view of under a millisecond.
+    const end = Number((await fieldsOf(page)).mark.split("_")[2]);
+    await page.goto(`${page.url()}&from=${end - 1e5}&to=${end + 7e5}`);
+    await page.getByLabel("Highlight events by name").fill("_kernel");
     assert.ok((await eventsInView(page)).some((event) => event.Kind === "kernel"));
   });
   await analysing([0, 1, 2, 3, 4, 5, 6, 7].map((rank) => kineto(`dlrm-rank${rank}.json`)), async (page) => {
@@ -167,6 +211,8 @@ test("real traces: an anomaly's kernels, the late rank, and one GPU's anomaly", 
     const [starts, ends] = [tracks.map((own) => own.file_start_ns), tracks.map((own) => own.file_start_ns + own.column_ns * own.uses[0].length)];
     assert.equal(starts.indexOf(Math.max(...starts)), 7);
     assert.ok(ends[7] > Math.min(...ends));
+    const [wait] = JSON.parse(await page.locator("#data").textContent()).tables.anomalies.rows;
+    assert.ok(wait.moment.from_ns < starts[7] - 5e6, "the others' wait began before rank 7's trace");
     assert.equal(await pointAt(page, await placeOn(page, "GPU 7 of rank 7", 0.001)), "");
   });
   await analysing(kineto("amd-merged-ranks-all.json.gz"), async (page, report) => {

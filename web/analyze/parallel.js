@@ -172,7 +172,7 @@ function addPlot(section, data) {
 export function addParallelCoordinates(parent, { tables: { launches, counters } }) {
   const hasLaunches = launches.rows.length > 0;
   const lines = hasLaunches
-    ? "A line for each of a random sample of launches, and in red for the slowest, which are therefore over-represented. " +
+    ? "A line for each of a random sample of launches, and in red for those that lost the most against their like, which are therefore over-represented. " +
       `The transfer is the one that the kernel came next after. ${counters.rows.length > 0 ? "Counters are the means of its launch shape. " : ""}`
     : "A line for each kernel and launch shape. ";
   const section = addSection(parent, "Parallel coordinates",

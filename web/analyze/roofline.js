@@ -5,7 +5,7 @@ import { valueText } from "../common/units.js";
 import { shapeText } from "./charts.js";
 
 /**
- * @import { Row } from "../common/data_table.js"
+ * @import { Row, TableData } from "../common/data_table.js"
  * @import { Report, Roof } from "./types.js"
  * @typedef {{x: number, y: number, name: string, ns: number}} Point
  * @typedef {{label: string, flops: number, bytes: number}} Limit Its `flops` may be infinite.
@@ -38,6 +38,16 @@ function publishedLimits(roofs) {
 function measuredLimits(counters) {
   const busiest = counters.filter((row) => row.dram_percent > 0 && row.dram_bytes_per_s > 0).sort((a, b) => b.dram_percent - a.dram_percent).at(0);
   return busiest ? [{ label: "DRAM's peak, by the counters", flops: Infinity, bytes: (100 * busiest.dram_bytes_per_s) / busiest.dram_percent }] : [];
+}
+
+/** For work whose precision is not known. @param {Roof[]} roofs @returns {Limit[]} */
+function bandwidthLimits(roofs) {
+  return [...new Map(roofs.map((roof) => [roof.gpu, roof.bytes_per_s]))].map(([gpu, bytes]) => ({ label: `${gpu}, DRAM's peak`, flops: Infinity, bytes }));
+}
+
+/** @param {TableData} table */
+function cutNote({ rows, row_count: all }) {
+  return rows.length < all ? ` The page has ${rows.length} of the ${all}, above all those with the most time.` : "";
 }
 
 /** @param {Point} point */
@@ -86,13 +96,14 @@ export function addRooflines(parent, { tables: { counters, operator_shapes: oper
   const worked = pointsOf(operators.rows, (row) => `${row.operator} ${row.input_dims_text}`);
   if (measured.length > 0) {
     const usual = roofs.filter(({ precision, is_matrix: isMatrix }) => isMatrix ? precision === "fp16" : ["fp32", "fp64"].includes(precision));
-    addRoofline(addSection(parent, "Roofline of kernels", "A point for each kernel and launch shape, from its counters."),
+    addRoofline(addSection(parent, "Roofline of kernels", `A point for each kernel and launch shape, from its counters.${cutNote(counters)}`),
       "kernels", measured, usual.length > 0 ? publishedLimits(usual) : measuredLimits(counters.rows));
   }
   if (worked.length > 0) {
     const used = roofs.filter((roof) => operators.rows.some((row) => row.flops_per_s > 0 && row.precision === roof.precision && row.peak_flops_per_s === roof.flops_per_s));
-    addRoofline(addSection(parent, "Roofline of operators", "A point for each operator and input shape. Its operations and bytes are worked out from the shapes, not measured."),
-      "operators", worked, publishedLimits(used));
+    addRoofline(addSection(parent, "Roofline of operators",
+      `A point for each operator and input shape. Its operations and bytes are worked out from the shapes, not measured.${cutNote(operators)}`),
+      "operators", worked, used.length > 0 ? publishedLimits(used) : bandwidthLimits(roofs));
   }
   if (measured.length + worked.length === 0) addSection(parent, "Roofline", "A point needs a kernel's operations, DRAM bytes and duration, and these counters lack one of them.");
 }

@@ -37,6 +37,8 @@ export type Kind = "kernel" | "communication" | "copy" | "graph" | "range" | "op
 export type TimelineData = {
   length_ns: number;
   has_separate_runs: boolean;
+  drift_ns: number;
+  longest_work_ns: number;
   tracks: TrackData[];
   path: LaneData | null;
   subjects: [kind: Kind, name: number, detail: string, median_ns: number | null][];

@@ -15,7 +15,8 @@ import { valueText } from "./units.js";
 
 const FIRST_ROWS = 10;
 const MORE_ROWS = 100;
-// Past the first a cell's text gets room of its own, and past the second a name is cut.
+// Past the first a cell's text may wrap, past the second it gets room of its own, and past the third a name is cut.
+const LONGEST_UNBROKEN = 16;
 const LONGEST_WORDS = 28;
 const LONGEST_TEXT = 110;
 
@@ -37,7 +38,7 @@ function fillCell(cell, row, field) {
   const isCut = field.unit !== "sentence" && text.length > LONGEST_TEXT;
   const short = isCut ? `${text.slice(0, LONGEST_TEXT)}…` : text;
   const whole = typeof value === "string" ? value : text.endsWith("...") ? JSON.stringify(value) : text;
-  if (typeof value === "string" || Array.isArray(value)) cell.classList.add(text.length > LONGEST_WORDS ? "sentence" : "text");
+  if ((typeof value === "string" || Array.isArray(value)) && text.length > LONGEST_UNBROKEN) cell.classList.add(text.length > LONGEST_WORDS ? "sentence" : "text");
   if (!isCut && whole.length <= text.length) {
     cell.append(text);
     return;

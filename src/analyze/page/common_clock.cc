@@ -49,6 +49,21 @@ CommonClock::CommonClock(const Analysis& analysis) : model_(&analysis.model) {
   }
 }
 
+int64_t CommonClock::DriftNs(const Collectives& collectives) const {
+  int64_t most_ns = 0;
+  for (const Collective& collective : collectives.all) {
+    Extent last_arrival;
+    for (const auto& [position, wait_ns] : collective.members) {
+      const CollectiveCall& call = collectives.calls[position];
+      const int64_t time_ns =
+          FromProcess(model_->process_of_lane[call.lane], call.start_ns) + wait_ns;
+      last_arrival.Add(time_ns, time_ns);
+    }
+    most_ns = std::max(most_ns, last_arrival.length_ns());
+  }
+  return most_ns;
+}
+
 Json CommonClock::ToJson(const std::optional<Moment>& moment) const {
   if (!moment) return nullptr;
   return {{"track", moment->device},

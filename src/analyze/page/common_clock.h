@@ -37,6 +37,9 @@ class CommonClock {
 
   // To the end of the last work.
   int64_t length_ns() const { return length_ns_; }
+  // How far from its true place drift puts any GPU's arrival at a collective, beside the last
+  // one's.
+  int64_t DriftNs(const Collectives& collectives) const;
   bool has_separate_runs() const { return has_separate_runs_; }
 
  private:

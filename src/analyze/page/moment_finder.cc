@@ -15,13 +15,25 @@ std::optional<Moment> MomentFinder::Typical() const {
   if (const std::optional<CriticalPath>& path = analysis_->critical_path)
     return OnProcess(path->process, path->time);
   // A step can be too large for its path to be found.
-  if (const std::vector<Step>& steps = analysis_->steps.all; !steps.empty())
-    return Of(TypicalStep(std::ranges::equal_range(steps, steps[0].process, {}, &Step::process)));
   const auto busiest = std::ranges::max_element(model_->devices, {}, [](const Model::Device& own) {
     return std::pair(!own.totals.work.empty(), own.totals.work_ns());
   });
   if (busiest == model_->devices.end()) return std::nullopt;
-  return OnProcess(busiest->process, busiest->totals.work);
+  return TypicalOn(static_cast<uint32_t>(busiest - model_->devices.begin()));
+}
+
+std::optional<Moment> MomentFinder::TypicalOn(uint32_t device) const {
+  const Model::Device& own = model_->devices[device];
+  const std::span<const Step> steps =
+      std::ranges::equal_range(analysis_->steps.all, own.process, {}, &Step::process);
+  const Extent time = steps.empty() ? own.totals.work : TypicalStep(steps).gpu;
+  return time.empty() ? std::nullopt : std::optional(Moment{device, time});
+}
+
+// Without collectives it is late by computing longer throughout.
+std::optional<Moment> MomentFinder::OfStraggler(const DeviceId& straggler) const {
+  const std::optional<Moment> wait = LongestWaitFor(straggler);
+  return wait ? wait : TypicalOn(FindDevice(straggler).value_or(0));
 }
 
 std::optional<Moment> MomentFinder::Of(const Finding& finding) const {
@@ -30,8 +42,16 @@ std::optional<Moment> MomentFinder::Of(const Finding& finding) const {
 }
 
 Moment MomentFinder::Of(const AnomalyRow& anomaly) const {
-  return {FindDevice({anomaly.file, anomaly.rank, anomaly.device}).value_or(0),
-          {anomaly.start_ns, anomaly.end_ns}};
+  Moment moment{FindDevice({anomaly.file, anomaly.rank, anomaly.device}).value_or(0),
+                {anomaly.start_ns, anomaly.end_ns}};
+  // The others may have waited for a late GPU since before its file begins.
+  if (anomaly.kind != "late_rank" || anomaly.offset_ns > 0) return moment;
+  for (const Collective& collective : analysis_->collectives.all) {
+    const Moment wait = Of(collective);
+    if (wait.device == moment.device && wait.time.first_ns + collective.skew_ns() <= anomaly.end_ns)
+      moment.time.first_ns = std::min(moment.time.first_ns, wait.time.first_ns);
+  }
+  return moment;
 }
 
 std::optional<Moment> MomentFinder::Of(const Step& step) const {
@@ -44,7 +64,13 @@ Moment MomentFinder::Of(const Collective& collective) const {
 }
 
 std::optional<Moment> MomentFinder::Of(const MemoryPeakRow& peak) const {
-  const std::optional<uint32_t> device = FindDevice(peak);
+  std::optional<uint32_t> device = FindDevice(peak);
+  // Under ROCm the allocator and the kernels number one GPU differently.
+  const auto of_rank = std::ranges::find_if(report_->devices, [&](const DeviceRow& row) {
+    return row.is_main && row.rank == peak.rank && row.file == peak.file;
+  });
+  if (!device && of_rank != report_->devices.end())
+    device = static_cast<uint32_t>(of_rank - report_->devices.begin());
   if (!device || model_->devices[*device].totals.work.empty()) return std::nullopt;
   const Extent& work = model_->sources[model_->devices[*device].source].work;
   return Moment{*device, {work.first_ns + peak.offset_ns, work.first_ns + peak.offset_ns}};
@@ -100,7 +126,7 @@ std::optional<Moment> MomentFinder::ClearestCaseOf(const Finding& finding) const
     case Finding::kCommunication:
       return LongestCollective();
     case Finding::kStraggler:
-      return LongestWaitFor(report_->stragglers.at(0));
+      return OfStraggler(report_->stragglers.at(0));
     case Finding::kTransfers:
       return LongestWhere([&](const Model::Group& group) {
         if (finding.name.empty()) return group.is_transfer();

@@ -33,6 +33,8 @@ class MomentFinder {
   std::optional<Moment> OnProcess(uint32_t process, Extent time) const;
   std::optional<uint32_t> FindDevice(const DeviceId& id) const;
   std::optional<Moment> ClearestCaseOf(const Finding& finding) const;
+  std::optional<Moment> TypicalOn(uint32_t device) const;
+  std::optional<Moment> OfStraggler(const DeviceId& straggler) const;
   std::optional<Moment> EndOfFile(std::string_view file) const;
   std::optional<Moment> LongestGap(std::string_view range) const;
   std::optional<Moment> LongestCollective() const;

@@ -15,6 +15,9 @@ std::string_view ViewOf(Finding::Topic topic) {
     case Finding::kCommunication:
     case Finding::kStraggler:
       return "collectives";
+    case Finding::kAnomaly:
+      // Its table is beside the findings.
+      return "";
     case Finding::kPath:
       return "path";
     case Finding::kOperator:

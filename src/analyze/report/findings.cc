@@ -325,17 +325,19 @@ Finding WhatCountersShow(const Report& report) {
 }  // namespace
 
 std::vector<Finding> FindingsOf(const Report& report) {
+  const bool is_gpu_bound = report.launches.value_or(LaunchSummary()).verdict == Verdict::kGpuBound;
   std::vector<Finding> findings = {WhatIsCut(report), {WhyNoKernels(report)}};
   for (const Cost& cost : LargestCosts(report)) findings.push_back(cost.finding);
-  findings.insert(findings.end(), {{WhatBoundsTheRun(report)},
-                                   {WhatGraphsHide(report), Finding::kGraphs},
-                                   {WhatThePathShows(report), Finding::kPath},
-                                   LargestOperators(report),
-                                   MostToGain(report),
-                                   LargestKernel(report),
-                                   {WhatHoldsMemory(report), Finding::kMemory},
-                                   {OverlapEffect(report), Finding::kTransfers},
-                                   WhatCountersShow(report)});
+  findings.insert(findings.end(),
+                  {{WhatBoundsTheRun(report), is_gpu_bound ? Finding::kRun : Finding::kIdle},
+                   {WhatGraphsHide(report), Finding::kGraphs},
+                   {WhatThePathShows(report), Finding::kPath},
+                   LargestOperators(report),
+                   MostToGain(report),
+                   LargestKernel(report),
+                   {WhatHoldsMemory(report), Finding::kMemory},
+                   {OverlapEffect(report), Finding::kTransfers},
+                   WhatCountersShow(report)});
   std::erase_if(findings, [](const Finding& finding) { return finding.sentence.empty(); });
   return findings;
 }

@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "common/base/text.h"
+
 namespace penrose::analyze {
 namespace {
+
+std::string CauseText(const PathRow& row) { return Spaced(row.cause); }
 
 // `keys` has the first columns.
 Table<PathRow> WithPathTime(Table<PathRow> keys) {
@@ -48,14 +52,16 @@ std::optional<PathSummary> PathSummaryOf(const Analysis& analysis) {
 }
 
 Table<PathRow> PathCauseTable(const PathSummary& path) {
-  return WithPathTime(
-      Table<PathRow>("Critical path of " + path.Subject()).Add("cause", "Cause", &PathRow::cause));
+  return WithPathTime(Table<PathRow>("Critical path of " + path.Subject())
+                          .Add("cause", "Cause", &PathRow::cause)
+                          .ShownAs(CauseText));
 }
 
 Table<PathRow> PathOperatorTable() {
   return WithPathTime(Table<PathRow>("Critical path by operator")
                           .Add("operator", "Operator", &PathRow::name)
-                          .Add("cause", "Cause", &PathRow::cause))
+                          .Add("cause", "Cause", &PathRow::cause)
+                          .ShownAs(CauseText))
       .InText({"time_ns", "share", "cause", "operator"});
 }
 

@@ -6,6 +6,13 @@
  * @typedef {{lane: Lane, index: number}} TimelineEvent
  */
 
+/**
+ * Where streams share a row, they are painted in these layers, and within one in their order. As in a GPU's use,
+ * computing hides what runs beside it.
+ * @type {((subject: Subject) => boolean)[]}
+ */
+export const LAYERS = [({ kind }) => kind !== "kernel", ({ kind }) => kind === "kernel"];
+
 /** @param {TimelineData} timeline @returns {Subject[]} */
 export function subjectsOf({ subjects, names }) {
   return subjects.map(([kind, name, detail, medianNs]) => ({ kind, name: names[name][0], label: names[name][1] || names[name][0], detail, medianNs }));
@@ -48,18 +55,20 @@ export class Lane {
 }
 
 /**
- * The event at that time, or else the nearest within `reach` of it. Of several, the first.
- * @param {{lane: Lane, row: number[]}[]} rows @param {number} time @param {number} reach
+ * The event at that time, or else the nearest within `reach` of it. Of several, the one that is painted on top.
+ * @param {{lane: Lane, row: number[]}[]} rows @param {number} time @param {number} reach @param {Subject[]} subjects
  */
-export function eventAt(rows, time, reach) {
+export function eventAt(rows, time, reach, subjects) {
   /** @type {?TimelineEvent} */
   let nearest = null;
   let least = Infinity;
-  for (const { lane, row } of rows) {
-    lane.forEachIn(row, { from: time - reach, to: time + reach }, (index) => {
-      const distance = Math.max(lane.starts[index] - time, time - lane.ends[index], 0);
-      if (distance < least) [nearest, least] = [{ lane, index }, distance];
-    });
+  for (const layer of LAYERS) {
+    for (const { lane, row } of rows) {
+      lane.forEachIn(row, { from: time - reach, to: time + reach }, (index) => {
+        const distance = Math.max(lane.starts[index] - time, time - lane.ends[index], 0);
+        if (distance <= least && layer(subjects[lane.data.subjects[index]])) [nearest, least] = [{ lane, index }, distance];
+      });
+    }
   }
   return /** @type {?TimelineEvent} */ (nearest);
 }

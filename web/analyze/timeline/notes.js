@@ -1,6 +1,7 @@
 // What stands below the timeline: its legend, and how to see the events that the page lacks.
 import { PALETTE } from "../../common/chart.js";
 import { add } from "../../common/dom.js";
+import { valueText } from "../../common/units.js";
 import { addMomentLink } from "../links.js";
 import { USES, colourOf } from "./painter.js";
 
@@ -9,8 +10,11 @@ import { USES, colourOf } from "./painter.js";
  * @import { Subject } from "./events.js"
  */
 
-/** @param {HTMLElement} parent @param {Report} report @param {Subject[]} subjects */
-export function addLegend(parent, { timeline, tables }, subjects) {
+// Below this, it is no more than collectives' ends differ by.
+const NOTABLE_DRIFT_NS = 50_000;
+
+/** @param {HTMLElement} parent @param {Report} report @param {Subject[]} subjects @param {boolean} hasPath */
+export function addLegend(parent, { timeline, tables }, subjects, hasPath) {
   const legend = add(parent, "p", "", "legend");
   /** @param {string} text @param {Partial<CSSStyleDeclaration>} style */
   const addKey = (text, style) => {
@@ -23,16 +27,21 @@ export function addLegend(parent, { timeline, tables }, subjects) {
     const example = subjects.find((subject) => subject.kind === kind);
     if (example) addKey(`host ${kind}`, { background: colourOf(example) });
   }
+  const causes = new Map(subjects.filter(({ kind }) => hasPath && kind === "path").map((subject) => [subject.name, subject]));
+  for (const [cause, subject] of causes) addKey(`path: ${cause}`, { background: colourOf(subject) });
   if (tables.anomalies.rows.length > 0) addKey("anomaly", { border: "2px solid var(--alarm)" });
   if (timeline.has_separate_runs) add(parent, "p", "Some of these traces were recorded at other times than the rest. Each such run starts at 0.");
+  if (timeline.drift_ns > NOTABLE_DRIFT_NS) {
+    add(parent, "p", `The ranks' clocks drift, so on this axis they can be ${valueText(timeline.drift_ns, "nanoseconds")} apart. The figures on collectives allow for that.`, "notice");
+  }
 }
 
 /** @param {Report} report @param {Span} view */
-function commandFor({ convert, is_selection: isSelection, timeline: { tracks } }, view) {
+function commandFor({ convert, is_selection: isSelection, timeline: { tracks, longest_work_ns: longest } }, view) {
   if (isSelection) return convert;
-  // Its times count from each file's own first work, so these cover the view in all of them.
+  // Its times count from each file's own first work, and work goes by its start, so these cover the view and what reaches into it.
   const starts = [...new Set(tracks.filter(({ uses }) => uses.length > 0).map((track) => track.file_start_ns))];
-  const [from, to] = [Math.floor(view.from - Math.max(...starts)), Math.ceil(view.to - Math.min(...starts)) + 1];
+  const [from, to] = [Math.floor(view.from - longest - Math.max(...starts)), Math.ceil(view.to - Math.min(...starts)) + 1];
   return `${convert}${from > 0 ? ` --from ${(from / 1e6).toFixed(6)}ms` : ""} --to ${(to / 1e6).toFixed(6)}ms`;
 }
 

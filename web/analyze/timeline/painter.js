@@ -1,6 +1,7 @@
 // Paints the tracks that are in sight.
 import { PALETTE, themeColour } from "../../common/chart.js";
 import { clamped } from "../../common/format.js";
+import { LAYERS } from "./events.js";
 import { ROW_PX, SUMMARY_PX } from "./track.js";
 
 /**
@@ -68,7 +69,7 @@ export class Painter {
       this.#paintAbsence(track, top + SUMMARY_PX, ROW_PX * track.openRows.length);
       track.openRows.forEach(({ lane, row }, i) => {
         const y = top + SUMMARY_PX + ROW_PX * i;
-        if (y > -ROW_PX && y < height) this.#paintRow(lane, row, view, y, ROW_PX - 1, false);
+        if (y > -ROW_PX && y < height) this.#paintRow(lane, row, view, y, ROW_PX - 1);
       });
     }
   }
@@ -96,9 +97,8 @@ export class Painter {
       const span = { from: Math.max(from, view.from), to: Math.min(to, view.to) };
       if (span.from >= span.to) continue;
       this.#fill(this.#theme.page, span.from, span.to, y, height);
-      // As in the use, computing hides what runs beside it.
-      for (const isOnTop of [false, true]) {
-        for (const { lane, row } of track.summaryRows) this.#paintRow(lane, row, span, y, height, true, isOnTop);
+      for (const layer of LAYERS) {
+        for (const { lane, row } of track.summaryRows) this.#paintRow(lane, row, span, y, height, layer);
       }
     }
   }
@@ -138,9 +138,9 @@ export class Painter {
   /**
    * Events that share a pixel become one line, as strong as they are long.
    * @param {Lane} lane @param {number[]} row @param {Span} span @param {number} y @param {number} height
-   * @param {boolean} isLayer whether to paint only the kernels, or only the others @param {boolean} isOfKernels
+   * @param {(subject: Subject) => boolean} isWanted
    */
-  #paintRow(lane, row, span, y, height, isLayer, isOfKernels = false) {
+  #paintRow(lane, row, span, y, height, isWanted = () => true) {
     const context = this.#context;
     const pixel = { x: -1, cover: 0, index: 0 };
     const flush = () => {
@@ -151,7 +151,7 @@ export class Painter {
     };
     lane.forEachIn(row, span, (index) => {
       const subject = lane.data.subjects[index];
-      if (isLayer && (this.#subjects[subject].kind === "kernel") !== isOfKernels) return;
+      if (!isWanted(this.#subjects[subject])) return;
       const [left, right] = [this.#x(lane.starts[index]), this.#x(lane.ends[index])];
       if (right - left >= 1) {
         context.globalAlpha = this.#strengthOf(lane, index);

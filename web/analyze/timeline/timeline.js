@@ -83,7 +83,7 @@ export class Timeline {
     this.#tooltip.setAttribute("role", "tooltip");
     this.#details = add(section, "div", "", "chosen");
     this.#details.setAttribute("aria-live", "polite");
-    addLegend(section, report, this.#subjects);
+    addLegend(section, report, this.#subjects, isOfPath);
     this.#showCommand = addConvertNote(section, report);
     this.#list = add(section, "details");
     add(this.#list, "summary", "Events in view");
@@ -227,7 +227,7 @@ export class Timeline {
     const [fraction, view] = [this.#fractionAt(clientX), this.#view];
     if (!track || fraction < 0 || fraction > 1) return null;
     const reach = ((pointerType === "touch" ? 12 : 3) * (view.to - view.from)) / this.#canvas.clientWidth;
-    return eventAt(track.rowsAt(y - track.top), view.timeAt(fraction), reach);
+    return eventAt(track.rowsAt(y - track.top), view.timeAt(fraction), reach, this.#subjects);
   }
 
   /** @param {PointerEvent} pointer */
