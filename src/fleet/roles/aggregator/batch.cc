@@ -1,7 +1,12 @@
 #include "fleet/roles/aggregator/batch.h"
 
+#include "common/base/parallel.h"
+
 namespace penrose::aggregator {
 namespace {
+
+// Fewer would not repay the start of a thread.
+constexpr size_t kReportsPerThread = 8;
 
 void AddParts(const protocol::Task& task, protocol::Part part,
               std::span<const CheckedReport* const> reports, Bytes& saved) {
@@ -96,7 +101,8 @@ class Batch {
     for (const auto& [subcohort, terms] : reports) sums.push_back({subcohort});
     const int64_t lane = store_->database().TakeLane();
     store_->LoadSums(period_, lane, sums);
-    for (PartialSum& partial : sums) {
+    const auto add_to_sum = [&](size_t i) {
+      PartialSum& partial = sums[i];
       const std::vector<const CheckedReport*>& terms = reports.at(partial.subcohort);
       partial.reports += std::ssize(terms);
       AddParts(*task_, protocol::Part::kFleet, terms, partial.fleet);
@@ -104,7 +110,10 @@ class Batch {
       if (task_->parameters().has_ladder() &&
           !protocol::IsReserved(partial.subcohort.cohort.application))
         AddParts(*task_, protocol::Part::kApplication, terms, partial.application);
-    }
+    };
+    // The next batch waits for this one, so the arithmetic is spread over the cores.
+    ParallelFor(sums.size(), add_to_sum,
+                std::min(CoreCount(), admitted.size() / kReportsPerThread));
     store_->SaveSums(period_, lane, sums);
   }
 

@@ -71,7 +71,8 @@ constexpr auto kSqliteMigrations = std::to_array<std::string_view>({R"sql(
   ALTER TABLE periods ADD COLUMN share_request BLOB;
 )sql"});
 
-// toast_tuple_target keeps a sum within its row, and spares the attempt to compress it.
+// toast_tuple_target keeps a sum within its row, if it fits into a page. EXTERNAL spares a larger
+// one the attempt to compress it at every write, which ciphertexts and shares always defeat.
 constexpr auto kPostgresMigrations = std::to_array<std::string_view>({R"sql(
   CREATE TABLE owner (id BYTEA PRIMARY KEY);
   CREATE TABLE catalog (
@@ -112,6 +113,10 @@ constexpr auto kPostgresMigrations = std::to_array<std::string_view>({R"sql(
     PRIMARY KEY (period, id));
   ALTER TABLE carried_sums ADD COLUMN members BYTEA NOT NULL DEFAULT '';
   ALTER TABLE periods ADD COLUMN share_request BYTEA
+)sql",
+                                                                      R"sql(
+  ALTER TABLE partial_sums ALTER COLUMN sum SET STORAGE EXTERNAL,
+    ALTER COLUMN application_sum SET STORAGE EXTERNAL
 )sql"});
 
 constexpr auto kTables = std::to_array<storage::Table>({
