@@ -174,14 +174,24 @@ export function decodeRelease(bytes, scheme = "paillier") {
 
 const infoOf = (header) => alone(Buffer.concat([Buffer.from("message/bhttp request\0"), header]));
 
-async function responseOpener(context, enc) {
+/** Both ends derive the response's key and nonce from the request's context. */
+async function responseCipher(context, enc) {
   const secret = Buffer.from(await context.export(alone(Buffer.from("message/bhttp response")), 16));
-  return (sealed) => {
-    const salt = Buffer.concat([enc, sealed.subarray(0, 16)]);
-    const derive = (label, size) => Buffer.from(crypto.hkdfSync("sha256", secret, salt, label, size));
-    const cipher = crypto.createDecipheriv("aes-128-gcm", derive("key", 16), derive("nonce", 12));
-    cipher.setAuthTag(sealed.subarray(-16));
-    return Buffer.concat([cipher.update(sealed.subarray(16, -16)), cipher.final()]);
+  const parametersFor = (nonce) => {
+    const derive = (label, size) => Buffer.from(crypto.hkdfSync("sha256", secret, Buffer.concat([enc, nonce]), label, size));
+    return ["aes-128-gcm", derive("key", 16), derive("nonce", 12)];
+  };
+  return {
+    openResponse(sealed) {
+      const cipher = crypto.createDecipheriv(...parametersFor(sealed.subarray(0, 16)));
+      cipher.setAuthTag(sealed.subarray(-16));
+      return Buffer.concat([cipher.update(sealed.subarray(16, -16)), cipher.final()]);
+    },
+    sealResponse(message) {
+      const nonce = crypto.randomBytes(16);
+      const cipher = crypto.createCipheriv(...parametersFor(nonce));
+      return Buffer.concat([nonce, cipher.update(message), cipher.final(), cipher.getAuthTag()]);
+    },
   };
 }
 
@@ -191,7 +201,7 @@ export async function encapsulate(keyConfig, message) {
   const context = await suite.createSenderContext({ recipientPublicKey, info: infoOf(header) });
   const enc = Buffer.from(context.enc);
   const request = Buffer.concat([header, enc, Buffer.from(await context.seal(alone(message)))]);
-  return { request, openResponse: await responseOpener(context, enc) };
+  return { request, ...await responseCipher(context, enc) };
 }
 
 /** What the gateway does. */
@@ -200,7 +210,7 @@ export async function decapsulate(privateKey, request) {
   const recipientKey = await suite.kem.importKey("raw", alone(privateKey), false);
   const context = await suite.createRecipientContext({ recipientKey, enc: alone(enc), info: infoOf(request.subarray(0, 7)) });
   const message = Buffer.from(await context.open(alone(request.subarray(39))));
-  return { message, openResponse: await responseOpener(context, enc) };
+  return { message, ...await responseCipher(context, enc) };
 }
 
 export function binaryRequest(report, target = "/v1/reports") {
