@@ -4,6 +4,7 @@
 #include "common/base/json.h"
 #include "common/base/text.h"
 #include "fleet/dashboard/site.h"
+#include "fleet/deployment/role_folder.h"
 #include "fleet/roles/collector/aggregator_client.h"
 
 namespace penrose::cli {
@@ -25,9 +26,11 @@ struct Collector {
     collector::Options options = collector::Options::Load(server.dir);
     server.ApplyTo(options.server);
     const std::unique_ptr<schemes::PrivateKey> key = collector::LoadPrivateKey(options);
+    const Log log("collector");
+    const Descriptor lock =
+        deployment::LockForServing("collector", server.dir, db::Location(options.database), log);
     collector::Store store(options.database, options.task.id());
     collector::AggregatorClient client(options, store);
-    const Log log("collector");
     const auto synchronise = [&] {
       if (options.result_days) {
         const UnixSeconds oldest =

@@ -1,5 +1,5 @@
 penrose_room(db
-  SOURCES database.cc page_scan.cc read_only_vfs.cc sqlite.cc
+  SOURCES damage.cc database.cc page_scan.cc read_only_vfs.cc sqlite.cc
   USES base
   PRIVATE SQLite::SQLite3
   TESTS database_test.cc page_scan_test.cc sqlite_test.cc

@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include "common/base/staged_file.h"
+#include "common/db/damage.h"
 #include "common/db/page_scan.h"
 #include "common/db/read_only_vfs.h"
 
@@ -12,7 +14,27 @@ constexpr int kBusyTimeoutMs = 10000;
 constexpr int kCheckpointTimeoutMs = 50;
 
 void Check(sqlite3* connection, int result) {
-  if (result != SQLITE_OK) Fail<DatabaseError>("SQLite: {}", sqlite3_errmsg(connection));
+  if (result == SQLITE_OK) return;
+  const std::string cause = sqlite3_errmsg(connection);
+  // A file that is only read may be another program's, and a scratch database has no name.
+  if ((result == SQLITE_CORRUPT || result == SQLITE_NOTADB) &&
+      sqlite3_db_readonly(connection, "main") == 0) {
+    const char* const file = sqlite3_db_filename(connection, "main");
+    if (file != nullptr && *file != '\0') throw DamageError(file, "is damaged: " + cause);
+  }
+  Fail<DatabaseError>("SQLite: {}", cause);
+}
+
+// Through SQLite's own descriptor: closing another would drop this process's locks on the file.
+FileHeader HeaderOf(sqlite3* connection) {
+  sqlite3_file* file = nullptr;
+  Check(connection, sqlite3_file_control(connection, "main", SQLITE_FCNTL_FILE_POINTER,
+                                         static_cast<void*>(&file)));
+  FileHeader header{};
+  const int result = file->pMethods->xRead(file, header.data(), sizeof header, 0);
+  if (result != SQLITE_OK && result != SQLITE_IOERR_SHORT_READ)
+    Fail<DatabaseError>("SQLite: {}", sqlite3_errstr(result));
+  return header;
 }
 
 std::string ToUri(const Path& path) {
@@ -122,19 +144,34 @@ Sqlite Sqlite::OpenForReading(const Path& path) {
   return database;
 }
 
-Sqlite Sqlite::OpenBesideWriters(const Path& path) { return {ToUri(path), SQLITE_OPEN_READWRITE}; }
+Sqlite Sqlite::OpenBesideWriters(const Path& path) {
+  Sqlite database(ToUri(path), SQLITE_OPEN_READWRITE);
+  // Before the first statement, at which SQLite would delete the log of an empty file.
+  const std::string damage = DamageByHeader(path, HeaderOf(database.connection_.get()));
+  if (!damage.empty()) throw DamageError(path, damage);
+  return database;
+}
 
 Sqlite Sqlite::Open(const Path& path, const Schema& schema) {
-  // SQLite gives its log files the mode of the database.
-  if (!std::filesystem::exists(path)) {
-    try {
-      WriteSecretFile(path, "");
-    } catch (const Error&) {
-      if (!std::filesystem::exists(path)) throw;  // Else another process was first.
+  const bool is_new = !DatabaseExists(path);
+  return AboutDatabase(path, [&] {
+    if (is_new) {
+      const StagedFile staged(path);
+      // SQLite gives its log files the mode of the database.
+      WriteSecretFile(staged.path(), "");
+      {
+        Sqlite draft = OpenDraft(staged.path());
+        draft.Migrate(schema);
+        draft.Script("PRAGMA journal_mode = WAL");
+      }
+      // If another process was first, its file is as good.
+      staged.Publish();
     }
-  }
-  return About(path.string(), [&] {
-    Sqlite database(ToUri(path), SQLITE_OPEN_READWRITE);
+    Sqlite database = OpenBesideWriters(path);
+    if (database.QueryInteger("PRAGMA application_id") != schema.application_id) {
+      Fail("this is not the database of a Penrose {}; use the right file, or move this one aside",
+           schema.name);
+    }
     database.Script("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON");
     database.Migrate(schema);
     database.Script("PRAGMA journal_mode = WAL");
@@ -168,10 +205,6 @@ bool Sqlite::HasColumn(std::string_view table, std::string_view column) {
 
 void Sqlite::Migrate(const Schema& schema) {
   Transaction transaction(*this);
-  const bool is_new = QueryInteger("SELECT count(*) FROM sqlite_master") == 0;
-  if (!is_new && QueryInteger("PRAGMA application_id") != schema.application_id) {
-    Fail("this is not the database of a Penrose {}", schema.name);
-  }
   const auto pending = schema.After(QueryInteger("PRAGMA user_version").value_or(0));
   if (pending.empty()) return;
   for (const std::string_view migration : pending) Script(std::string(migration));
@@ -244,7 +277,13 @@ void Sqlite::CopyTo(const Path& file) {
   WriteSecretFile(file, "");
   // The copy would otherwise be opened through this database's VFS, which may only read.
   const std::string uri = fmt::format("{}?vfs={}", ToUri(file), sqlite3_vfs_find(nullptr)->zName);
-  Execute("VACUUM INTO ?", std::string_view(uri));
+  try {
+    Execute("VACUUM INTO ?", std::string_view(uri));
+  } catch (const DatabaseError& error) {
+    // SQLite blames the copy, by its URI, also for damage to this database's schema.
+    if (!std::string_view(error.what()).ends_with(uri)) throw;
+    Fail<DatabaseError>("SQLite: cannot copy the database to {}", file.string());
+  }
 }
 
 void Sqlite::Begin(Access access) {

@@ -2,7 +2,10 @@
 
 #include <fstream>
 
+#include "common/base/staged_file.h"
 #include "common/base/text.h"
+#include "common/db/damage.h"
+#include "fleet/deployment/role_folder.h"
 #include "fleet/roles/aggregator/backup.h"
 #include "fleet/roles/aggregator/options.h"
 #include "fleet/roles/collector/options.h"
@@ -34,12 +37,21 @@ RoleFile FileOf(std::string_view role, const Path& folder) {
 }
 
 void RequireDatabase(const Path& file) {
-  constexpr std::string_view kMagic = "SQLite format 3";
+  if (!db::DatabaseExists(file))
+    Fail("{} does not exist, so there is nothing to back up", file.string());
+}
+
+std::string DamageOfBackup(const Path& file) try {
   std::ifstream in(file, std::ios::binary);
   if (!in) Fail("cannot read {}: {}", file.string(), LastSystemError());
-  std::string start(kMagic.size(), ' ');
-  in.read(start.data(), std::ssize(start));
-  if (start != kMagic) Fail("{} is not a database, nor a backup of one", file.string());
+  if (!is_regular_file(file)) Fail("{} is not a plain file, as a backup is", file.string());
+  db::FileHeader header{};
+  in.read(reinterpret_cast<char*>(header.data()), sizeof header);
+  if (std::string damage = db::DamageByHeader(file, header); !damage.empty()) return damage;
+  db::Sqlite backup = db::Sqlite::OpenForReading(file);
+  return db::DamageInPages(backup);
+} catch (const db::DatabaseError& error) {
+  return fmt::format("is damaged: {}", error.what());
 }
 
 void RequireAbsent(const Path& file, std::string_view advice) {
@@ -49,22 +61,12 @@ void RequireAbsent(const Path& file, std::string_view advice) {
   }
 }
 
-// A file that is made beside its place, and moved there once it is whole.
-class StagedFile {
- public:
-  explicit StagedFile(const Path& place) : place_(place), folder_(absolute(place).parent_path()) {}
-
-  Path path() const { return folder_.path() / place_.filename(); }
-  void Publish() const {
-    SyncToDisk(path());
-    std::filesystem::rename(path(), place_);
-    SyncToDisk(folder_.path().parent_path());
-  }
-
- private:
-  Path place_;
-  TemporaryFolder folder_;
-};
+void PublishDatabase(const StagedFile& staged, const Path& place) {
+  // SQLite leaves its log, and says nothing, if it cannot empty it into the file on closing.
+  if (std::filesystem::exists(staged.path().string() + "-wal"))
+    Fail("cannot write all of {}; its disk may be full", place.string());
+  if (!staged.Publish()) Fail("{} has appeared meanwhile, and is left as it is", place.string());
+}
 
 // Errors name the backup, and not its copy.
 template <typename Use>
@@ -77,6 +79,23 @@ auto WithCopyOf(const Path& file, const Path& copy, const Use& use) {
     if (!message.starts_with(copy.string())) Fail("cannot restore {}: {}", file.string(), message);
     Fail("{}{}", file.string(), message.substr(copy.string().size()));
   }
+}
+
+// For an aggregator or a helper. A restore that fails leaves no new file, which a server would take
+// for an empty database.
+template <typename Options, typename RestoreRole>
+int64_t RestoreRows(const Options& options, const RestoreRole& restore, const Path& file,
+                    const Clock& clock) {
+  auto storage = options.storage;
+  const Path place = storage.database.text();
+  std::optional<StagedFile> staged;
+  if (!storage.database.is_url() && !db::DatabaseExists(place))
+    storage.database = db::Location(staged.emplace(place).path());
+  const StagedFile copy(storage.release_mark);
+  const int64_t withheld = WithCopyOf(
+      file, copy.path(), [&] { return restore(options.task, storage, copy.path(), clock); });
+  if (staged) PublishDatabase(*staged, place);
+  return withheld;
 }
 
 }  // namespace
@@ -96,27 +115,30 @@ void BackUp(std::string_view role, const Path& folder, const Path& file) {
   } else {
     const Path database = FileOf(role, folder).path;
     RequireDatabase(database);
-    About(database.string(),
-          [&] { db::Sqlite::OpenBesideWriters(database).CopyTo(staged.path()); });
+    db::RequireWhole(database);
+    db::AboutDatabase(database,
+                      [&] { db::Sqlite::OpenBesideWriters(database).CopyTo(staged.path()); });
   }
-  staged.Publish();
+  PublishDatabase(staged, file);
 }
 
 int64_t Restore(std::string_view role, const Path& folder, const Path& file, const Clock& clock) {
-  RequireDatabase(file);
+  if (const std::string damage = DamageOfBackup(file); !damage.empty()) {
+    Fail("{} {}. Nothing was restored; copy the backup again, or use an earlier one", file.string(),
+         damage);
+  }
   const auto restore = [&](const auto& restore_role, const auto& options) {
-    const StagedFile copy(options.storage.release_mark);
-    return WithCopyOf(file, copy.path(), [&] {
-      return restore_role(options.task, options.storage, copy.path(), clock);
-    });
+    const Descriptor lock = LockForRestoring(role, folder);
+    return RestoreRows(options, restore_role, file, clock);
   };
   if (role == "aggregator") return restore(aggregator::Restore, aggregator::Options::Load(folder));
   if (role == "helper") return restore(helper::Restore, helper::Options::Load(folder));
   const RoleFile database = FileOf(role, folder);
-  RequireAbsent(database.path, fmt::format("stop the {} and move it aside first", role));
+  const Descriptor lock = LockForRestoring(role, folder);
+  RequireAbsent(database.path, "move it aside first");
   const StagedFile staged(database.path);
   WithCopyOf(file, staged.path(), [&] { database.verify(staged.path()); });
-  staged.Publish();
+  PublishDatabase(staged, database.path);
   return 0;
 }
 

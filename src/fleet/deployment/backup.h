@@ -11,8 +11,9 @@ namespace penrose::deployment {
 // whole or not at all.
 void BackUp(std::string_view role, const Path& folder, const Path& file);
 
-// Fails if the role has a database with anything in it, and leaves `file` as it is. Returns the
-// number of reports that an aggregator or a helper withholds.
+// Fails, restoring nothing, if the backup is damaged, a server runs on the folder, or the role has
+// a database with anything in it. It leaves `file` as it is. Returns the number of reports that an
+// aggregator or a helper withholds.
 int64_t Restore(std::string_view role, const Path& folder, const Path& file, const Clock& clock);
 
 }  // namespace penrose::deployment

@@ -1,6 +1,7 @@
 #include "fleet/storage/database.h"
 
 #include "common/base/text.h"
+#include "common/db/damage.h"
 #include "common/db/sqlite.h"
 
 namespace penrose::storage {
@@ -96,7 +97,8 @@ std::unique_ptr<db::Database> OpenUnchanged(const Format& format, const db::Loca
   if (location.is_url()) return storage::Connect(location, schemas, task);
   const Path file = location.text();
   const Path copy = scratch.path() / file.filename();
-  return About(file.string(), [&] {
+  db::RequireWhole(file);
+  return db::AboutDatabase(file, [&] {
     if (exists(file)) db::Sqlite::OpenBesideWriters(file).CopyTo(copy);
     return Open(format, db::Location(copy), task);
   });
