@@ -223,9 +223,13 @@ Json TimelineData(const Analysis& analysis, const CommonClock& clock,
     tracks[device]["lanes"].push_back(LaneData(std::move(name), !is_host, std::move(events)));
   }
   Json path = PathData(analysis, clock, subjects);
-  return {{"length_ns", clock.length_ns()},  {"has_separate_runs", clock.has_separate_runs()},
-          {"tracks", std::move(tracks)},     {"path", std::move(path)},
-          {"subjects", subjects.subjects()}, {"names", subjects.names()}};
+  int64_t longest_work_ns = 0;
+  for (const Model::Group& group : model.groups)
+    longest_work_ns = std::max(longest_work_ns, group.totals->durations.most());
+  return {{"length_ns", clock.length_ns()},     {"drift_ns", clock.DriftNs(analysis.collectives)},
+          {"longest_work_ns", longest_work_ns}, {"has_separate_runs", clock.has_separate_runs()},
+          {"tracks", std::move(tracks)},        {"path", std::move(path)},
+          {"subjects", subjects.subjects()},    {"names", subjects.names()}};
 }
 
 }  // namespace penrose::analyze
