@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "analyze/made_trace_test.h"
+#include "analyze/page/page.h"
 #include "common/base/random.h"
 
 namespace penrose::analyze {
@@ -44,10 +45,10 @@ std::string PageFromRanks(const std::vector<std::string>& paths, const Options& 
   for (size_t rank = 0; rank < ranks; ++rank) {
     threads.emplace_back([&, rank] {
       ThreadTeam team(post, rank);
-      const auto analysis = Analyze(paths, options, team);
-      if (!analysis) return;
-      const Report report = MakeReport(*analysis);
-      page = ReportToPage(report, *analysis) + ToText(ReportTable().ToJson(report));
+      Analyze(paths, options, team, {}, [&](const Analysis& analysis, const LoadExcerpt& load) {
+        const Report report = MakeReport(analysis);
+        page = ReportToPage(report, analysis, load, paths) + ToText(ReportTable().ToJson(report));
+      });
     });
   }
   threads.clear();

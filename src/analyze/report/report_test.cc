@@ -87,7 +87,9 @@ TEST(Findings, TheLargestCostComesFirstAndASmallOneIsLeftOut) {
       {.span_ns = 1000, .exposed_communication_ns = 300, .idle_ns = 100, .communication_ns = 400}};
   report.idle = {{.range = "load", .idle_ns = 100, .share = 1}};
   report.transfers = {{.direction = "memset", .exposed_ns = 19}};
-  EXPECT_THAT(FindingsOf(report),
+  std::vector<std::string> sentences;
+  for (const Finding& finding : FindingsOf(report)) sentences.push_back(finding.sentence);
+  EXPECT_THAT(sentences,
               testing::ElementsAre(
                   "Communication with no computation beside it takes 30.0% of the time (300 ns); "
                   "25.0% of all communication is hidden.",
