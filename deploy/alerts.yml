@@ -32,7 +32,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The key directory expires in {{ $value | humanizeDuration }}"
-          description: Run `penrose init operator --renew`, and hand the file to every agent, the issuer and the aggregator.
+          description: Run `penrose init operator --renew`, and hand the file to the aggregator and the issuer.
 
       - alert: PenroseDirectoryExpired
         expr: penrose_directory_expiry_timestamp_seconds <= time()
@@ -40,7 +40,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The key directory of {{ $labels.job }} has expired, or cannot be read"
-          description: Agents with an expired one send nothing. Run `penrose init operator --renew`, and hand the file out.
+          description: Agents with an expired one send nothing. Run `penrose init operator --renew`, and hand the file to the aggregator and the issuer.
 
       - alert: PenroseCertificateExpiring
         expr: penrose_certificate_expiry_timestamp_seconds - time() < 30 * 86400

@@ -27,10 +27,10 @@ struct Agent {
   bool json = false;
 
   void Declare(Command command) {
-    command.Arguments(
-        "ACTION", actions, false,
-        "None to serve; or status, log (what was sent), pause, resume, or a job's report or trace");
-    command.ShowChoices("ACTION", "status|log|pause|resume|report|trace");
+    command.Arguments("ACTION", actions, false,
+                      "None to serve; or status, log (what was sent), pause, resume, update, or a "
+                      "job's report or trace");
+    command.ShowChoices("ACTION", "status|log|pause|resume|update|report|trace");
     command.DirOption(dir, "The agent's folder, or the one that `penrose init` made");
     command.Option("--last", last, 1, 1'000'000, "How many reports `log` shows");
     command.Flag("--strict", is_strict,
@@ -45,10 +45,12 @@ struct Agent {
   }
 
   void RequireFittingOptions(const std::string& action) const {
-    if (std::ranges::count(std::array{"", "status", "log", "pause", "resume", "report", "trace"},
-                           action) == 0) {
+    if (std::ranges::count(
+            std::array{"", "status", "log", "pause", "resume", "update", "report", "trace"},
+            action) == 0) {
       Fail<UsageError>(
-          "the agent's actions are status, log, pause, resume, report and trace, not \"{}\"",
+          "the agent's actions are status, log, pause, resume, update, report and trace, not "
+          "\"{}\"",
           action);
     }
     const bool is_about_job = action == "report" || action == "trace";
@@ -126,7 +128,37 @@ struct Agent {
     }
   }
 
+  // What a running agent does by itself, for a machine that only has `submit` or `run`.
+  void Update(const agent::Options& options, const Clock& clock) const {
+    SystemRandom random;
+    agent::Reporter reporter(options, clock, random);
+    const agent::Outlook outlook = AskForNews(options, reporter, clock);
+    if (!outlook.refusal.empty()) Fail("the agent {}", OutlookToText(outlook));
+    const std::string expires = FormatUtc(outlook.directory_expires);
+    if (!json) {
+      Print("The key directory lasts until {}.\nThe agent {}.\n", expires, OutlookToText(outlook));
+      return;
+    }
+    Write(ToText(
+        {{"task", ToHex(options.task.id())},
+         {"directory_expires", expires},
+         {"successor", outlook.successor ? Json(ToHex(*outlook.successor)) : Json()},
+         {"switches_at", outlook.switches_at ? Json(FormatUtc(*outlook.switches_at)) : Json()}}));
+  }
+
+  void Serve(const Clock& clock) const {
+    const agent::Options configured = agent::Options::Load(dir);
+    const StopSignal stop;
+    const Descriptor stopped = stop.OpenDescriptor();
+    SystemRandom random;
+    const Log log("agent");
+    while (agent::Monitor(ForMeasuring(configured, clock.Now()), clock, random, log)
+               .Run(stopped.get())) {
+    }
+  }
+
   void Run() const {
+    const SystemClock clock;
     const std::string action = fmt::format("{}", fmt::join(actions, " "));
     RequireFittingOptions(action);
     if (action == "report") {
@@ -134,14 +166,11 @@ struct Agent {
       Write(json ? ToText(answer.json) : answer.text);
     } else if (action == "trace") {
       Trace();
-    } else if (!action.empty()) {
-      ActOnState(action, agent::Options::Load(dir));
+    } else if (action.empty()) {
+      Serve(clock);
     } else {
-      const agent::Options options = agent::Options::Load(dir);
-      const StopSignal stop;
-      const SystemClock clock;
-      SystemRandom random;
-      agent::Monitor(options, clock, random, Log("agent")).Run(stop.OpenDescriptor().get());
+      const agent::Options options = ForMeasuring(agent::Options::Load(dir), clock.Now());
+      action == "update" ? Update(options, clock) : ActOnState(action, options);
     }
   }
 };

@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 #include "cli/serving.h"
-#include "fleet/deployment/role_folder.h"
 #include "fleet/roles/aggregator/service.h"
 
 namespace penrose::cli {
@@ -12,8 +11,7 @@ struct Aggregator : ServerArguments {
     ApplyTo(options.server);
     const StopSignal stop;
     const Log log("aggregator");
-    const Descriptor lock = deployment::LockForServing("aggregator", dir, options.storage.database,
-                                                       log, options.storage.release_mark);
+    const std::vector<Descriptor> locks = LockFolders("aggregator", dir, options, log);
     const SystemClock clock;
     SystemRandom random;
     aggregator::Service service(options, clock, random, log, [&] { return stop.HasCome(); });

@@ -4,8 +4,6 @@
 #include "common/base/json.h"
 #include "common/base/text.h"
 #include "fleet/dashboard/site.h"
-#include "fleet/deployment/role_folder.h"
-#include "fleet/roles/collector/aggregator_client.h"
 #include "fleet/roles/collector/health.h"
 
 namespace penrose::cli {
@@ -26,37 +24,23 @@ struct Collector {
     if (json && !once) Fail<UsageError>("--json goes with --once");
     collector::Options options = collector::Options::Load(server.dir);
     server.ApplyTo(options.server);
-    const std::unique_ptr<schemes::PrivateKey> key = collector::LoadPrivateKey(options);
     const Log log("collector");
-    const Descriptor lock =
-        deployment::LockForServing("collector", server.dir, db::Location(options.database), log);
-    collector::Store store(options.database, options.task.id());
-    collector::AggregatorClient client(options, store);
-    const auto synchronise = [&] {
-      if (options.result_days) {
-        const UnixSeconds oldest =
-            SystemClock().Now() - (*options.result_days * protocol::kDaySeconds);
-        if (const int64_t sums = store.EraseResultsBefore(options.task.OpenPeriod(oldest));
-            sums > 0)
-          log.Info(fmt::format("erased {}, whose retention has passed", Count(sums, "sum")));
-      }
-      client.PublishCatalog();
-      return client.Collect(*key, log);
-    };
+    const std::vector<Descriptor> locks = LockFolders("collector", server.dir, options, log);
+    const SystemClock clock;
+    collector::Collection collection(options, clock, log);
     if (once) {
-      const std::vector<protocol::Period> periods = synchronise();
+      const std::vector<protocol::Period> periods = collection.Poll();
       Write(json ? ToText({{"periods", periods}})
                  : fmt::format("Collected {}.\n", Count(std::ssize(periods), "new period")));
       return;
     }
     const StopSignal stop;
-    const SystemClock clock;
-    collector::Health health(options, store, clock, log);
+    collector::Health health(options, collection, clock, log);
     const net::Server site(options.server, dashboard::SiteRoutes(options), log,
                            health.ToMonitoring());
     log.Info(fmt::format("listening on {} with the password in {}", site.address().Url(),
                          options.password.string()));
-    stop.RepeatUntilStopped(options.poll_seconds, log, [&] { health.Watch(synchronise); });
+    stop.RepeatUntilStopped(options.poll_seconds, log, [&] { health.Poll(); });
   }
 };
 

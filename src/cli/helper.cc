@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 #include "cli/serving.h"
-#include "fleet/deployment/role_folder.h"
 #include "fleet/roles/helper/service.h"
 
 namespace penrose::cli {
@@ -12,8 +11,7 @@ struct Helper : ServerArguments {
     ApplyTo(options.server);
     const StopSignal stop;
     const Log log("helper");
-    const Descriptor lock = deployment::LockForServing("helper", dir, options.storage.database, log,
-                                                       options.storage.release_mark);
+    const std::vector<Descriptor> locks = LockFolders("helper", dir, options, log);
     const SystemClock clock;
     SystemRandom random;
     helper::Service service(options, clock, random, log, [&] { return stop.HasCome(); });

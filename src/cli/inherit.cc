@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "common/base/json.h"
-#include "fleet/deployment/succession.h"
+#include "fleet/deployment/inheritance.h"
 
 namespace penrose::cli {
 namespace {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "capture/live/budget.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -6,9 +8,10 @@
 #include "common/base/text.h"
 #include "fleet/dashboard/results_text.h"
 #include "fleet/deployment/deployment.h"
-#include "fleet/deployment/succession.h"
+#include "fleet/deployment/inheritance.h"
 #include "fleet/privacy/forecast.h"
 #include "fleet/privacy/sizing.h"
+#include "fleet/protocol/succession.h"
 
 namespace penrose::cli {
 namespace {
@@ -52,8 +55,18 @@ them, so give each other owner a key of its own from `penrose enrolment add`.
 constexpr std::string_view kSuccessorSteps = R"(
 Give each folder to its party, who runs `penrose inherit OLD --dir NEW` to take over enrolments,
 catalog and results. Agents keep their settings and enrolment key, and need the new task.json,
-directory.json and certificates.
+directory.json and certificates. With --switch-in, they would follow by themselves.
 )";
+
+constexpr std::string_view kRotationSteps = R"(
+Agents switch to it at {}. {}Well before that, restart the issuer, the
+aggregator, any helper and the collector from their new folders; each then serves both tasks.
+The relay and the owners need do nothing.
+)";
+
+constexpr std::string_view kJoinForRotation =
+    "Give servers/ to each server's party, who runs\n`penrose join servers --dir NEW --succeeds "
+    "OLD`. ";
 
 constexpr std::string_view kAssembledSteps = R"(
 This saw no secret but your own, in operator/. Keep that folder offline.
@@ -77,6 +90,7 @@ struct Init {
   TaskOptions task;
   std::string period;
   std::string succeeds;
+  std::string switch_in;
   std::vector<std::string> keys;
   std::vector<AddressOption> addresses = {
       {"issuer", "Where agents, the aggregator and the helper reach the issuer"},
@@ -105,6 +119,8 @@ struct Init {
     command.Option(
         "--succeeds", "OLD", succeeds,
         "A task, or its folder, to replace with new keys; its parameters are the defaults");
+    command.Option("--switch-in", "TIME", switch_in,
+                   "With --succeeds: sign the successor, so that agents follow after this time");
     command.Flag("--upgrade", upgrade, "With --succeeds: take the standard layout, not OLD's");
     command.Option("--apps", applications, 1, 40'000,
                    "For the forecast: the number of applications (default: one for 50 GPUs)");
@@ -140,6 +156,8 @@ struct Init {
 
   deployment::Plan ToPlan(Random& random) const {
     deployment::Plan plan{ToParameters(random)};
+    if (!switch_in.empty() && succeeds.empty()) Fail<UsageError>("--switch-in needs --succeeds");
+    if (!switch_in.empty()) plan.rotation = {succeeds, SwitchInSeconds()};
     for (const auto& [role, help, text] : addresses) {
       if (!text) continue;
       if (!keys.empty())
@@ -149,6 +167,7 @@ struct Init {
       plan.addresses[role] = ParseOption(
           "--" + role, [&given = *text] { return deployment::ParsePublicAddress(given); });
     }
+    if (!succeeds.empty() && keys.empty()) KeepAddresses(plan);
     plan.first_quota = succeeds.empty() ? task.gpus.value_or(plan.first_quota) : 0;
     const int64_t needed = privacy::Calibrate(plan.task).threshold();
     if (task.gpus && *task.gpus < needed) {
@@ -159,6 +178,29 @@ struct Init {
                       Count(*task.gpus, "GPU"), needed));
     }
     return plan;
+  }
+
+  int64_t SwitchInSeconds() const {
+    // Well within the year that the successor's key directory lasts.
+    constexpr int64_t kMostDays = 180;
+    const int64_t seconds = ParseSeconds(switch_in).value_or(0);
+    if (seconds < 1 || seconds > kMostDays * protocol::kDaySeconds)
+      Fail<UsageError>("--switch-in takes a time of up to {}d, such as 7d, not \"{}\"", kMostDays,
+                       Excerpt(switch_in));
+    return seconds;
+  }
+
+  void KeepAddresses(deployment::Plan& plan) const {
+    plan.addresses.merge(deployment::AddressesAt(succeeds));
+    std::vector<std::string> unknown;
+    for (const AddressOption& option : addresses) {
+      if (deployment::HasServer(plan.task, option.role) && !plan.addresses.contains(option.role))
+        unknown.push_back("--" + option.role);
+    }
+    if (!unknown.empty()) {
+      Warn(fmt::format("{} does not tell every server's address; without {}, the rest is loopback",
+                       succeeds, fmt::join(unknown, ", ")));
+    }
   }
 
   privacy::FleetModel ToFleetModel(const protocol::TaskParameters& parameters) const {
@@ -176,16 +218,21 @@ struct Init {
   protocol::Task MakeTask(const deployment::Plan& plan, Random& random) const {
     const SystemClock clock;
     if (keys.empty()) return deployment::Create(dir, plan, clock, random);
-    if (succeeds.empty()) return deployment::Assemble(dir, plan.task, keys, nullptr, clock, random);
+    if (succeeds.empty()) return deployment::Assemble(dir, plan, keys, nullptr, clock, random);
     const protocol::Task predecessor = deployment::LoadTaskAt(succeeds);
-    return deployment::Assemble(dir, plan.task, keys, &predecessor, clock, random);
+    return deployment::Assemble(dir, plan, keys, &predecessor, clock, random);
+  }
+
+  std::string SwitchTime() const {
+    const std::string text = ReadFile(Path(dir) / "operator" / protocol::kSuccessionFile);
+    return FormatUtc(protocol::Succession::Verify(deployment::LoadTaskAt(succeeds), text).starts);
   }
 
   void Renew() const {
     const std::string expires = FormatUtc(deployment::RenewDirectory(dir, SystemClock()));
     Write(json ? ToText({{"expires", expires}})
-               : fmt::format("The key directory now lasts until {}. Give every agent the new "
-                             "directory.json.\n",
+               : fmt::format("The key directory now lasts until {}. Give the new directory.json to "
+                             "the aggregator, from which agents fetch it, and to the issuer.\n",
                              expires));
   }
 
@@ -201,9 +248,11 @@ struct Init {
         privacy::ForecastOf(plan.task, ToFleetModel(plan.task));
     const protocol::Task created = MakeTask(plan, random);
     if (json) {
-      Write(ToText({{"dir", dir},
-                    {"task", Json::parse(created.ToText())},
-                    {"noise", forecast ? ForecastToJson(*forecast) : Json()}}));
+      Json result = {{"dir", dir},
+                     {"task", Json::parse(created.ToText())},
+                     {"noise", forecast ? ForecastToJson(*forecast) : Json()}};
+      if (plan.rotation) result["switches_at"] = SwitchTime();
+      Write(ToText(result));
       return;
     }
     const std::string length = FormatPeriod(plan.task.period_seconds);
@@ -213,6 +262,10 @@ struct Init {
           forecast ? "\n" + ForecastToText(*forecast) : "");
     const bool has_helper = plan.task.has_helper();
     Write(has_helper ? kPrio3Note : kPaillierNote);
+    if (plan.rotation) {
+      Print(kRotationSteps, SwitchTime(), keys.empty() ? "" : kJoinForRotation);
+      return;
+    }
     if (!keys.empty()) {
       Write(kAssembledSteps);
       if (!succeeds.empty()) {

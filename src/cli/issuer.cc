@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 #include "cli/serving.h"
-#include "fleet/deployment/role_folder.h"
 #include "fleet/roles/issuer/service.h"
 
 namespace penrose::cli {
@@ -12,8 +11,7 @@ struct Issuer : ServerArguments {
     ApplyTo(options.server);
     const StopSignal stop;
     const Log log("issuer");
-    const Descriptor lock =
-        deployment::LockForServing("issuer", dir, db::Location(options.database), log);
+    const std::vector<Descriptor> locks = LockFolders("issuer", dir, options, log);
     const SystemClock clock;
     issuer::Service service(options, clock, log);
     log.Info(fmt::format("listening on {} for task {}", service.address().Url(),

@@ -15,22 +15,26 @@ Task:    {}
 Servers: {}
 
 Compare both with the other parties, and not through the operator. Publish the first for the owners.
-Then set `listen` in {}, and start the server.
+Then check `listen` in {}, and start the server.
 )";
 
 struct Join {
   std::string published;
   std::string dir = ".";
+  std::optional<std::string> succeeds;
   bool json = false;
 
   void Declare(Command command) {
     command.Argument("SERVERS", published, "The folder servers/ that `penrose init --keys` made");
     command.DirOption(dir, "Your own folder, from `penrose keygen`");
+    command.Option("--succeeds", "OLD", succeeds,
+                   "In a rotation: your folder under the old task, which is then served too");
     command.JsonFlag(json);
   }
 
   void Run() const {
-    const auto [role, task, servers_digest] = deployment::Join(dir, published);
+    const auto [role, task, servers_digest] =
+        deployment::Join(dir, published, succeeds, SystemClock());
     if (json) {
       Write(ToText({{"role", role},
                     {"task", Json::parse(task.ToText())},

@@ -3,7 +3,7 @@
 #include "cli/output.h"
 #include "cli/task_options.h"
 #include "cli/traces.h"
-#include "fleet/roles/agent/options.h"
+#include "fleet/roles/agent/following.h"
 
 namespace penrose::cli {
 namespace {
@@ -38,7 +38,7 @@ struct Preview {
   void Run() const {
     std::vector<agent::Preview> previews = {{.parameters = UsualParameters()}};
     if (!dir.empty()) {
-      const protocol::Task task = agent::Options::Load(dir).task;
+      const protocol::Task task = ForMeasuring(agent::Options::Load(dir), SystemClock().Now()).task;
       previews[0] = {.parameters = task.parameters(),
                      .task = task.id(),
                      .period = task.OpenPeriod(SystemClock().Now())};

@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/traces.h"
 #include "common/base/text.h"
+#include "fleet/roles/agent/following.h"
 #include "fleet/roles/agent/run_reports.h"
 #include "fleet/roles/agent/run_summary.h"
 #include "fleet/roles/agent/supervisor.h"
@@ -91,7 +92,8 @@ struct RunProgram {
     std::optional<agent::RunReports> reports;
     if (!dir.empty()) {
       About("cannot report as --dir or $PENROSE_DIR asks", [&] {
-        agent::RunReports& made = reports.emplace(agent::Options::Load(dir));
+        agent::RunReports& made =
+            reports.emplace(ForOpenPeriod(agent::Options::Load(dir), SystemClock().Now()));
         sinks.Add(made);
         request.on_process = std::bind_front(&agent::RunReports::Consider, &made);
       });

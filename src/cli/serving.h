@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/stop_signal.h"
 #include "common/net/server.h"
+#include "fleet/deployment/role_folder.h"
 
 namespace penrose::cli {
 
@@ -15,5 +16,24 @@ struct ServerArguments {
   // Also lets the process have as many files as its connections need.
   void ApplyTo(net::ServerOptions& options) const;
 };
+
+// deployment::LockForServing() for the server's folder, and for those of its predecessors.
+template <typename Options>
+std::vector<Descriptor> LockFolders(std::string_view role, const Path& location,
+                                    const Options& options, const Log& log) {
+  std::vector<Descriptor> locks;
+  const auto lock = [&](const Path& folder, const Options& own) {
+    if constexpr (requires { own.storage; }) {
+      locks.push_back(deployment::LockForServing(role, folder, own.storage.database, log,
+                                                 own.storage.release_mark));
+    } else {
+      locks.push_back(deployment::LockForServing(role, folder, db::Location(own.database), log));
+    }
+  };
+  lock(location, options);
+  for (auto before = options.predecessor; before; before = before->options.predecessor)
+    lock(before->folder, before->options);
+  return locks;
+}
 
 }  // namespace penrose::cli

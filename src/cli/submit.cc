@@ -3,7 +3,7 @@
 #include "cli/traces.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
-#include "fleet/roles/agent/reporter.h"
+#include "fleet/roles/agent/following.h"
 #include "fleet/roles/agent/state_folder.h"
 
 namespace penrose::cli {
@@ -24,14 +24,14 @@ struct Submit {
   }
 
   void Run() const {
-    const agent::Options options = agent::Options::Load(dir);
+    const SystemClock clock;
+    const agent::Options options = ForOpenPeriod(agent::Options::Load(dir), clock.Now());
     if (agent::StateFolder::IsPausedAt(options.state_folder))
       Fail("reporting is paused; `penrose agent resume` ends that");
     // All are read first, so that a bad file stops the command before anything is sent.
     std::vector<agent::Recording> recordings = ReadAndWarn(traces, options.task.parameters());
     agent::RequireKernels(recordings);
 
-    const SystemClock clock;
     SystemRandom random;
     agent::Reporter reporter(options, clock, random);
     Json accepted = Json::array();

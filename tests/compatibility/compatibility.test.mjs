@@ -162,14 +162,23 @@ const replayIssuer = (scene) => scene.standIn("issuer", ({ url, body }) =>
   ["tokenKey", "signed"].map((name) => wire(scene, name)).find(({ request }) => request.url === url && request.body === body)?.response);
 
 function testVersion(version) {
-  // The first version has no ladder, `keygen` or Prio3, and so lacks their scenes.
+  // The first version has no ladder, `keygen`, Prio3 or rotation, and so lacks their scenes.
   const on = (name, title, body, options = {}) =>
-    (["carried", "parties", "prio3"].includes(name) && version === "0.1.0") || test(title, options, () => withScene(version, name, body));
+    (["carried", "parties", "prio3", "rotation"].includes(name) && version === "0.1.0") || test(title, options, () => withScene(version, name, body));
 
   on("parties", "each party joins the task that was made from its public file", async (scene) => {
     for (const role of fs.readdirSync(scene.path("parties"))) {
       assert.deepEqual((await scene.json("join", "assembled/servers", "--dir", `parties/${role}`)).task, scene.facts.task);
     }
+  });
+
+  on("rotation", "an agent goes on to the successor that it has decided to follow", async (scene) => {
+    const tasks = [];
+    for (const day of [2.5, 3.5]) {
+      scene.goTo(day);
+      tasks.push((await scene.json("preview", "traces/vision.json", "--dir", "agent")).task);
+    }
+    assert.deepEqual(tasks, scene.facts.tasks);
   });
 
   on("exact", "an aggregator goes on from a dump of PostgreSQL", async (scene) => {

@@ -369,6 +369,26 @@ async function recordParties() {
   keepFiles(scene, "parties", "parties", "assembled");
 }
 
+/** An owner's folder that has seen a successor often enough to follow it, on the day before the switch. */
+async function recordRotation() {
+  const scene = newScene("vision");
+  try {
+    const { task } = await scene.init("--admission", "open");
+    const { task: successor } = await scene.json("init", "next", "--succeeds", "fleet", "--switch-in", "2d");
+    scene.env.PENROSE_DIR = scene.path("next");
+    await scene.serve("aggregator");
+    scene.env.PENROSE_DIR = scene.dir;
+    await scene.serve("relay");
+    for (let i = 0; i < 3; i += 1) await scene.json("agent", "update");
+    await stopServers(scene);
+    fs.renameSync(scene.file("agent"), scene.path("agent"));
+    keepJson("rotation/facts.json", { day: 2.5, tasks: [task.id, successor.id] });
+    keepFiles(scene, "rotation", "agent", "traces");
+  } finally {
+    await scene.stopAll();
+  }
+}
+
 function refuseWhatNamesThisMachine() {
   const names = [path.resolve(root), `${os.tmpdir()}/`, `${os.homedir()}/`, os.hostname()].filter((name) => name.length > 5);
   for (const file of filesIn(draft)) {
@@ -387,6 +407,7 @@ await recordCarried();
 await recordPrio3();
 await recordLocal();
 await recordParties();
+await recordRotation();
 keepJson("markers.json", declaredMarkers());
 refuseWhatNamesThisMachine();
 fs.cpSync(draft, target, { recursive: true });

@@ -123,13 +123,7 @@ export class Scene extends Fleet {
 
   /** Gives the role an empty PostgreSQL database that is on the scene's clock. */
   async usePostgres(role = "aggregator") {
-    const postgres = (this.postgres = new Postgres());
-    // Where the server's user can read it.
-    const clock = path.join(postgres.folder, "clock");
-    this.env.FAKETIME_TIMESTAMP_FILE = clock;
-    this.passDays(0);
-    const { LD_PRELOAD, ...env } = this.env;
-    postgres.env = { ...env, POSTGRES_PRELOAD: LD_PRELOAD };
+    const postgres = (this.postgres = new Postgres().onClockOf(this));
     await postgres.start();
     this.set(role, { database: postgres.url });
   }

@@ -130,14 +130,15 @@ void AddDocuments(World& w, std::vector<Decoder>& all) {
   for (const std::string_view role : deployment::kServerRoles) {
     const TemporaryFolder folder;
     const std::array schemes = {&schemes::FindScheme("prio3")};
-    all.push_back({"documents", role,
-                   bytes(deployment::WriteKeys(folder.path(), role, {"a", 1}, schemes, w.random)),
-                   [scheme = schemes[0]](ByteView in) {
-                     deployment::PublicKeys read;
-                     deployment::PublicKeys again;
-                     again.Add(read.servers.at(read.Add(AsText(in), *scheme)).text, *scheme);
-                     Same(again.Digest(), read.Digest());
-                   }});
+    all.push_back(
+        {"documents", role,
+         bytes(deployment::WriteKeys(folder.path(), role, {"a", 1}, schemes, w.random, {})),
+         [scheme = schemes[0]](ByteView in) {
+           deployment::PublicKeys read;
+           deployment::PublicKeys again;
+           again.Add(read.servers.at(read.Add(AsText(in), *scheme)).text, *scheme);
+           Same(again.Digest(), read.Digest());
+         }});
   }
   all.push_back({"documents", "problem", bytes(net::Problem(400, "why").body), [](ByteView in) {
                    const std::string text = net::DescribeProblem(

@@ -9,9 +9,9 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { Fleet, assertFails, execute, newFolder, program, root, summary } from "./harness.mjs";
+import { startNginx } from "./nginx.mjs";
 import { Postgres } from "./postgres.mjs";
 
-const nginx = [path.join(root, "build/nginx/usr/sbin/nginx"), "/usr/sbin/nginx"].find((file) => fs.existsSync(file));
 const canMount = (await execute("unshare", ["--map-root-user", "--mount", "mount", "-t", "tmpfs", "none", newFolder()])).status === 0;
 
 async function untilStatus(fleet, name, target, status) {
@@ -27,25 +27,7 @@ async function metricsOf(fleet, name) {
   return (await fleet.request(name, "GET", "/metrics", { authorization })).body.toString();
 }
 
-/** Runs deploy/nginx.conf, with only its addresses and paths changed. */
-async function startNginx(fleet, ports) {
-  const probe = net.createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  const folder = newFolder();
-  const site = fs.readFileSync(path.join(root, "deploy/nginx.conf"), "utf8").replaceAll("/etc/penrose", fleet.dir)
-    .replace("listen 8442", `listen 127.0.0.1:${port}`).replace(/10\.0\.0\.(\d):8442/g, (_, n) => `127.0.0.1:${ports[n - 1]}`);
-  const buffers = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${folder};`).join(" ");
-  fs.writeFileSync(`${folder}/conf`, `daemon off; master_process off; pid pid; events {} http { access_log off; ${buffers}\n${site} }`);
-  const child = spawn(nginx, ["-e", "stderr", "-p", folder, "-c", "conf"], { stdio: "inherit" });
-  fleet.servers.nginx = { role: "aggregator", child, closed: once(child, "close"), port };
-  await untilStatus(fleet, "nginx", "/metrics", 404);
-  return port;
-}
-
 test("aggregators behind nginx share PostgreSQL, and outlast each other and a restart of it", async () => {
-  assert.ok(nginx, "this test needs nginx, which ./dev test unpacks");
   const fleet = await Fleet.create("--min-cohort", "2");
   const postgres = new Postgres().onClockOf(fleet);
   try {
@@ -53,7 +35,8 @@ test("aggregators behind nginx share PostgreSQL, and outlast each other and a re
     assertFails(await fleet.run("aggregator"), /PostgreSQL: connection to server .* failed/);
     await postgres.start();
     const ports = await Promise.all(["aggregator", "second"].map((name) => fleet.start("aggregator", 0, { name })));
-    fleet.connect("aggregator", await startNginx(fleet, ports));
+    fleet.connect("aggregator", await startNginx(fleet, "aggregator", "nginx.conf", (recipe) =>
+      recipe.replaceAll("/etc/penrose", fleet.dir).replace(/10\.0\.0\.(\d):8442/g, (_, n) => `127.0.0.1:${ports[n - 1]}`)));
     fleet.connect("relay", await fleet.start("relay"));
     const trace = fleet.trace("a.json", ["gemm", "relu"]);
     assert.equal((await fleet.json("catalog", "add", "model", trace)).published, true);

@@ -22,6 +22,7 @@ LateResponse Ready(Response response) {
 std::variant<const Route*, Response> FindRoute(const std::vector<Route>& routes,
                                                const Request& head) {
   std::string allowed;
+  std::optional<Response> guarded;
   for (const Route& route : routes) {
     if (!Matches(route.path, head.path)) continue;
     if (route.method != head.method) {
@@ -29,13 +30,17 @@ std::variant<const Route*, Response> FindRoute(const std::vector<Route>& routes,
       continue;
     }
     if (route.guard) {
-      if (std::optional<Response> refusal = route.guard(head)) return *std::move(refusal);
+      if (std::optional<Response> own = route.guard(head)) {
+        guarded = std::move(own);
+        continue;
+      }
     }
     if (!route.content_type.empty() && !IsMediaType(head.content_type, route.content_type)) {
       return Problem(415, fmt::format("the content type must be {}", route.content_type));
     }
     return &route;
   }
+  if (guarded) return *std::move(guarded);
   if (allowed.empty()) return Problem(404, "there is nothing at this path");
   Response refusal = Problem(405, fmt::format("this path takes only {}", allowed));
   refusal.headers.emplace_back("Allow", allowed);

@@ -33,7 +33,8 @@ struct Route {
   bool is_instant = false;
 };
 
-// Judges a request by its head alone: the route that takes it, or the refusal to send.
+// Judges a request by its head alone: the route that takes it, or the refusal to send. Routes may
+// share a path, and the first whose guard admits the request takes it.
 std::variant<const Route*, Response> FindRoute(const std::vector<Route>& routes,
                                                const Request& head);
 

@@ -1,8 +1,10 @@
 #include "fleet/deployment/deployment.h"
 
+#include "fleet/deployment/inheritance.h"
 #include "fleet/deployment/role_settings.h"
 #include "fleet/protocol/directory.h"
 #include "fleet/protocol/routes.h"
+#include "fleet/protocol/succession.h"
 #include "fleet/roles/issuer/store.h"
 
 namespace penrose::deployment {
@@ -101,22 +103,49 @@ void RequireNewKeys(const PublicKeys& keys, const protocol::Task& predecessor) {
   }
 }
 
+// Returns the role's old folder, if the task is a signed successor of that one's.
+std::optional<Path> CopySuccession(const Path& folder, const Path& published,
+                                   const std::optional<Path>& before, std::string_view role,
+                                   const protocol::Task& task) {
+  const Path file = published / protocol::kSuccessionFile;
+  if (!before && !fs::exists(file)) return std::nullopt;
+  // A helper that is new to the fleet has no task before.
+  if (!before && role == "helper") return std::nullopt;
+  if (!before)
+    Fail(
+        "agents are to follow to this task, so your server must serve the old one too: give its "
+        "folder with --succeeds");
+  if (!fs::exists(file)) Fail("{} is missing; `penrose init --switch-in` signs it", file.string());
+  Path old_folder = OldRoleFolder(*before, role);
+  if (role == "relay") return old_folder;
+  const std::string text = ReadFile(file);
+  About(file.string(), [&] {
+    const auto succession =
+        protocol::Succession::Verify(protocol::LoadTask(old_folder / "task.json"), text);
+    task.RequireId(succession.successor.id(), "the succession");
+  });
+  WriteFile(folder / protocol::kSuccessionFile, text);
+  return old_folder;
+}
+
 }  // namespace
 
 Path MakeKeys(const Path& folder, std::string_view role, const net::Address& address,
-              Random& random) {
+              Random& random, const std::optional<Path>& before) {
   return FillNewFolder(folder, [&](const Path& staging) {
     fs::permissions(folder, fs::perms::owner_all);
     WriteFile(staging / PublicFileName(role),
-              WriteKeys(staging, role, address, schemes::AllSchemes(), random));
+              WriteKeys(staging, role, address, schemes::AllSchemes(), random, before));
     return folder / PublicFileName(role);
   });
 }
 
-protocol::Task Assemble(const Path& folder, const protocol::TaskParameters& parameters,
+protocol::Task Assemble(const Path& folder, const Plan& plan,
                         const std::vector<std::string>& public_files,
                         const protocol::Task* predecessor, const Clock& clock, Random& random) {
+  const protocol::TaskParameters& parameters = plan.task;
   parameters.Validate();
+  if (plan.rotation) RequireFollowable(*plan.rotation, parameters);
   PublicKeys keys;
   for (const std::string& file : public_files) keys.AddFile(file, *parameters.scheme);
   keys.RequireServersOf(parameters);
@@ -127,11 +156,16 @@ protocol::Task Assemble(const Path& folder, const protocol::TaskParameters& para
     WriteFile(root / "servers/task.json", task.ToText());
     for (const auto& [role, server] : keys.servers)
       WriteFile(root / "servers" / PublicFileName(role), server.text);
+    if (plan.rotation) {
+      SignSuccessor(*plan.rotation, root, keys, clock);
+      RememberSuccessor(*plan.rotation, root);
+    }
     return task;
   });
 }
 
-Membership Join(const Path& folder, const Path& published) {
+Membership Join(const Path& folder, const Path& published, const std::optional<Path>& before,
+                const Clock& clock) {
   protocol::Task task = protocol::LoadTask(published / "task.json");
   const schemes::SchemeType& scheme = *task.parameters().scheme;
   const PublicKeys own = PublicKeysIn(folder, scheme);
@@ -149,9 +183,11 @@ Membership Join(const Path& folder, const Path& published) {
       Fail("the task was not made from your {}", PublicFileName(role));
     RequireMadeFrom(keys, task, protocol::LoadDirectory(task, directory));
   });
+  const std::optional<Path> old_folder = CopySuccession(folder, published, before, role, task);
   if (std::ranges::count(kDirectoryHolders, role) > 0)
     WriteFile(folder / "directory.json", ReadFile(directory));
   SetUpServer(folder, role, task, keys);
+  if (old_folder) ServeWithPredecessor(folder, *old_folder, role, clock);
   return {role, std::move(task), keys.Digest()};
 }
 
@@ -160,17 +196,32 @@ protocol::Task Create(const Path& folder, const Plan& plan, const Clock& clock, 
   std::map<std::string, net::Address> addresses = plan.addresses;
   for (const std::string_view role : kServerRoles) addresses.emplace(role, DefaultAddress(role));
   std::erase_if(addresses, [&](const auto& server) { return !HasServer(plan.task, server.first); });
+  std::map<std::string, Path> old_folders;
+  if (plan.rotation) {
+    RequireFollowable(*plan.rotation, plan.task);
+    const protocol::Task before = LoadTaskAt(plan.rotation->old_folder);
+    for (const auto& [role, address] : addresses) {
+      if (HasServer(before.parameters(), role))
+        old_folders[role] = OldRoleFolder(plan.rotation->old_folder, role);
+    }
+  }
   return FillNewFolder(folder, [&](const Path& root) {
     const std::array schemes = {plan.task.scheme};
     PublicKeys keys;
     for (const auto& [role, address] : addresses) {
-      keys.Add(WriteKeys(NewPrivateFolder(root / role), role, address, schemes, random),
+      const auto before =
+          old_folders.contains(role) ? std::optional(old_folders[role]) : std::nullopt;
+      keys.Add(WriteKeys(NewPrivateFolder(root / role), role, address, schemes, random, before),
                *plan.task.scheme);
     }
     protocol::Task task = WriteTask(root, plan.task, keys, clock, random);
     for (const auto& [role, address] : addresses) SetUpServer(root / role, role, task, keys);
     if (plan.task.needs_tokens && plan.first_quota > 0)
       EnrolFirst(root, task, plan.first_quota, random);
+    if (plan.rotation) SignSuccessor(*plan.rotation, root, keys, clock);
+    for (const auto& [role, old_folder] : old_folders)
+      ServeWithPredecessor(root / role, old_folder, role, clock);
+    if (plan.rotation) RememberSuccessor(*plan.rotation, root);
     return task;
   });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fleet/deployment/keys.h"
+#include "fleet/deployment/rotation.h"
 
 // Setting a fleet up. Either each party keeps its secrets to itself:
 //
@@ -18,17 +18,18 @@ struct Plan {
   std::map<std::string, net::Address> addresses;
   // Of the enrolment whose key goes into the agent's folder; 0 for none.
   int64_t first_quota = 100;
+  std::optional<Rotation> rotation;
 };
 
 constexpr std::string_view kFirstEnrolment = "first";
 
-// The keys serve for a task of any scheme. Returns the public file.
+// The keys serve for a task of any scheme. `before` is as for WriteKeys(). Returns the public file.
 Path MakeKeys(const Path& folder, std::string_view role, const net::Address& address,
-              Random& random);
+              Random& random, const std::optional<Path>& before = std::nullopt);
 
 // Makes three folders in `folder`: the operator's, the agents', and one for all servers to join.
 // Only the first has a secret. `predecessor` may be null; its key must not be used again.
-protocol::Task Assemble(const Path& folder, const protocol::TaskParameters& parameters,
+protocol::Task Assemble(const Path& folder, const Plan& plan,
                         const std::vector<std::string>& public_files,
                         const protocol::Task* predecessor, const Clock& clock, Random& random);
 
@@ -39,8 +40,10 @@ struct Membership {
   crypto::Digest servers_digest;
 };
 // Writes the task and the settings into the folder that MakeKeys() made. `published` is the
-// servers' folder of Assemble(). Only the task and the public files are read from there.
-Membership Join(const Path& folder, const Path& published);
+// servers' folder of Assemble(). Only the task, the public files and any succession are read from
+// there. After a Rotation, `before` is the role's folder under the old task.
+Membership Join(const Path& folder, const Path& published, const std::optional<Path>& before,
+                const Clock& clock);
 
 // Makes a task, and in `folder` one folder for each role with its keys and settings and nothing
 // else.

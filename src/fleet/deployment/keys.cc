@@ -33,6 +33,14 @@ std::string WriteTlsIdentity(const Path& folder, std::string_view role, const st
   return identity.certificate_pem;
 }
 
+// Returns the certificate.
+std::string KeepIdentity(const Path& folder, const Path& before) {
+  for (const char* name : {"tls.key", "tls.crt", "metrics.token", "password"}) {
+    if (exists(before / name)) std::filesystem::copy(before / name, folder / name);
+  }
+  return ReadFile(before / "tls.crt");
+}
+
 // Returns its digest.
 std::string NewBearerToken(const Path& file, size_t size, Random& random) {
   return ToHex(crypto::Sha256(AsBytes(ToHex(NewSecret(file, size, random).view()))));
@@ -80,12 +88,15 @@ net::Address ParsePublicAddress(std::string_view text) {
 }
 
 std::string WriteKeys(const Path& folder, std::string_view role, const net::Address& address,
-                      std::span<const schemes::SchemeType* const> schemes, Random& random) {
+                      std::span<const schemes::SchemeType* const> schemes, Random& random,
+                      const std::optional<Path>& before) {
   Json published = NewDocument(kPublicFormat, kPublicVersion);
   published["role"] = role;
   published["address"] = address.ToString();
-  published["certificate"] = WriteTlsIdentity(folder, role, address.host);
-  NewSecret(folder / "metrics.token", net::kMetricsTokenBytes, random);
+  published["certificate"] =
+      before ? KeepIdentity(folder, *before) : WriteTlsIdentity(folder, role, address.host);
+  if (!exists(folder / "metrics.token"))
+    NewSecret(folder / "metrics.token", net::kMetricsTokenBytes, random);
   if (role == "issuer") {
     const SecretBytes key = NewSecret(folder / "issuer.key", crypto::kSigningKeyBytes, random);
     published["issuer_key"] = ToHex(crypto::VerifyingKeyOf(key));
@@ -105,7 +116,8 @@ std::string WriteKeys(const Path& folder, std::string_view role, const net::Addr
       published[std::string(scheme->name)] = NewPrivateKey(folder, *scheme);
     published["token_sha256"] =
         NewBearerToken(folder / "aggregator.token", protocol::kCollectorTokenBytes, random);
-    NewSecret(folder / "password", collector::kPasswordBytes, random);
+    if (!exists(folder / "password"))
+      NewSecret(folder / "password", collector::kPasswordBytes, random);
   }
   return ToText(published);
 }

@@ -20,9 +20,12 @@ net::Address DefaultAddress(std::string_view role);
 net::Address ParsePublicAddress(std::string_view text);
 
 // Writes the role's secrets and its certificate into `folder`, for a task of any of these
-// schemes. Returns the public file's text.
+// schemes. If the role's folder under the task before is given, the server keeps what others know
+// it by: its certificate, and the secrets of its page and its metrics. Returns the public file's
+// text.
 std::string WriteKeys(const Path& folder, std::string_view role, const net::Address& address,
-                      std::span<const schemes::SchemeType* const> schemes, Random& random);
+                      std::span<const schemes::SchemeType* const> schemes, Random& random,
+                      const std::optional<Path>& before);
 
 inline std::string PublicFileName(std::string_view role) {
   return std::string(role) + ".public.json";

@@ -49,6 +49,7 @@ constexpr std::string_view kOwnerSettings = R"(
 # min_cohort = 20
 # allow_open_admission = false
 # allow_carrying = true  # A few reports a month may wait, encrypted, for more of their application.
+# follow_successors = true  # To the operator's next task, if it meets this floor.
 )";
 
 constexpr std::string_view kWeakerTaskSettings =

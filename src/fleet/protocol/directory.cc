@@ -5,9 +5,6 @@
 namespace penrose::protocol {
 namespace {
 
-constexpr std::string_view kDirectoryFormat = "penrose-directory";
-constexpr uint8_t kDirectoryVersion = 1;
-
 Bytes SignedContent(const Task& task, UnixSeconds expires, ByteView gateway,
                     const std::optional<crypto::VerifyingKey>& issuer) {
   ByteWriter content;

@@ -5,6 +5,9 @@
 
 namespace penrose::protocol {
 
+constexpr std::string_view kDirectoryFormat = "penrose-directory";
+constexpr uint8_t kDirectoryVersion = 1;
+
 // The keys that may change during a task, signed by its operator. Every agent gets the same file,
 // because a key handed to one agent alone would mark that agent's reports.
 struct Directory {

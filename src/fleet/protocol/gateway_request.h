@@ -21,6 +21,10 @@ inline ohttp::BinaryRequest ReportRequest(ByteView report) {
   return request;
 }
 
+inline ohttp::BinaryRequest DirectoryRequest() {
+  return GatewayRequest("GET", std::string(kDirectoryPath));
+}
+
 inline ohttp::BinaryRequest TokenKeyRequest(Period period) {
   return GatewayRequest("GET", fmt::format("{}{}", kTokenKeysPath, period));
 }

@@ -13,8 +13,8 @@ constexpr std::string_view kRelayPath = "/v1/relay";
 constexpr std::string_view kGatewayPath = "/.well-known/ohttp-gateway";
 // Inside the encapsulation.
 constexpr std::string_view kReportsPath = "/v1/reports";
-// At the issuer. A period number follows the last two. The gateway also answers at the first of
-// those, with the key's id.
+// At the issuer. A period number follows the last two, and "?task=ID" may follow all. The gateway
+// also answers at the first two: with any succession added, and with the key's id.
 constexpr std::string_view kDirectoryPath = "/v1/directory";
 constexpr std::string_view kTokenKeysPath = "/v1/token-keys/";
 constexpr std::string_view kTokensPath = "/v1/tokens/";

@@ -89,4 +89,7 @@ class TokenKey {
   crypto::Digest id_;
 };
 
+// What follows the "?" in a request to the issuer, which serves two tasks during a rotation.
+inline std::string TaskQuery(const TaskId& task) { return "task=" + ToHex(task); }
+
 }  // namespace penrose::protocol

@@ -29,7 +29,7 @@ void DirectoryWatch::Check() {
     expires = protocol::LoadDirectory(task_, file_).expires;
     warning = fmt::format(
         "the key directory {} at {}, and agents send nothing without a current one; the fleet's "
-        "operator renews it with `penrose init --renew`, for every agent and for {}",
+        "operator renews it with `penrose init --renew`, for {}",
         now < expires ? "expires" : "expired", FormatUtc(expires), file_.string());
   } catch (const Error& error) {
     warning = error.what();

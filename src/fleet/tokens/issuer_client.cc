@@ -13,7 +13,8 @@ constexpr size_t kKeysRemembered = 8;
 IssuerClient::IssuerClient(protocol::Task task, const crypto::VerifyingKey& issuer, net::Peer peer)
     : task_(std::move(task)), issuer_(issuer), client_(std::move(peer), kMaxAnswerBytes) {}
 
-std::string IssuerClient::Call(const net::Request& request) {
+std::string IssuerClient::Call(net::Request request) {
+  request.path += "?" + protocol::TaskQuery(task_.id());
   net::Response response;
   try {
     response = client_.Send(request);

@@ -29,7 +29,7 @@ class IssuerClient {
 
  private:
   std::optional<protocol::TokenKey> Remembered(protocol::Period period);
-  std::string Call(const net::Request& request);
+  std::string Call(net::Request request);
 
   const protocol::Task task_;
   const crypto::VerifyingKey issuer_;

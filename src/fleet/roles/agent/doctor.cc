@@ -14,6 +14,7 @@
 #include "fleet/protocol/routes.h"
 #include "fleet/roles/agent/dcgm_exporter.h"
 #include "fleet/roles/agent/enrolment_check.h"
+#include "fleet/roles/agent/following.h"
 #include "fleet/roles/agent/local_run.h"
 #include "fleet/roles/agent/options.h"
 #include "trace/model/summary.h"
@@ -222,7 +223,7 @@ Diagnosis Diagnose(const std::optional<Path>& agent_folder, bool try_pm_sampling
   std::vector<Finding> of_fleet;
   try {
     if (agent_folder) {
-      const Options options = Options::Load(*agent_folder);
+      const Options options = ForMeasuring(Options::Load(*agent_folder), SystemClock().Now());
       socket = options.socket;
       exporter_url = options.dcgm_exporter_url;
       CheckFleet(options, of_fleet);

@@ -2,8 +2,6 @@
 
 #include <poll.h>
 
-#include <condition_variable>
-
 #include "common/base/text.h"
 #include "fleet/roles/agent/status.h"
 
@@ -16,7 +14,6 @@ constexpr int64_t kPmSamplesPerPeriod = 100;
 constexpr int64_t kSaveIntervalNs = 300 * kSecondNs;
 // Bounds how late the pause switch, or a clock that was set, is noticed.
 constexpr int64_t kLongestSleepNs = kSecondNs;
-constexpr int64_t kLongestSendersSleepNs = 10 * kSecondNs;
 constexpr int64_t kFirstReadingNs = 200 * kMillisecondNs;
 
 Descriptor Lock(const StateFolder& state) {
@@ -52,7 +49,7 @@ Monitor::Monitor(Options options, const Clock& clock, Random& random, Log log)
       planner_(options_.tracing, options_.task.parameters().period_seconds, meter_.gpus(),
                meter_.driver_version(), LoadCostsOrWarn(state_, log_)),
       spool_(state_.spool(), options_.task.id()),
-      sender_(options_, spool_, state_.tokens(), clock, random, log_),
+      outbox_(options_, state_, spool_, clock, random, log_),
       tracker_(options_.task.parameters(), options_.policy,
                {.gpus = meter_.gpus(),
                 .identify = Identity::Of,
@@ -79,7 +76,7 @@ Monitor::Monitor(Options options, const Clock& clock, Random& random, Log log)
         "no measured costs fit these GPUs and this driver, so they are assumed; run `penrose "
         "doctor --measure`");
   RestoreDrafts();
-  sender_.ScheduleDrafts(period_);
+  outbox_.ScheduleDrafts(period_);
 }
 
 std::optional<live::Plan> Monitor::Admit(live::Process& process) {
@@ -134,9 +131,10 @@ void Monitor::RestoreDrafts() {
 // The clock may also have been set back. The spool then refuses a second report for a period.
 void Monitor::AdvancePeriod() {
   const protocol::Period current = options_.task.OpenPeriod(clock_->Now()) + 1;
-  if (current == period_) return;
+  has_task_ended_ = options_.task.StartOf(current) >= outbox_.switches_at().value_or(INT64_MAX);
+  if (current == period_ || has_task_ended_) return;
   SaveDrafts();
-  sender_.ScheduleDrafts(current);
+  outbox_.ScheduleDrafts(current);
   period_ = current;
   tracker_.StartPeriod();
   RestoreDrafts();
@@ -152,9 +150,9 @@ Status Monitor::CurrentStatus() const {
     status.gpus.push_back(GpuStatus::Of(meter_.gpus()[gpu], states_[gpu]));
   for (const live::Process& process : probes_.Processes())
     status.processes.push_back(ProcessStatus::Of(process));
-  status.problems = {sender_.token_problem(),
-                     period_problem_.empty() ? save_problem_ : period_problem_,
-                     dcgm_exporter_ ? dcgm_exporter_->problem() : ""};
+  status.problems = outbox_.Problems();
+  status.problems.push_back(period_problem_.empty() ? save_problem_ : period_problem_);
+  if (dcgm_exporter_) status.problems.push_back(dcgm_exporter_->problem());
   std::erase(status.problems, "");
   return status;
 }
@@ -168,56 +166,15 @@ void Monitor::PublishStatus(bool is_paused) {
   written_status_ = std::move(text);
 }
 
-void Monitor::Try(std::string& last_problem, const std::function<void()>& work) const {
-  try {
-    work();
-    last_problem.clear();
-  } catch (const std::runtime_error& error) {
-    if (last_problem != error.what()) log_.Warn(fmt::format("{}; will keep trying", error.what()));
-    last_problem = error.what();
-  }
-}
-
-void Monitor::SendReports(const std::stop_token& stop) {
-  const int64_t longest_ns = std::min(kLongestSendersSleepNs, options_.reading_interval_ns / 2);
-  std::mutex mutex;
-  std::condition_variable_any never;
-  std::string problem;
-  std::string token_problem;
-  bool was_away = true;
-  for (std::unique_lock lock(mutex); !stop.stop_requested();) {
-    int64_t sleep_ns = longest_ns;
-    try {
-      if (!state_.IsPaused()) sender_.PrefetchTokens(meter_.gpus());
-    } catch (const Error& error) {
-      if (std::exchange(token_problem, error.what()) != error.what())
-        log_.Warn(fmt::format("cannot fetch tokens ahead: {}; will keep trying", error.what()));
-    }
-    Try(problem, [&] {
-      if (state_.IsPaused()) {
-        was_away = true;
-        return;
-      }
-      if (was_away) sender_.RescheduleOverdue();
-      was_away = false;
-      while (!stop.stop_requested() && !state_.IsPaused() && sender_.DeliverNext()) {
-      }
-      // Reports that went on the beat of a loop would share its phase, and so show their machine.
-      if (const std::optional<int64_t> due = spool_.NextDueNs())
-        sleep_ns = std::min(sleep_ns, *due - clock_->NowNs());
-    });
-    never.wait_for(lock, stop, std::chrono::nanoseconds(sleep_ns), [] { return false; });
-  }
-}
-
-void Monitor::Run(int stop) {
+bool Monitor::Run(int stop) {
   std::string status_problem;
-  Try(status_problem, [&] { PublishStatus(state_.IsPaused()); });
+  TryAndLog(log_, status_problem, [&] { PublishStatus(state_.IsPaused()); });
   log_.Info(fmt::format("listening on {} for {}; tracing {}{:.3g}% of jobs",
                         options_.socket.string(), Count(std::ssize(states_), "GPU"),
                         planner_.measured().empty() ? "" : "up to ",
                         100 * planner_.For(0, 1).share));
-  const std::jthread sending(std::bind_front(&Monitor::SendReports, this));
+  const std::jthread sending(
+      [this](const std::stop_token& token) { outbox_.Run(meter_.gpus(), token); });
   const int64_t interval = options_.reading_interval_ns;
   int64_t read_at = MonotonicNs();
   int64_t next_reading = read_at + kFirstReadingNs;
@@ -236,21 +193,23 @@ void Monitor::Run(int stop) {
       next_reading = now + interval;
       // Of a longer stall nothing is known.
       if (!is_paused) ReadGpus(std::min(now - std::exchange(read_at, now), 2 * interval));
-      Try(status_problem, [&] { PublishStatus(is_paused); });
+      TryAndLog(log_, status_problem, [&] { PublishStatus(is_paused); });
     }
-    Try(period_problem_, [&] { AdvancePeriod(); });
+    TryAndLog(log_, period_problem_, [&] { AdvancePeriod(); });
     if (now >= next_save) {
       next_save = now + kSaveIntervalNs;
-      Try(save_problem_, [&] { SaveDrafts(); });
+      TryAndLog(log_, save_problem_, [&] { SaveDrafts(); });
     }
+    if (has_task_ended_) break;
     probes_.Serve(std::min(next_reading - MonotonicNs(), kLongestSleepNs), wake);
     if (view_) view_->Serve(is_paused);
   }
-  log_.Info("stopping");
+  log_.Info(has_task_ended_ ? "moving on to the task's successor" : "stopping");
   if (!was_paused) ReadGpus(std::min(MonotonicNs() - read_at, 2 * interval));
   probes_.EndAll();
   SaveDrafts();
   PublishStatus(was_paused);
+  return has_task_ended_;
 }
 
 }  // namespace penrose::agent

@@ -4,23 +4,23 @@
 
 #include "capture/live/probe_server.h"
 #include "fleet/roles/agent/dcgm_exporter.h"
+#include "fleet/roles/agent/outbox.h"
 #include "fleet/roles/agent/pm_scheduler.h"
-#include "fleet/roles/agent/report_sender.h"
-#include "fleet/roles/agent/state_folder.h"
 #include "fleet/roles/agent/view/owner_view.h"
 #include "trace/model/fan_out.h"
 
 namespace penrose::agent {
 
 // `penrose agent`: watches a machine's GPUs and probes, and reports for each GPU each period.
-// One thread measures; another sends, since the network can keep it waiting.
+// It serves one task. One thread measures, and another runs the Outbox.
 class Monitor {
  public:
   // `random` must be thread-safe.
   Monitor(Options options, const Clock& clock, Random& random, Log log);
 
-  // Runs until the descriptor `stop` can be read, and then saves the period so far.
-  void Run(int stop);
+  // Runs until the descriptor `stop` can be read, or until it is time for the task's successor, and
+  // then saves the period so far. Returns whether it is that time.
+  bool Run(int stop);
 
  private:
   std::optional<live::Plan> Admit(live::Process& process);
@@ -30,9 +30,6 @@ class Monitor {
   void AdvancePeriod();
   Status CurrentStatus() const;
   void PublishStatus(bool is_paused);
-  void SendReports(const std::stop_token& stop);
-  // Logs a failure of `work`, once while it lasts.
-  void Try(std::string& last_problem, const std::function<void()>& work) const;
 
   Options options_;
   const Clock* clock_;
@@ -43,7 +40,7 @@ class Monitor {
   live::GpuTable gpus_;
   TracingPlanner planner_;
   Spool spool_;
-  ReportSender sender_;
+  Outbox outbox_;
   UsageTracker tracker_;
   // The tracker, and the view's ledger.
   trace::FanOut sinks_;
@@ -53,6 +50,7 @@ class Monitor {
   std::optional<OwnerView> view_;
 
   protocol::Period period_;
+  bool has_task_ended_ = false;
   std::vector<live::GpuState> states_;
   std::string written_status_;
   // Why the spool failed at a period's end, and at the last save. Empty if it did not.

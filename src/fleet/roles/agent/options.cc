@@ -92,11 +92,13 @@ Options Options::Load(const Path& location) {
                                             "min_cohort",
                                             "allow_open_admission",
                                             "allow_carrying",
+                                            "follow_successors",
                                             "max_reports_per_job"});
   protocol::Task task = protocol::LoadTask(settings.File("task"));
   protocol::Directory directory = protocol::LoadDirectory(task, settings.File("directory"));
   Options options{std::move(task), std::move(directory), RouteOf(settings)};
   options.requirements = PrivacyRequirements::From(settings);
+  options.follows_successors = settings.OptionalSwitch("follow_successors").value_or(true);
   if (options.task.parameters().needs_tokens) {
     options.issuer = net::Peer::From(settings, "issuer");
     options.enrolment_key = settings.File("enrolment_key");

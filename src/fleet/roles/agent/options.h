@@ -19,6 +19,7 @@ struct Options {
   std::chrono::milliseconds retry_wait{500};
 
   PrivacyRequirements requirements;
+  bool follows_successors = true;
   // Both only for a task that needs tokens.
   net::Peer issuer;
   Path enrolment_key;
@@ -40,7 +41,12 @@ struct Options {
   bool pm_sampling = false;
   int64_t max_reports_per_job = INT64_MAX;
 
-  // From agent.toml; `location` is as for Settings::Load().
+  // If the agent has followed its fleet from another task: that one's options, and when it left it.
+  std::shared_ptr<const Options> predecessor;
+  UnixSeconds switched_at = 0;
+
+  // With the task in the settings; following.h gives the present one. From agent.toml; `location`
+  // is as for Settings::Load().
   static Options Load(const Path& location);
   SecretBytes ReadEnrolmentKey() const;
 };

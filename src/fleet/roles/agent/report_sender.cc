@@ -24,7 +24,14 @@ ReportSender::ReportSender(const Options& options, Spool& spool, const Path& tok
       spool_(&spool),
       clock_(&clock),
       random_(&random),
-      log_(std::move(log)) {}
+      log_(std::move(log)) {
+  // The whole fleet switches tasks at one moment, and must not all ask the issuer then.
+  if (options.predecessor) {
+    const auto spread_ns = static_cast<double>(task_.parameters().period_seconds * kSecondNs) / 4;
+    next_prefetch_ns_ =
+        (options.switched_at * kSecondNs) + std::llround(spread_ns * random.DrawFraction());
+  }
+}
 
 int64_t ReportSender::DrawTime(protocol::Period period) {
   return DrawSendTime(task_.parameters(), period, clock_->NowNs(), *random_);

@@ -29,6 +29,10 @@ class ReportSender {
   // Why the last such fetch failed; empty if it did not. Thread-safe.
   std::string token_problem() const;
 
+  // Once no report of an earlier task can be sent any more.
+  void EraseOtherTasksTokens() { tokens_.EraseOtherTasks(); }
+  Reporter& reporter() { return reporter_; }
+
   // Tries a waiting report now, and updates it and the spool with the outcome.
   void Deliver(SpooledReport& report);
 

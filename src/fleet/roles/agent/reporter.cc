@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "common/base/text.h"
 #include "fleet/ohttp/encapsulation.h"
 #include "fleet/protocol/gateway_request.h"
 #include "fleet/protocol/refusal.h"
@@ -31,6 +32,7 @@ protocol::Period PeriodInstead(const protocol::Task& task, protocol::Period refu
 
 Reporter::Reporter(Options options, const Clock& clock, Random& random)
     : options_(std::move(options)),
+      directory_expires_(options_.directory.expires),
       clock_(&clock),
       random_(&random),
       route_(options_.route, protocol::kMaxEncapsulatedBytes) {
@@ -156,11 +158,17 @@ void Reporter::Send(ByteView report) {
   AskGateway(protocol::ReportRequest(report));
 }
 
+std::string Reporter::FetchDirectory() { return Exchange(protocol::DirectoryRequest()); }
+
 std::string Reporter::AskGateway(const ohttp::BinaryRequest& request) {
-  if (clock_->Now() >= options_.directory.expires) {
+  if (clock_->Now() >= directory_expires_) {
     Fail("the key directory expired at {}; the operator renews it with `penrose init --renew`",
-         FormatUtc(options_.directory.expires));
+         FormatUtc(directory_expires_));
   }
+  return Exchange(request);
+}
+
+std::string Reporter::Exchange(const ohttp::BinaryRequest& request) {
   const ohttp::Exchange exchange =
       ohttp::Encapsulate(options_.directory.gateway, ohttp::Encode(request));
   const net::Response outer =
@@ -171,11 +179,13 @@ std::string Reporter::AskGateway(const ohttp::BinaryRequest& request) {
                    .body = std::string(AsText(exchange.request))});
   if (!outer.ok()) {
     const std::string problem =
-        fmt::format("{} did not deliver the report: {}", route_.url(), net::DescribeProblem(outer));
+        fmt::format("{} did not reach the gateway: {}", route_.url(), net::DescribeProblem(outer));
     // A proxy's limit on the rate is a 429.
     if (outer.status >= 500 || outer.status == 429)
       throw net::Unreachable(problem, outer.retry_after_seconds);
-    throw Error(problem);
+    if (!Contains(outer.body, ohttp::kKeyProblemType)) throw Error(problem);
+    Fail("{}; if the fleet has retired this task, get its new task.json and directory.json",
+         problem);
   }
   ohttp::BinaryResponse inner =
       ohttp::DecodeResponse(exchange.response_key.Open(AsBytes(outer.body)));

@@ -30,6 +30,10 @@ class Reporter {
   // Takes an encoded report. Fails with a protocol::Refusal if the aggregator does not count it.
   void Send(ByteView report);
 
+  // The gateway's answer, unverified. This works after the key directory has expired too.
+  std::string FetchDirectory();
+  void ExtendDirectory(UnixSeconds expires) { directory_expires_ = expires; }
+
  private:
   void SubmitFor(const profile::Observation& observation, protocol::Period period,
                  protocol::Level reach);
@@ -38,8 +42,10 @@ class Reporter {
   tokens::IssuerClient& Issuer();
   void RequireCommonKey(protocol::Period period, const crypto::Digest& key_id);
   std::string AskGateway(const ohttp::BinaryRequest& request);
+  std::string Exchange(const ohttp::BinaryRequest& request);
 
   Options options_;
+  std::atomic<UnixSeconds> directory_expires_;
   const Clock* clock_;
   Random* random_;
   net::Client route_;

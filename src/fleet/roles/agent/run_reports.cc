@@ -54,6 +54,7 @@ std::vector<std::string> RunReports::Send(const RunResult& run, const Identity& 
   const protocol::Task& task = options_.task;
   Spool spool(state.spool(), task.id());
   ReportSender sender(options_, spool, state.tokens(), clock, random, Log::Silent());
+  sender.EraseOtherTasksTokens();
   JobCap cap(options_.max_reports_per_job, task.layout());
   std::vector<std::string> outcomes;
   for (auto& [number, observer] : observers_) {

@@ -46,8 +46,12 @@ std::optional<protocol::HeldToken> TokenStore::TokenFor(const std::string& gpu_u
 }
 
 void TokenStore::EraseBefore(protocol::Period period) {
-  if (database_.Execute("DELETE FROM tokens WHERE period < ? OR task != ?", period, task_) > 0)
+  if (database_.Execute("DELETE FROM tokens WHERE period < ? AND task = ?", period, task_) > 0)
     database_.EraseHistory();
+}
+
+void TokenStore::EraseOtherTasks() {
+  if (database_.Execute("DELETE FROM tokens WHERE task != ?", task_) > 0) database_.EraseHistory();
 }
 
 }  // namespace penrose::agent

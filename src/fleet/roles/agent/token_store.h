@@ -15,6 +15,7 @@ class TokenStore {
   // admission.
   std::optional<protocol::HeldToken> TokenFor(const std::string& gpu_uuid, protocol::Period period);
   void EraseBefore(protocol::Period period);
+  void EraseOtherTasks();
 
  private:
   db::Sqlite database_;

@@ -53,24 +53,27 @@ Storage LoadStorage(const Settings& settings, const protocol::TaskParameters& ta
 Options Options::Load(const Path& location) {
   const Settings settings = Settings::Load(
       location, "aggregator",
-      net::ServerOptions::KeysAnd(
-          {"task", "directory", "database", "release_mark", "gateway_key", "collector_token_sha256",
-           "issuer_url", "issuer_certificate", "grace_seconds", "release_days", "discovery_days",
-           "max_cohorts", "max_discovered", "helper_url", "helper_certificate", "helper_token"}));
+      net::ServerOptions::KeysAnd({"task", "predecessor", "directory", "database", "release_mark",
+                                   "gateway_key", "collector_token_sha256", "issuer_url",
+                                   "issuer_certificate", "grace_seconds", "release_days",
+                                   "discovery_days", "max_cohorts", "max_discovered", "helper_url",
+                                   "helper_certificate", "helper_token"}));
   protocol::Task task = protocol::LoadTask(settings.File("task"));
   const protocol::Directory directory = protocol::LoadDirectory(task, settings.File("directory"));
   Storage storage = LoadStorage(settings, task.parameters());
   const bool has_helper = task.parameters().has_helper();
-  return {net::ServerOptions::From(settings),
-          std::move(task),
-          std::move(storage),
-          LoadGateway(settings, directory.gateway),
-          tokens::BearerGuard::From(settings, "collector"),
-          directory.issuer,
-          directory.issuer ? net::Peer::From(settings, "issuer") : net::Peer(),
-          has_helper ? net::Peer::From(settings, "helper") : net::Peer(),
-          has_helper ? settings.File("helper_token") : Path(),
-          settings.File("directory")};
+  Options options{net::ServerOptions::From(settings),
+                  std::move(task),
+                  std::move(storage),
+                  LoadGateway(settings, directory.gateway),
+                  tokens::BearerGuard::From(settings, "collector"),
+                  directory.issuer,
+                  directory.issuer ? net::Peer::From(settings, "issuer") : net::Peer(),
+                  has_helper ? net::Peer::From(settings, "helper") : net::Peer(),
+                  has_helper ? settings.File("helper_token") : Path(),
+                  settings.File("directory")};
+  options.predecessor = protocol::LoadPredecessor<Options>(settings, options.task);
+  return options;
 }
 
 }  // namespace penrose::aggregator

@@ -3,6 +3,7 @@
 #include "common/net/client.h"
 #include "common/net/server_options.h"
 #include "fleet/ohttp/encapsulation.h"
+#include "fleet/protocol/succession.h"
 #include "fleet/roles/aggregator/storage.h"
 #include "fleet/tokens/bearer_guard.h"
 
@@ -21,6 +22,8 @@ struct Options {
   net::Peer helper;
   Path helper_token;
   Path directory;
+  // Null unless a rotation is under way.
+  std::shared_ptr<const protocol::Predecessor<Options>> predecessor;
 
   // From aggregator.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

@@ -1,5 +1,6 @@
 #include "fleet/roles/aggregator/service.h"
 
+#include "common/base/json.h"
 #include "common/base/text.h"
 #include "fleet/ohttp/binary_http.h"
 
@@ -41,8 +42,11 @@ bool IsReport(const ohttp::BinaryRequest& request) {
 }  // namespace
 
 Service::Service(const Options& options, const Clock& clock, Random& random, const Log& log,
-                 const std::function<bool()>& is_stopping)
+                 const std::function<bool()>& is_stopping, Service* successor)
     : task_(options.task),
+      successor_(successor),
+      directory_(options.directory),
+      collector_only_(options.collector_only),
       gateway_(options.gateway),
       random_(&random),
       is_stopping_(is_stopping),
@@ -58,9 +62,17 @@ Service::Service(const Options& options, const Clock& clock, Random& random, con
       periods_(task_, options.storage, clock, random, log, is_stopping, helper_.get()),
       aggregator_(
           task_, periods_, [this](protocol::Period period) { return issuer_->KeyOf(period); },
-          metrics_, log, helper_.get()),
-      server_(options.server, Routes(options.collector_only), log,
-              {&metrics_, std::bind_front(&Service::WhyNotReady, this)}) {}
+          ServedMetrics(), log, helper_.get()) {
+  if (const auto& before = options.predecessor) {
+    predecessor_ = std::make_unique<Service>(before->options, clock, random,
+                                             before->LogOf("aggregator"), is_stopping, this);
+    predecessor_->succession_ = before->succession;
+  }
+  if (successor != nullptr) return;
+  server_ = std::make_unique<net::Server>(
+      options.server, Routes(), log,
+      net::Monitoring{&metrics_, std::bind_front(&Service::WhyNotReady, this)});
+}
 
 // The call of CloseDue() that is under way, or else a new one.
 std::shared_future<bool> Service::Closing() {
@@ -71,6 +83,10 @@ std::shared_future<bool> Service::Closing() {
 }
 
 void Service::Maintain() {
+  protocol::MaintainBoth([this] { MaintainOwn(); }, predecessor_);
+}
+
+void Service::MaintainOwn() {
   directory_watch_.Check();
   if (!awaited_.valid()) awaited_ = Closing();
   const bool has_closed = awaited_.wait_for(kClosingPollInterval) == std::future_status::ready;
@@ -100,25 +116,31 @@ std::string Service::WhyNotReady() const {
     return "the aggregator cannot use the helper";
   if (issuer_ && !issuer_->has_open_key())
     return "the aggregator lacks the open period's token key";
-  return helper_probe_ ? helper_probe_->Obstacle() : "";
+  if (std::string obstacle = helper_probe_ ? helper_probe_->Obstacle() : ""; !obstacle.empty())
+    return obstacle;
+  return predecessor_ ? predecessor_->WhyNotReady() : "";
 }
 
-std::vector<net::Route> Service::Routes(const tokens::BearerGuard& collector_only) {
-  return {{.method = "POST",
-           .path = std::string(protocol::kGatewayPath),
-           .content_type = std::string(ohttp::kRequestMediaType),
-           .max_body_bytes = protocol::kMaxEncapsulatedBytes,
-           .handle_later = std::bind_front(&Service::HandleEncapsulated, this)},
-          {.method = "PUT",
-           .path = std::string(protocol::kCatalogPath),
-           .content_type = std::string(protocol::kCatalogMediaType),
-           .max_body_bytes = protocol::kMaxCatalogBytes,
-           .guard = collector_only,
-           .handle = std::bind_front(&Service::PutCatalog, this)},
-          {.method = "GET",
-           .path = fmt::format("{}*", protocol::kReleaseAfterPath),
-           .guard = collector_only,
-           .handle = std::bind_front(&Service::GetRelease, this)}};
+// Each task has a bearer token and a gateway key of its own, which so choose the task.
+std::vector<net::Route> Service::Routes() {
+  std::vector<net::Route> routes = {
+      {.method = "POST",
+       .path = std::string(protocol::kGatewayPath),
+       .content_type = std::string(ohttp::kRequestMediaType),
+       .max_body_bytes = protocol::kMaxEncapsulatedBytes,
+       .handle_later = std::bind_front(&Service::HandleEncapsulated, this)},
+      {.method = "PUT",
+       .path = std::string(protocol::kCatalogPath),
+       .content_type = std::string(protocol::kCatalogMediaType),
+       .max_body_bytes = protocol::kMaxCatalogBytes,
+       .guard = collector_only_,
+       .handle = std::bind_front(&Service::PutCatalog, this)},
+      {.method = "GET",
+       .path = fmt::format("{}*", protocol::kReleaseAfterPath),
+       .guard = collector_only_,
+       .handle = std::bind_front(&Service::GetRelease, this)}};
+  if (predecessor_) std::ranges::move(predecessor_->Routes(), std::back_inserter(routes));
+  return routes;
 }
 
 // Once the request is open, every answer is encapsulated (RFC 9458, section 5.2).
@@ -132,7 +154,11 @@ void Service::HandleEncapsulated(const net::Request& request, const net::Reply& 
   try {
     exchange = std::make_shared<ohttp::Exchange>(gateway_.Open(AsBytes(request.body)));
   } catch (const ohttp::KeyError& error) {
-    reply(net::Ready(net::Problem(400, error.what(), ohttp::kKeyProblemType)));
+    if (predecessor_) {
+      predecessor_->HandleEncapsulated(request, reply);
+    } else {
+      reply(net::Ready(net::Problem(400, error.what(), ohttp::kKeyProblemType)));
+    }
     return;
   } catch (const Error& error) {
     reply(net::Ready(net::Problem(400, error.what())));
@@ -157,14 +183,27 @@ void Service::HandleInner(ByteView message, const std::function<void(net::Respon
   } else if (request.method == "GET" && request.path.starts_with(protocol::kTokenKeysPath)) {
     const protocol::TokenKey key = aggregator_.TokenKeyOf(protocol::PeriodAtEnd(request.path));
     answer({.body = std::string(AsText(key.id()))});
+  } else if (request.method == "GET" && request.path == protocol::kDirectoryPath) {
+    answer(GetDirectory());
   } else {
     throw protocol::Refusal(
         protocol::kMalformed,
-        fmt::format("the gateway takes only a POST of {} to {}, or a GET of {}PERIOD",
-                    protocol::kReportMediaType, protocol::kReportsPath, protocol::kTokenKeysPath));
+        fmt::format("the gateway takes only a POST of {} to {}, or a GET of {} or {}PERIOD",
+                    protocol::kReportMediaType, protocol::kReportsPath, protocol::kDirectoryPath,
+                    protocol::kTokenKeysPath));
   }
 } catch (const protocol::Refusal& refusal) {
   answer(Refuse(refusal));
+}
+
+// Read each time, so that a renewal needs no restart. The DirectoryWatch logs a failure's cause.
+net::Response Service::GetDirectory() const try {
+  Json directory =
+      ParseDocument(ReadFile(directory_), protocol::kDirectoryFormat, protocol::kDirectoryVersion);
+  if (!succession_.empty()) directory["succession"] = succession_;
+  return {.content_type = "application/json", .body = ToText(directory, -1)};
+} catch (const Error&) {
+  return net::Unavailable("the aggregator cannot read its key directory");
 }
 
 net::Response Service::PutCatalog(const net::Request& request) {

@@ -13,13 +13,14 @@ namespace penrose::aggregator {
 
 // The aggregator on the network: an Oblivious HTTP gateway for reports, and the collector's routes.
 // Serves until it is destroyed.
+// It also serves any predecessor in the options, for which it makes a Service with a `successor`.
 class Service {
  public:
   // `random` must be thread-safe. A release that is being drawn is put off once `is_stopping`.
   Service(const Options& options, const Clock& clock, Random& random, const Log& log,
-          const std::function<bool()>& is_stopping = {});
+          const std::function<bool()>& is_stopping = {}, Service* successor = nullptr);
 
-  const net::Address& address() const { return server_.address(); }
+  const net::Address& address() const { return server_->address(); }
   // Call about once a second. Has periods closed in the background, erases, and fetches token keys
   // ahead of need. Fails if one of those has.
   void Maintain();
@@ -27,15 +28,26 @@ class Service {
   bool CloseDue() { return periods_.CloseDue(); }
 
  private:
-  std::vector<net::Route> Routes(const tokens::BearerGuard& collector_only);
+  // Counters are of all the tasks that one server serves.
+  net::Metrics& ServedMetrics() {
+    return successor_ != nullptr ? successor_->ServedMetrics() : metrics_;
+  }
+  void MaintainOwn();
+  std::vector<net::Route> Routes();
   std::string WhyNotReady() const;
   std::shared_future<bool> Closing();
   void HandleEncapsulated(const net::Request& request, const net::Reply& reply);
   void HandleInner(ByteView message, const std::function<void(net::Response)>& answer);
+  net::Response GetDirectory() const;
   net::Response PutCatalog(const net::Request& request);
   net::Response GetRelease(const net::Request& request);
 
   const protocol::Task task_;
+  Service* successor_;
+  // The signed text that leads from this task to the successor's; empty without one.
+  std::string succession_;
+  Path directory_;
+  tokens::BearerGuard collector_only_;
   ohttp::Gateway gateway_;
   Random* random_;
   std::function<bool()> is_stopping_;
@@ -52,7 +64,10 @@ class Service {
   std::shared_future<bool> closing_;
   // The call of CloseDue() whose outcome Maintain() has yet to check.
   std::shared_future<bool> awaited_;
-  net::Server server_;
+  // It serves the task before, through this one's server.
+  std::unique_ptr<Service> predecessor_;
+  // Null if this is a predecessor.
+  std::unique_ptr<net::Server> server_;
 };
 
 }  // namespace penrose::aggregator

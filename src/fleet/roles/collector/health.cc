@@ -11,12 +11,16 @@ constexpr net::Metric kQuarantinedMetric = {
     "penrose_quarantined_sums", "Impossible sums in the periods that were collected last."};
 constexpr net::Metric kPollMetric = {"penrose_last_poll_success",
                                      "1 if the last poll of the aggregator worked, and else 0."};
+constexpr net::Metric kFinishedMetric = {
+    "penrose_predecessor_finished",
+    "During a rotation: 1 once the old task's last sum is collected, and else 0."};
 
 }  // namespace
 
-Health::Health(const Options& options, Store& store, const Clock& clock, const Log& log)
+Health::Health(const Options& options, Collection& collection, const Clock& clock, const Log& log)
     : task_(&options.task),
-      store_(&store),
+      collection_(&collection),
+      store_(&collection.store()),
       clock_(&clock),
       aggregator_("aggregator", options.aggregator, log) {}
 
@@ -31,11 +35,13 @@ std::string Health::WhyNotReady() {
   return is_stuck_ ? "the collector cannot collect; its log has the cause" : aggregator_.Obstacle();
 }
 
-void Health::Watch(const std::function<void()>& poll) try {
+void Health::Poll() try {
   // Before it too, since what is stored must show even if no poll works.
   MeasureResults();
-  poll();
+  collection_->Poll();
   MeasureResults();
+  if (const std::optional<bool> is_finished = collection_->is_predecessor_finished())
+    metrics_.Set(kFinishedMetric, *is_finished ? 1 : 0);
   is_stuck_ = false;
   metrics_.Set(kPollMetric, 1);
 } catch (const Error& error) {

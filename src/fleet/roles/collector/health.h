@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "common/net/peer_probe.h"
-#include "fleet/roles/collector/options.h"
+#include "fleet/roles/collector/collection.h"
 
 namespace penrose::collector {
 
@@ -11,19 +11,20 @@ namespace penrose::collector {
 class Health {
  public:
   // All that is passed by reference must outlive it.
-  Health(const Options& options, Store& store, const Clock& clock, const Log& log);
+  Health(const Options& options, Collection& collection, const Clock& clock, const Log& log);
 
   // For a server, which this must outlive.
   net::Monitoring ToMonitoring();
 
-  // Runs `poll`, which collects into the store, and records how that went. Not thread-safe.
-  void Watch(const std::function<void()>& poll);
+  // Has the collection poll, and records how that went. Not thread-safe.
+  void Poll();
 
  private:
   std::string WhyNotReady();
   void MeasureResults();
 
   const protocol::Task* task_;
+  Collection* collection_;
   Store* store_;
   const Clock* clock_;
   net::PeerProbe aggregator_;

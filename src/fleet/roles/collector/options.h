@@ -2,6 +2,7 @@
 
 #include "common/net/client.h"
 #include "common/net/server.h"
+#include "fleet/protocol/succession.h"
 #include "fleet/roles/collector/archive.h"
 
 namespace penrose::collector {
@@ -23,6 +24,8 @@ struct Options {
   Provenance provenance;
   // The folder of Readers.
   Path readers;
+  // Null unless a rotation is under way.
+  std::shared_ptr<const protocol::Predecessor<Options>> predecessor;
 
   // From collector.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

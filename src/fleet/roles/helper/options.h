@@ -2,6 +2,7 @@
 
 #include "common/net/client.h"
 #include "common/net/server_options.h"
+#include "fleet/protocol/succession.h"
 #include "fleet/storage/database.h"
 #include "fleet/tokens/bearer_guard.h"
 
@@ -16,6 +17,8 @@ struct Options {
   // Both only for a task that needs tokens.
   std::optional<crypto::VerifyingKey> issuer_key;
   net::Peer issuer;
+  // Null unless a rotation is under way.
+  std::shared_ptr<const protocol::Predecessor<Options>> predecessor;
 
   // From helper.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

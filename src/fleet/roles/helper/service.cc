@@ -5,8 +5,10 @@
 namespace penrose::helper {
 
 Service::Service(const Options& options, const Clock& clock, Random& random, const Log& log,
-                 const std::function<bool()>& is_stopping)
+                 const std::function<bool()>& is_stopping, Service* successor)
     : task_(options.task),
+      successor_(successor),
+      aggregator_only_(options.aggregator_only),
       log_(log),
       issuer_(options.issuer_key ? std::make_unique<tokens::IssuerClient>(
                                        options.task, *options.issuer_key, options.issuer)
@@ -14,18 +16,29 @@ Service::Service(const Options& options, const Clock& clock, Random& random, con
       helper_(task_, options.key, options.storage,
               {.clock = &clock,
                .random = &random,
-               .metrics = &metrics_,
+               .metrics = &ServedMetrics(),
                // The issuer's refusal is none of the aggregator's request.
                .token_key_of =
                    [this](protocol::Period period) {
                      return About("no token key", [&] { return issuer_->KeyOf(period); });
                    },
                .is_stopping = is_stopping},
-              log),
-      server_(options.server, Routes(options.aggregator_only), log,
-              {&metrics_, std::bind_front(&Service::WhyNotReady, this)}) {}
+              log) {
+  if (const auto& before = options.predecessor) {
+    predecessor_ = std::make_unique<Service>(before->options, clock, random,
+                                             before->LogOf("helper"), is_stopping, this);
+  }
+  if (successor != nullptr) return;
+  server_ = std::make_unique<net::Server>(
+      options.server, Routes(), log,
+      net::Monitoring{&metrics_, std::bind_front(&Service::WhyNotReady, this)});
+}
 
 void Service::Maintain() {
+  protocol::MaintainBoth([this] { MaintainOwn(); }, predecessor_);
+}
+
+void Service::MaintainOwn() {
   protocol::Period open = 0;
   try {
     open = helper_.Maintain();
@@ -39,22 +52,26 @@ void Service::Maintain() {
 
 std::string Service::WhyNotReady() const {
   if (is_store_failing_) return "the helper cannot use its database";
-  return issuer_ && !issuer_->has_open_key() ? "the helper lacks the open period's token key" : "";
+  if (issuer_ && !issuer_->has_open_key()) return "the helper lacks the open period's token key";
+  return predecessor_ ? predecessor_->WhyNotReady() : "";
 }
 
-std::vector<net::Route> Service::Routes(const tokens::BearerGuard& aggregator_only) {
-  return {{.method = "POST",
-           .path = std::string(protocol::kVerificationsPath),
-           .content_type = std::string(protocol::kHelperMediaType),
-           .max_body_bytes = protocol::kMaxVerificationBytes,
-           .guard = aggregator_only,
-           .handle = std::bind_front(&Service::Verify, this)},
-          {.method = "POST",
-           .path = std::string(protocol::kSharesPath),
-           .content_type = std::string(protocol::kHelperMediaType),
-           .max_body_bytes = protocol::kMaxReleaseBytes,
-           .guard = aggregator_only,
-           .handle = std::bind_front(&Service::Share, this)}};
+// Each task has a bearer token of its own, which so chooses the task.
+std::vector<net::Route> Service::Routes() {
+  std::vector<net::Route> routes = {{.method = "POST",
+                                     .path = std::string(protocol::kVerificationsPath),
+                                     .content_type = std::string(protocol::kHelperMediaType),
+                                     .max_body_bytes = protocol::kMaxVerificationBytes,
+                                     .guard = aggregator_only_,
+                                     .handle = std::bind_front(&Service::Verify, this)},
+                                    {.method = "POST",
+                                     .path = std::string(protocol::kSharesPath),
+                                     .content_type = std::string(protocol::kHelperMediaType),
+                                     .max_body_bytes = protocol::kMaxReleaseBytes,
+                                     .guard = aggregator_only_,
+                                     .handle = std::bind_front(&Service::Share, this)}};
+  if (predecessor_) std::ranges::move(predecessor_->Routes(), std::back_inserter(routes));
+  return routes;
 }
 
 // Only changes are logged: a line for each request would record when reports came.

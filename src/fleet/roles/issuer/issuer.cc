@@ -48,6 +48,11 @@ Enrolment Issuer::RequireEnrolment(ByteView key) {
   return *std::move(enrolment);
 }
 
+void Issuer::RequireAdmission(ByteView enrolment_key) {
+  const std::scoped_lock lock(mutex_);
+  RequireEnrolment(enrolment_key);
+}
+
 crypto::RsaBlock Issuer::Issue(ByteView enrolment_key, protocol::Period period, ByteView request) {
   std::unique_lock lock(mutex_);
   RequireEnrolment(enrolment_key);

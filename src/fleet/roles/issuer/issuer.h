@@ -30,6 +30,9 @@ class Issuer {
   // Call about once a second. Erases the keys and records of periods that are no longer served.
   void Maintain();
 
+  // Fails with a protocol::Refusal unless the key is that of an enrolment in force.
+  void RequireAdmission(ByteView enrolment_key);
+
  private:
   struct PeriodKey {
     crypto::RsaPrivateKey secret;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/net/server_options.h"
-#include "fleet/protocol/task.h"
+#include "fleet/protocol/succession.h"
 
 namespace penrose::issuer {
 
@@ -12,6 +12,8 @@ struct Options {
   Path directory;
   Path signing_key;
   Path database;
+  // Null unless a rotation is under way.
+  std::shared_ptr<const protocol::Predecessor<Options>> predecessor;
 
   // From issuer.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

@@ -37,15 +37,26 @@ net::Response Answer(std::string_view media_type, const Work& work) {
 
 }  // namespace
 
-Service::Service(const Options& options, const Clock& clock, const Log& log)
-    : directory_(options.directory),
+Service::Service(const Options& options, const Clock& clock, const Log& log, Service* successor)
+    : task_(options.task.id()),
+      successor_(successor),
+      directory_(options.directory),
       issuer_(options.task, LoadSigningKey(options), options.database, clock),
-      directory_watch_(options.task, options.directory, clock, metrics_, log),
-      server_(options.server, Routes(), log,
-              {&metrics_, std::bind_front(&Service::WhyNotReady, this),
-               std::bind_front(&Service::MeasureQuotas, this)}) {}
+      directory_watch_(options.task, options.directory, clock, metrics_, log) {
+  if (const auto& before = options.predecessor)
+    predecessor_ = std::make_unique<Service>(before->options, clock, before->LogOf("issuer"), this);
+  if (successor != nullptr) return;
+  server_ = std::make_unique<net::Server>(
+      options.server, Routes(), log,
+      net::Monitoring{&metrics_, std::bind_front(&Service::WhyNotReady, this),
+                      std::bind_front(&Service::MeasureQuotas, this)});
+}
 
 void Service::Maintain() {
+  protocol::MaintainBoth([this] { MaintainOwn(); }, predecessor_);
+}
+
+void Service::MaintainOwn() {
   directory_watch_.Check();
   try {
     issuer_.Maintain();
@@ -57,7 +68,18 @@ void Service::Maintain() {
 }
 
 std::string Service::WhyNotReady() const {
-  return is_store_failing_ ? "the issuer cannot use its database" : "";
+  if (is_store_failing_) return "the issuer cannot use its database";
+  return predecessor_ ? predecessor_->WhyNotReady() : "";
+}
+
+// Agents of release 0.1.0 name no task. They cannot follow a rotation, so theirs is the oldest.
+std::optional<net::Response> Service::RequireOwnTask(const net::Request& head) const {
+  const bool is_own =
+      !head.query.starts_with("task=") ? !predecessor_ : head.query == protocol::TaskQuery(task_);
+  if (is_own) return std::nullopt;
+  return net::Problem(protocol::kOtherTask,
+                      "this issuer serves another task; if the fleet has retired yours, get its "
+                      "new task.json and directory.json");
 }
 
 void Service::MeasureQuotas() {
@@ -79,15 +101,19 @@ std::vector<net::Route> Service::Routes() {
   const auto get_directory = [this](const net::Request&) {
     return net::Response{.content_type = "application/json", .body = ReadFile(directory_)};
   };
-  return {{.method = "GET", .path = std::string(protocol::kDirectoryPath), .handle = get_directory},
-          {.method = "GET",
-           .path = fmt::format("{}*", protocol::kTokenKeysPath),
-           .handle = std::bind_front(&Service::GetKey, this)},
-          {.method = "POST",
-           .path = fmt::format("{}*", protocol::kTokensPath),
-           .content_type = std::string(protocol::kTokenRequestMediaType),
-           .max_body_bytes = protocol::kTokenRequestBytes,
-           .handle = std::bind_front(&Service::PostTokenRequest, this)}};
+  std::vector<net::Route> routes = {
+      {.method = "GET", .path = std::string(protocol::kDirectoryPath), .handle = get_directory},
+      {.method = "GET",
+       .path = fmt::format("{}*", protocol::kTokenKeysPath),
+       .handle = std::bind_front(&Service::GetKey, this)},
+      {.method = "POST",
+       .path = fmt::format("{}*", protocol::kTokensPath),
+       .content_type = std::string(protocol::kTokenRequestMediaType),
+       .max_body_bytes = protocol::kTokenRequestBytes,
+       .handle = std::bind_front(&Service::PostTokenRequest, this)}};
+  for (net::Route& route : routes) route.guard = std::bind_front(&Service::RequireOwnTask, this);
+  if (predecessor_) std::ranges::move(predecessor_->Routes(), std::back_inserter(routes));
+  return routes;
 }
 
 net::Response Service::GetKey(const net::Request& request) {
@@ -101,9 +127,13 @@ net::Response Service::PostTokenRequest(const net::Request& request) {
       return About("the enrolment key",
                    [&] { return FromHex(net::Credentials(request.authorization, "bearer")); });
     }));
+    // Enrolments are kept in the newest task's database, so a revocation there ends all tasks'
+    // tokens.
+    for (Service* later = successor_; later != nullptr; later = later->successor_)
+      later->issuer_.RequireAdmission(key.view());
     return issuer_.Issue(key.view(), protocol::PeriodAtEnd(request.path), AsBytes(request.body));
   });
-  if (response.status == protocol::kPeriodFull) metrics_.Add(kQuotaRefusalsMetric);
+  if (response.status == protocol::kPeriodFull) ServedMetrics().Add(kQuotaRefusalsMetric);
   return response;
 }
 

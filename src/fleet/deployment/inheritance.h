@@ -2,7 +2,7 @@
 
 #include "fleet/protocol/task.h"
 
-// Key rotation: a successor task has new keys, and the fingerprint seed of the one before.
+// What a successor task takes over. It has new keys, and the fingerprint seed of the one before.
 namespace penrose::deployment {
 
 // `location` is a task file, a role's folder, or the folder that Create() made.

@@ -1,4 +1,4 @@
-#include "fleet/deployment/succession.h"
+#include "fleet/deployment/inheritance.h"
 
 #include "common/base/text.h"
 #include "fleet/roles/agent/options.h"
