@@ -2,10 +2,11 @@
 // A fleet's servers under the load of aggregator_load.cc: synthetic reports with tokens, each durable before its answer.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import readline from "node:readline";
-import { Fleet, root } from "../tests/system/harness.mjs";
+import { Fleet, program, root } from "../tests/system/harness.mjs";
 import { Postgres } from "../tests/system/postgres.mjs";
 import { peakMegabytes, sum } from "./measuring.mjs";
 
@@ -31,6 +32,8 @@ export class Load {
     const reports = plan.warmUp + plan.flatOut + plan.paced;
     const fleet = await Fleet.create(...options, "--epsilon", "4", "--admission", "tokens", "--gpus", String(reports), "--period", "31d");
     fleet.useRealClock();
+    // All tokens go to one client.
+    fleet.set("issuer", { max_requests_per_minute: 1_000_000 });
     fleet.connect("issuer", await fleet.start("issuer"));
     const load = new Load(fleet, plan, reports);
     try {
@@ -51,21 +54,21 @@ export class Load {
 
   /**
    * On new databases. `microseconds` of CPU for a report, and `megabytes`, are by role.
-   * @param {number} applications @param {string} store
+   * @param {number} applications @param {string} store @param {string} server The program that serves.
    */
-  async measure(applications, store) {
+  async measure(applications, store, server = program) {
     const { fleet, plan: { warmUp, flatOut, paced, pacedRate } } = this;
     const roles = fleet.task.helper_key ? ["helper", "aggregator"] : ["aggregator"];
     const byRole = (/** @type {(pid: number, role: string) => number} */ figure) =>
       Object.fromEntries(roles.map((role) => [role, figure(fleet.servers[role].child.pid, role)]));
-    const file = `${applications}.db`;
+    const file = `${randomUUID()}.db`;
     const databases = [];
     for (const role of roles) {
       const postgres = store === "PostgreSQL" ? new Postgres() : null;
       databases.push(postgres);
       await postgres?.start();
-      fleet.set(role, { database: postgres?.url ?? file });
-      fleet.connect(role, await fleet.start(role));
+      fleet.set(role, { database: postgres?.url ?? file, release_mark: `${file}.released` });
+      fleet.connect(role, await fleet.start(role, 0, { command: [server] }));
     }
     await this.order(`catalog ${applications}`);
     await this.order(`send 0 ${warmUp} 0`);

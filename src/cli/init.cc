@@ -59,14 +59,13 @@ directory.json and certificates. With --switch-in, they would follow by themselv
 )";
 
 constexpr std::string_view kRotationSteps = R"(
-Agents switch to it at {}. {}Well before that, restart the issuer, the
-aggregator, any helper and the collector from their new folders; each then serves both tasks.
-The relay and the owners need do nothing.
+Agents switch to it at {}. Well before that:
+{}- Restart the issuer, any helper, the aggregator and the collector from their new folders, in that
+  order. Each then serves both tasks. The relay and the owners need do nothing.
 )";
 
 constexpr std::string_view kJoinForRotation =
-    "Give servers/ to each server's party, who runs\n`penrose join servers --dir NEW --succeeds "
-    "OLD`. ";
+    "- Give servers/ to each party, who runs `penrose join servers --dir NEW --succeeds OLD`.\n";
 
 constexpr std::string_view kAssembledSteps = R"(
 This saw no secret but your own, in operator/. Keep that folder offline.

@@ -159,7 +159,7 @@ async function sealedAnswer(scene, request, answer) {
 
 /** An issuer that knows only the recorded exchanges. */
 const replayIssuer = (scene) => scene.standIn("issuer", ({ url, body }) =>
-  ["tokenKey", "signed"].map((name) => wire(scene, name)).find(({ request }) => request.url === url && request.body === body)?.response);
+  ["tokenKey", "signed"].map((name) => wire(scene, name)).find(({ request }) => request.url === url.split("?")[0] && request.body === body)?.response);
 
 function testVersion(version) {
   // The first version has no ladder, `keygen`, Prio3 or rotation, and so lacks their scenes.
@@ -176,7 +176,7 @@ function testVersion(version) {
     const tasks = [];
     for (const day of [2.5, 3.5]) {
       scene.goTo(day);
-      tasks.push((await scene.json("preview", "traces/vision.json", "--dir", "agent")).task);
+      tasks.push((await scene.json("preview", "traces/vision.json", "--dir", "agent")).visible.task);
     }
     assert.deepEqual(tasks, scene.facts.tasks);
   });
@@ -301,6 +301,19 @@ function testVersion(version) {
     assertSubset(printedBy(scene, "export").applications, (await scene.json("export", "--dir", "next")).applications, "(export)");
     const quotas = ({ enrolments }) => enrolments.map(({ name, gpus, revoked }) => [name, gpus, revoked]);
     assert.deepEqual(quotas(await scene.json("enrolment", "list", "--dir", "next")), quotas(printedBy(scene, "enrolment list")));
+  });
+
+  on("exact", "servers that have rotated to a new task still take the recorded requests", async (scene) => {
+    await scene.serve("issuer", "aggregator", "relay");
+    await scene.json("init", "next", "--succeeds", "fleet", "--switch-in", "2d");
+    scene.env.PENROSE_DIR = scene.path("next");
+    for (const role of ["issuer", "aggregator"]) {
+      await scene.stop(role);
+      await scene.start(role, scene.servers[role].port);
+    }
+    assertSubset(wire(scene, "tokenKey").response, await scene.replay("issuer", wire(scene, "tokenKey").request), "the token key");
+    assert.equal((await scene.replay("relay", wire(scene, "report").request)).status, 200);
+    assertSums(await closeDay(scene, 3), reportsOf(scene, [...scene.facts.open, "chat"]));
   });
 
   on("noised", "an open period closes to its sums, under as much noise as before", async (scene) => {

@@ -261,12 +261,15 @@ class Host {
 
   // Holds the subscription meanwhile, so that no window can open.
   static void ProfileBetweenWindows() {
-    while (IsTraced() && CurrentTracing() != Tracing::kAttached) usleep(1000);
-    // The last window may still be closing.
-    usleep(20'000);
-    auto* const handle = Subscribe();
-    OwnProfiler::Start(false);
-    CUPTI(cuptiUnsubscribe)(handle);
+    for (bool is_between = false; !is_between;) {
+      while (IsTraced() && CurrentTracing() != Tracing::kAttached) usleep(1000);
+      // The last window may still be closing, and the next may open.
+      usleep(20'000);
+      auto* const handle = Subscribe();
+      is_between = !IsTraced() || CurrentTracing() == Tracing::kAttached;
+      if (is_between) OwnProfiler::Start(false);
+      CUPTI(cuptiUnsubscribe)(handle);
+    }
   }
 
   void ActHalfway() {

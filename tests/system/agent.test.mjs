@@ -191,6 +191,6 @@ describe("penrose agent", { ...needsStandins, concurrency: 3 }, () => {
       [{ pm_sampling: 1 }, /must be true or false/], [{ socket: "s".repeat(200) }, /over 107 bytes/],
     ]) assertFails(await new Agent(fleet, new Machine(), settings).run(), cause);
     assertFails(await new Agent(fleet, new Machine([])).run(), /NVML does not start: Driver Not Loaded/);
-    assertFails(await new Agent(fleet, new Machine()).run("stop"), /actions are status, log, pause, resume, report and trace/, 2);
+    assertFails(await new Agent(fleet, new Machine()).run("stop"), /actions are status, log, pause, resume, update, report and trace/, 2);
   });
 });

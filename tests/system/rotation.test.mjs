@@ -6,6 +6,7 @@ import path from "node:path";
 import { describe, test } from "node:test";
 
 import { Fleet, assertFails, newFolder, parsed, run, summary } from "./harness.mjs";
+import { hex } from "./peer.mjs";
 import { Agent, EAGER, Machine, RESTING, needsStandins, until } from "./standin.mjs";
 
 const ALONE = ["--min-cohort", "1"];
@@ -47,6 +48,19 @@ function ownerOf(fleet) {
       return parsed(await update());
     },
   };
+}
+
+/** The succession as a dishonest operator, who has both tasks' keys, would sign it with another gateway key. */
+function withGatewayKey(succession, config, oldKey, newKey) {
+  const u64 = (number) => hex(number.toString(16).padStart(16, "0"));
+  const sized = (content) => Buffer.concat([u64(Buffer.byteLength(content)).subarray(6), Buffer.from(content)]);
+  const sign = (seed, format, ...fields) => crypto.sign(null, Buffer.concat([sized(format), hex("01"), ...fields]),
+    { key: hex(`302e020100300506032b657004220420${seed.trim()}`), format: "der", type: "pkcs8" }).toString("hex");
+  const keys = { ...JSON.parse(succession.directory), gateway_key_config: config };
+  keys.signature = sign(newKey, "penrose-directory", hex(keys.task), u64(keys.expires), sized(hex(config)), sized(hex(keys.issuer_key)));
+  const directory = JSON.stringify(keys);
+  const signature = sign(oldKey, "penrose-succession", hex(succession.predecessor), hex(keys.task), u64(succession.starts), sized(directory));
+  return JSON.stringify({ ...succession, directory, signature });
 }
 
 describe("rotation", { concurrency: 2 }, () => {
@@ -131,7 +145,7 @@ describe("rotation", { concurrency: 2 }, () => {
       fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/^predecessor.*/m, ""));
     }
     await serveFrom(fleet, dir);
-    for (const result of [await straggler.submit(), await straggler.update()]) assertFails(result, /if the fleet has retired .*get its new task.json/);
+    for (const result of [await straggler.submit(), await straggler.update()]) assertFails(result, /the fleet has retired .*its new task.json/);
   }));
 
   test("a successor that is weaker, forged or one of two is not followed", () => Fleet.running(["--min-cohort", "5"], async (fleet) => {
@@ -163,6 +177,41 @@ describe("rotation", { concurrency: 2 }, () => {
     fleet.passDays(5);
     for (const owner of [owners.floor, owners.misled, owners.wary]) assert.equal(parsed(await owner.submit()).task, fleet.task.id);
     assertFails(await owners.forged.submit(), /does not bear the signature/);
+  }));
+
+  test("enrolments, read tokens and settings hold for both tasks, whichever folder has them", () => Fleet.running(TOKENS, async (fleet) => {
+    const owner = ownerOf(fleet);
+    const submitAs = (name) => {
+      fs.copyFileSync(fleet.file(`${name}.key`), path.join(owner.dir, "enrolment.key"));
+      return owner.submit();
+    };
+    const enrol = (name, dir) => fleet.json("enrolment", "add", name, "--gpus", "1", "--out", fleet.file(`${name}.key`), "--dir", dir);
+    await enrol("gone", fleet.dir);
+    await fleet.json("reader", "add", "bob");
+    fs.renameSync(fleet.file("collector/password"), fleet.file("collector/own"));
+    fleet.set("collector", { password: "own" });
+    fs.writeFileSync(fleet.file("relay/relay.toml"), fleet.read("relay/relay.toml").replace(/^aggregator_certificate.*/m, ""));
+    const { dir } = await signSuccessor(fleet);
+    assert.ok(fs.readFileSync(path.join(dir, "collector/collector.toml"), "utf8").includes(`password = "${fleet.file("collector/own")}"`));
+    assert.doesNotMatch(fs.readFileSync(path.join(dir, "relay/relay.toml"), "utf8"), /^aggregator_certificate/m);
+
+    await fleet.json("enrolment", "revoke", "gone");
+    await fleet.json("reader", "revoke", "bob");
+    await enrol("late", fleet.dir);
+    await enrol("newer", dir);
+    await serveFrom(fleet, dir);
+    assert.deepEqual((await fleet.json("reader", "list")).readers, []);
+    await owner.follow();
+    for (const isOld of [true, false]) {
+      assertFails(await submitAs("gone"), /revoked/);
+      for (const name of ["late", "newer"]) assert.equal(parsed(await submitAs(name)).task === fleet.task.id, isOld);
+      assertFails(await submitAs("newer"), /quota of 1 GPU/);
+      fleet.passDays(4);
+    }
+
+    await fleet.json("enrolment", "quota", "late", "--gpus", "2");
+    await serveFrom(fleet, dir);
+    assert.equal((await fleet.json("enrolment", "list")).enrolments.find(({ name }) => name === "late").gpus, 2);
   }));
 
   test("an agent fetches a renewed directory, also after its own has expired, and refuses a forged one", () => Fleet.running(ALONE, async (fleet) => {
@@ -198,7 +247,17 @@ describe("rotation", { concurrency: 2 }, () => {
     assertFails(await init("hasty", next, "1d"), /must be at least 2d/);
     parsed(await init("second", next));
     assertFails(await penrose("join", "second/servers", "--dir", "issuer2"), /give its folder with --succeeds/);
+    const honest = read("second/servers/succession.json");
+    parsed(await penrose("keygen", "aggregator", "operators"));
+    const swapped = withGatewayKey(JSON.parse(honest), JSON.parse(read("operators/aggregator.public.json")).gateway_key_config,
+      read("first/operator/signing.key"), read("second/operator/signing.key"));
+    fs.writeFileSync(path.join(folder, "second/servers/succession.json"), swapped);
+    assertFails(await penrose("join", "second/servers", "--dir", "aggregator2", "--succeeds", "aggregator"), /would give agents other keys/);
+    fs.writeFileSync(path.join(folder, "second/servers/succession.json"), honest);
     for (const role of roles.filter((own) => own !== "relay")) parsed(await penrose("join", "second/servers", "--dir", next(role), "--succeeds", role));
+
+    fs.writeFileSync(path.join(folder, "aggregator2/succession.json"), swapped);
+    assertFails(await run(["aggregator", "--dir", "aggregator2"], { cwd: folder }), /would give agents other keys/);
 
     assert.equal(read("second/agent/agent.toml"), read("first/agent/agent.toml"));
     for (const file of ["tls.crt", "password", "metrics.token"]) assert.equal(read(`collector2/${file}`), read(`collector/${file}`));

@@ -1,14 +1,11 @@
 // What an operator relies on: many aggregators, health and metrics, a full disk, backups.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import fs from "node:fs";
-import net from "node:net";
 import path from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { Fleet, assertFails, execute, newFolder, program, root, summary } from "./harness.mjs";
+import { Fleet, assertFails, execute, newFolder, program, summary } from "./harness.mjs";
 import { startNginx } from "./nginx.mjs";
 import { Postgres } from "./postgres.mjs";
 

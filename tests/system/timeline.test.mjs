@@ -203,7 +203,6 @@ test("real traces: an anomaly's kernels, the late rank, and one GPU's anomaly", 
     // The work that ends it, in a view of under a millisecond.
     const end = Number((await fieldsOf(page)).mark.split("_")[2]);
     await page.goto(`${page.url()}&from=${end - 1e5}&to=${end + 7e5}`);
-    await page.getByLabel("Highlight events by name").fill("_kernel");
     assert.ok((await eventsInView(page)).some((event) => event.Kind === "kernel"));
   });
   await analysing([0, 1, 2, 3, 4, 5, 6, 7].map((rank) => kineto(`dlrm-rank${rank}.json`)), async (page) => {

@@ -35,7 +35,7 @@ async function theirIssuer(fleet) {
   const key = Buffer.from(await getPublicKeyBytes(publicKey));
   const state = { issued: 0 };
   const server = https.createServer({ cert: fleet.read("issuer/tls.crt"), key: fleet.read("issuer/tls.key") }, async (request, response) => {
-    if (request.method === "GET") return response.end(peer.stateKey(fleet.task, path.basename(request.url), key, fleet.read("issuer/issuer.key")));
+    if (request.method === "GET") return response.end(peer.stateKey(fleet.task, path.basename(request.url.split("?")[0]), key, fleet.read("issuer/issuer.key")));
     const asked = TokenRequest.deserialize(BLIND_RSA, copyOf(Buffer.concat(await request.toArray())));
     ++state.issued;
     response.end((await issuer.issue(asked)).serialize());
@@ -124,7 +124,10 @@ test("owners are enrolled and revoked while the issuer runs", () =>
     assert.deepEqual((await fleet.json("enrolment", "list")).enrolments,
       [{ name: "acme", gpus: 3, issued: 2, revoked: true }, { name: "first", gpus: 100, issued: 0, revoked: false }]);
     assert.equal((await fleet.request("issuer", "GET", "/v1/directory")).body.toString().trim(), fleet.read("agent/directory.json"));
-    assert.equal(fleet.logs.issuer.trim().split("\n").length, 1, "the issuer logs only its start");
+    const [, ...later] = fleet.logs.issuer.trim().split("\n");
+    assert.equal(later.length, 1, "the issuer logs only its start, and that a login failed");
+    assert.match(later[0], /login/);
+    assert.doesNotMatch(later[0], /acme|127\.0\.0\.1/);
   }));
 
 test("an agent has its tokens a period ahead, caps a job, and sends one size for busy and idle GPUs", needsStandins, () =>
@@ -147,8 +150,10 @@ test("an agent has its tokens a period ahead, caps a job, and sends one size for
       await machine.endAll();
       await agent.stop();
     }
-    const [keyCheck, ...reports] = tapped.requests();
-    assert.ok(keyCheck.body.length < 200);
+    // The others are questions, for the token key and the directory.
+    const isReport = (request) => request.body.length > 200;
+    const reports = tapped.requests().filter(isReport);
     assert.deepEqual(reports.map((request) => request.head), Array(4).fill(reports[0].head));
-    assert.equal(new Set(tapped.responses().map((response) => response.body.length)).size, 1);
+    const sizes = tapped.responses().map((response) => response.body.length);
+    assert.ok(sizes.filter((size) => size === Math.min(...sizes)).length >= 5, "the answers to reports have the size of the token key's");
   }));

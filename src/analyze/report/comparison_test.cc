@@ -46,7 +46,7 @@ TEST(Comparison, SaysWhatItCannotCompare) {
 TEST(Comparison, TextListsOnlyTheKernelsThatGotSlower) {
   EXPECT_THAT(ComparisonToText(Compare(StepsOf(5, 100, 801), StepsOf(5, 100, 1001), 0.05), 8),
               testing::HasSubstr("\nKernels that got slower\n"
-                                 "     A     B   B - A  Change\n"
+                                 "     A     B   B - A  Change  Kernel\n"
                                  "800 us  1 ms  200 us  +25.0%  gemm\n\nFindings\n"));
 }
 

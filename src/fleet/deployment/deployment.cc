@@ -120,9 +120,8 @@ std::optional<Path> CopySuccession(const Path& folder, const Path& published,
   if (role == "relay") return old_folder;
   const std::string text = ReadFile(file);
   About(file.string(), [&] {
-    const auto succession =
-        protocol::Succession::Verify(protocol::LoadTask(old_folder / "task.json"), text);
-    task.RequireId(succession.successor.id(), "the succession");
+    protocol::Succession::Verify(protocol::LoadTask(old_folder / "task.json"), text)
+        .RequireLeadsTo(task, protocol::LoadDirectory(task, published / "directory.json"));
   });
   WriteFile(folder / protocol::kSuccessionFile, text);
   return old_folder;

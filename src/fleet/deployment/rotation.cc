@@ -1,6 +1,7 @@
 #include "fleet/deployment/rotation.h"
 
 #include <regex>
+#include <set>
 
 #include "common/base/json.h"
 #include "common/base/text.h"
@@ -21,7 +22,7 @@ constexpr int64_t kLeastPeriodsToSwitch = 2;
 
 constexpr std::string_view kPredecessorSettings = R"(
 # This server also serves the task of that folder. Remove the line once that task is finished.
-predecessor = {}
+{}
 )";
 
 Path OperatorFolder(const Rotation& rotation) {
@@ -29,23 +30,48 @@ Path OperatorFolder(const Rotation& rotation) {
   return exists(folder / "operator") ? folder / "operator" : folder;
 }
 
-// Those that belong to the server rather than to its task, and name no file. PostgreSQL's URL is
-// kept too, so that the server stops at the old task's database and does not fall back on SQLite.
-std::string WithOldSettings(const std::string& settings, const std::string& old_settings) {
-  static const std::regex kept(
+// Replaces the line of that key, or adds one.
+void Set(std::string& settings, const std::string& key, const std::string& line) {
+  const size_t at = settings.find(fmt::format("\n{} = ", key));
+  if (at == kNowhere) {
+    settings += line + "\n";
+  } else {
+    settings.replace(at + 1, settings.find('\n', at + 1) - at - 1, line);
+  }
+}
+
+// A JSON string is one in TOML too.
+std::string LineOf(const std::string& key, const Path& file) {
+  return fmt::format("{} = {}", key, Json(file.string()).dump());
+}
+
+// Keeps those that belong to the server rather than to its task. PostgreSQL's URL is kept too, so
+// that the server stops at the old task's database and does not fall back on SQLite.
+std::string WithOldSettings(std::string settings, const Path& old_file) {
+  static const std::regex values(
       R"(^[ \t]*(listen|max_\w+|\w+_(?:url|days|seconds)|note|synthetic|database(?=[ \t]*=[ \t]*.postgres))[ \t]*=.*)",
       std::regex::multiline);
-  std::string merged = settings;
-  for (std::sregex_iterator line(old_settings.begin(), old_settings.end(), kept), end; line != end;
-       ++line) {
-    const size_t at = merged.find(fmt::format("\n{} = ", line->str(1)));
-    if (at == kNowhere) {
-      merged += line->str() + "\n";
-    } else {
-      merged.replace(at + 1, merged.find('\n', at + 1) - at - 1, line->str());
-    }
+  static const std::regex files(
+      R"re(^[ \t]*(\w+_certificate|tls_key|metrics_token|password)[ \t]*=[ \t]*["']([^"']*))re",
+      std::regex::multiline);
+  const std::string old = ReadFile(old_file);
+  const std::sregex_iterator end;
+  // Without its line, a peer's certificate is checked against the system's authorities.
+  std::set<std::string> unpinned;
+  for (std::sregex_iterator line(old.begin(), old.end(), values); line != end; ++line) {
+    const std::string key = line->str(1);
+    Set(settings, key, line->str());
+    if (key.ends_with("_url")) unpinned.insert(key.substr(0, key.rfind('_')) + "_certificate");
   }
-  return merged;
+  for (std::sregex_iterator line(old.begin(), old.end(), files); line != end; ++line) {
+    const std::string key = line->str(1);
+    unpinned.erase(key);
+    // The new folder has its own copy of a file with the usual name.
+    if (settings.find(LineOf(key, line->str(2))) == kNowhere)
+      Set(settings, key, LineOf(key, old_file.parent_path() / line->str(2)));
+  }
+  for (const std::string& key : unpinned) Set(settings, key, "");
+  return settings;
 }
 
 // By role. A folder that cannot be read tells nothing.
@@ -156,15 +182,14 @@ void RememberSuccessor(const Rotation& rotation, const Path& root) {
 void ServeWithPredecessor(const Path& folder, const Path& old_folder, const std::string& role,
                           const Clock& clock) {
   const std::string name = role + ".toml";
-  std::string settings = WithOldSettings(ReadFile(folder / name), ReadFile(old_folder / name));
-  // The relay has no task. A JSON string is one in TOML too.
+  std::string settings = WithOldSettings(ReadFile(folder / name), old_folder / name);
+  // One folder for both, so that no revocation is missed.
+  if (role == "collector")
+    Set(settings, "readers", LineOf("readers", collector::Options::Load(old_folder).readers));
+  // The relay has no task.
   if (role != "relay")
-    settings += fmt::format(kPredecessorSettings, Json(old_folder.string()).dump());
+    settings += fmt::format(kPredecessorSettings, LineOf("predecessor", old_folder));
   WriteFile(folder / name, settings);
-  if (role == "collector") {
-    const Path readers = collector::Options::Load(old_folder).readers;
-    if (exists(readers)) std::filesystem::copy(readers, folder / "readers");
-  }
   // PostgreSQL has no database for the new task yet.
   const bool has_database =
       role != "aggregator" || !aggregator::Options::Load(folder).storage.database.is_url();

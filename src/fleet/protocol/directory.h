@@ -16,6 +16,10 @@ struct Directory {
   // Vouches for each period's token key. Present just if the task needs tokens.
   std::optional<crypto::VerifyingKey> issuer;
 
+  bool HasKeysOf(const Directory& other) const {
+    return gateway.Encode() == other.gateway.Encode() && issuer == other.issuer;
+  }
+
   std::string Sign(const Task& task, const SecretBytes& operator_key) const;
   // Fails unless the task's operator signed it for this task. Does not check `expires`.
   static Directory Verify(const Task& task, std::string_view text);

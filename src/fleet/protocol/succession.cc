@@ -46,4 +46,10 @@ Succession Succession::Verify(const Task& predecessor, std::string_view text) {
   return succession;
 }
 
+void Succession::RequireLeadsTo(const Task& task, const Directory& checked) const {
+  task.RequireId(successor.id(), "the succession");
+  if (!Directory::Verify(successor, directory).HasKeysOf(checked))
+    Fail("the succession would give agents other keys than those of the task's servers");
+}
+
 }  // namespace penrose::protocol

@@ -22,6 +22,9 @@ struct Succession {
   std::string Sign(const Task& predecessor, const SecretBytes& operator_key) const;
   // Fails unless the predecessor's operator signed all of it, for that task.
   static Succession Verify(const Task& predecessor, std::string_view text);
+  // Fails unless it leads agents to that task and to the keys of that directory, which a server's
+  // party has checked. With a gateway key of its own in it, the operator could read their requests.
+  void RequireLeadsTo(const Task& task, const Directory& checked) const;
 };
 
 // What a server goes on serving beside its own task, while agents move over and its sums come out.
@@ -47,10 +50,14 @@ std::shared_ptr<const Predecessor<Options>> LoadPredecessor(const Settings& sett
   if (!folder) return nullptr;
   return About(settings.file().string() + ": predecessor", [&] {
     if (!exists(*folder))
-      Fail("there is no {}; if its task is retired, remove the setting", folder->string());
+      Fail("there is no {}; correct the path, or if that task is finished, remove the setting",
+           folder->string());
     std::string text = ReadFile(settings.file().parent_path() / kSuccessionFile);
     const Succession succession = Succession::Verify(LoadTask(*folder / "task.json"), text);
     task.RequireId(succession.successor.id(), "the succession");
+    // The collector has no directory, and shows agents nothing.
+    if (settings.Has("directory"))
+      succession.RequireLeadsTo(task, LoadDirectory(task, settings.File("directory")));
     return std::make_shared<const Predecessor<Options>>(
         Predecessor<Options>{*folder, Options::Load(*folder), succession.starts, std::move(text)});
   });

@@ -55,8 +55,7 @@ struct News {
 // Only its expiry may change, since new keys could be meant for one owner.
 UnixSeconds ExpiryOfRenewal(const Options& options, std::string_view text) {
   const protocol::Directory renewed = protocol::Directory::Verify(options.task, text);
-  if (renewed.gateway.Encode() != options.directory.gateway.Encode() ||
-      renewed.issuer != options.directory.issuer)
+  if (!renewed.HasKeysOf(options.directory))
     Fail("the renewed key directory has other keys, which only a successor task may have");
   return renewed.expires;
 }

@@ -42,15 +42,25 @@ Bytes Issuer::StateKey(protocol::Period period) {
 }
 
 Enrolment Issuer::RequireEnrolment(ByteView key) {
+  if (successor_ != nullptr) {
+    const std::scoped_lock lock(successor_->mutex_);
+    return successor_->RequireEnrolment(key);
+  }
   std::optional<Enrolment> enrolment = store_.Find(key);
   if (!enrolment) throw Refusal(protocol::kNotAdmitted, "the enrolment key is unknown");
   if (enrolment->is_revoked) throw Refusal(protocol::kNotAdmitted, "the enrolment is revoked");
   return *std::move(enrolment);
 }
 
-void Issuer::RequireAdmission(ByteView enrolment_key) {
-  const std::scoped_lock lock(mutex_);
-  RequireEnrolment(enrolment_key);
+void Issuer::Succeed(Issuer& predecessor) {
+  predecessor_ = &predecessor;
+  predecessor.successor_ = this;
+  InheritEnrolments();
+}
+
+void Issuer::InheritEnrolments() {
+  const std::scoped_lock lock(predecessor_->mutex_, mutex_);
+  store_.Inherit(predecessor_->store_, Store::Quotas::kOwn);
 }
 
 crypto::RsaBlock Issuer::Issue(ByteView enrolment_key, protocol::Period period, ByteView request) {
@@ -86,6 +96,7 @@ std::vector<EnrolmentUsage> Issuer::Usage() {
 }
 
 void Issuer::Maintain() {
+  if (predecessor_ != nullptr) InheritEnrolments();
   const std::scoped_lock lock(mutex_);
   const protocol::Period first = FirstServed();
   keys_.erase(keys_.begin(), keys_.lower_bound(first));

@@ -30,8 +30,9 @@ class Issuer {
   // Call about once a second. Erases the keys and records of periods that are no longer served.
   void Maintain();
 
-  // Fails with a protocol::Refusal unless the key is that of an enrolment in force.
-  void RequireAdmission(ByteView enrolment_key);
+  // Lets `predecessor`, which must live as long, issue its tokens by this one's enrolments. Those
+  // that are added or revoked in its database are taken over, now and by Maintain().
+  void Succeed(Issuer& predecessor);
 
  private:
   struct PeriodKey {
@@ -42,10 +43,13 @@ class Issuer {
   protocol::Period FirstServed() const { return task_.OpenPeriod(clock_->Now()) - 1; }
   PeriodKey KeyOf(protocol::Period period);
   Enrolment RequireEnrolment(ByteView key);
+  void InheritEnrolments();
 
   const protocol::Task task_;
   const SecretBytes signing_key_;
   const Clock* clock_;
+  Issuer* predecessor_ = nullptr;
+  Issuer* successor_ = nullptr;
   std::mutex mutex_;
   Store store_;
   std::map<protocol::Period, PeriodKey> keys_;

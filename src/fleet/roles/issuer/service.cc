@@ -43,8 +43,10 @@ Service::Service(const Options& options, const Clock& clock, const Log& log, Ser
       directory_(options.directory),
       issuer_(options.task, LoadSigningKey(options), options.database, clock),
       directory_watch_(options.task, options.directory, clock, metrics_, log) {
-  if (const auto& before = options.predecessor)
+  if (const auto& before = options.predecessor) {
     predecessor_ = std::make_unique<Service>(before->options, clock, before->LogOf("issuer"), this);
+    issuer_.Succeed(predecessor_->issuer_);
+  }
   if (successor != nullptr) return;
   server_ = std::make_unique<net::Server>(
       options.server, Routes(), log,
@@ -78,8 +80,9 @@ std::optional<net::Response> Service::RequireOwnTask(const net::Request& head) c
       !head.query.starts_with("task=") ? !predecessor_ : head.query == protocol::TaskQuery(task_);
   if (is_own) return std::nullopt;
   return net::Problem(protocol::kOtherTask,
-                      "this issuer serves another task; if the fleet has retired yours, get its "
-                      "new task.json and directory.json");
+                      "this issuer serves another task: either it has not been restarted for a "
+                      "rotation, or the fleet has retired yours, and you need its new task.json "
+                      "and directory.json");
 }
 
 void Service::MeasureQuotas() {
@@ -127,10 +130,6 @@ net::Response Service::PostTokenRequest(const net::Request& request) {
       return About("the enrolment key",
                    [&] { return FromHex(net::Credentials(request.authorization, "bearer")); });
     }));
-    // Enrolments are kept in the newest task's database, so a revocation there ends all tasks'
-    // tokens.
-    for (Service* later = successor_; later != nullptr; later = later->successor_)
-      later->issuer_.RequireAdmission(key.view());
     return issuer_.Issue(key.view(), protocol::PeriodAtEnd(request.path), AsBytes(request.body));
   });
   if (response.status == protocol::kPeriodFull) ServedMetrics().Add(kQuotaRefusalsMetric);

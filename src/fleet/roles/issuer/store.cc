@@ -78,7 +78,7 @@ std::optional<Enrolment> Store::Find(ByteView key) {
   return rows.Next() ? std::optional(EnrolmentIn(rows)) : std::nullopt;
 }
 
-int64_t Store::Inherit(Store& predecessor) {
+int64_t Store::Inherit(Store& predecessor, Quotas quotas) {
   db::Transaction transaction(database_);
   for (db::Rows rows = predecessor.database_.Query("SELECT digest FROM revoked_keys"); rows.Next();)
     database_.Execute("INSERT OR IGNORE INTO revoked_keys VALUES (?)", rows.Blob(0));
@@ -89,8 +89,8 @@ int64_t Store::Inherit(Store& predecessor) {
     changed += database_.Execute(
         "INSERT INTO enrolments VALUES (?1, ?2, ?3 IN revoked_keys, ?3) ON CONFLICT (name)"
         " DO UPDATE SET gpus = ?2, revoked = 0, digest = ?3"
-        " WHERE NOT excluded.revoked AND (revoked OR (digest = ?3 AND gpus > ?2))",
-        rows.Text(0), rows.Integer(1), rows.Blob(2));
+        " WHERE NOT excluded.revoked AND (revoked OR (?4 AND digest = ?3 AND gpus > ?2))",
+        rows.Text(0), rows.Integer(1), rows.Blob(2), int64_t{quotas == Quotas::kLower});
   }
   transaction.Commit();
   return changed;

@@ -29,9 +29,10 @@ class Store {
   void Revoke(const std::string& name);
   std::vector<Enrolment> Enrolments();
   std::optional<Enrolment> Find(ByteView key);
-  // Copies new enrolments and keys. Where the two differ, a revocation and the lower quota win.
-  // Returns the number of changes.
-  int64_t Inherit(Store& predecessor);
+  enum class Quotas : uint8_t { kLower, kOwn };
+  // Copies new enrolments and keys. Where the two differ, a revocation wins, and the quota that
+  // `quotas` names. Returns the number of changes.
+  int64_t Inherit(Store& predecessor, Quotas quotas = Quotas::kLower);
 
   std::optional<SecretBytes> PrivateKey(protocol::Period period);
   void AddPrivateKey(protocol::Period period, ByteView key);
