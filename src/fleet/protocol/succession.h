@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/settings.h"
@@ -48,7 +50,7 @@ std::shared_ptr<const Predecessor<Options>> LoadPredecessor(const Settings& sett
                                                             const Task& task) {
   const std::optional<Path> folder = settings.OptionalFile("predecessor");
   if (!folder) return nullptr;
-  return About(settings.file().string() + ": predecessor", [&] {
+  const std::function load = [&] {
     if (!exists(*folder))
       Fail("there is no {}; correct the path, or if that task is finished, remove the setting",
            folder->string());
@@ -60,15 +62,17 @@ std::shared_ptr<const Predecessor<Options>> LoadPredecessor(const Settings& sett
       succession.RequireLeadsTo(task, LoadDirectory(task, settings.File("directory")));
     return std::make_shared<const Predecessor<Options>>(
         Predecessor<Options>{*folder, Options::Load(*folder), succession.starts, std::move(text)});
-  });
+  };
+  return About(settings.file().string() + ": predecessor", load);
 }
 
 // Maintains a server's own task and any predecessor. A failure of one does not hold up the other.
 template <typename Service, typename Work>
 void MaintainBoth(const Work& own, const std::unique_ptr<Service>& predecessor) {
+  const std::function maintain = [&] { predecessor->Maintain(); };
   std::exception_ptr failure;
   try {
-    if (predecessor) About("the predecessor", [&] { predecessor->Maintain(); });
+    if (predecessor) About("the predecessor", maintain);
   } catch (const Error&) {
     failure = std::current_exception();
   }

@@ -166,13 +166,17 @@ void Monitor::PublishStatus(bool is_paused) {
   written_status_ = std::move(text);
 }
 
-bool Monitor::Run(int stop) {
-  std::string status_problem;
-  TryAndLog(log_, status_problem, [&] { PublishStatus(state_.IsPaused()); });
+void Monitor::LogStart() {
   log_.Info(fmt::format("listening on {} for {}; tracing {}{:.3g}% of jobs",
                         options_.socket.string(), Count(std::ssize(states_), "GPU"),
                         planner_.measured().empty() ? "" : "up to ",
                         100 * planner_.For(0, 1).share));
+}
+
+bool Monitor::Run(int stop) {
+  std::string status_problem;
+  TryAndLog(log_, status_problem, [&] { PublishStatus(state_.IsPaused()); });
+  LogStart();
   const std::jthread sending(
       [this](const std::stop_token& token) { outbox_.Run(meter_.gpus(), token); });
   const int64_t interval = options_.reading_interval_ns;

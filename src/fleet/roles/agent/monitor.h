@@ -25,6 +25,7 @@ class Monitor {
  private:
   std::optional<live::Plan> Admit(live::Process& process);
   void ReadGpus(int64_t elapsed_ns);
+  void LogStart();
   void SaveDrafts();
   void RestoreDrafts();
   void AdvancePeriod();

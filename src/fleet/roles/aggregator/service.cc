@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "fleet/ohttp/binary_http.h"
 
+// NOLINTBEGIN(misc-no-recursion): a service calls its predecessor's, as far as the settings lead.
 namespace penrose::aggregator {
 namespace {
 
@@ -242,3 +243,4 @@ net::Response Service::GetRelease(const net::Request& request) try {
 }
 
 }  // namespace penrose::aggregator
+// NOLINTEND(misc-no-recursion)

@@ -2,6 +2,8 @@
 
 #include "common/base/text.h"
 
+// NOLINTBEGIN(misc-no-recursion): a collection calls its predecessor's, as far as the settings
+// lead.
 namespace penrose::collector {
 namespace {
 
@@ -29,7 +31,7 @@ std::vector<protocol::Period> Collection::Poll() {
   }
   client_.PublishCatalog();
   std::vector<protocol::Period> periods = client_.Collect(*key_, log_);
-  if (predecessor_) About("the predecessor", [&] { PollPredecessor(); });
+  if (predecessor_) About("the predecessor", std::function([&] { PollPredecessor(); }));
   return periods;
 }
 
@@ -75,3 +77,4 @@ std::optional<bool> Collection::is_predecessor_finished() const {
 }
 
 }  // namespace penrose::collector
+// NOLINTEND(misc-no-recursion)

@@ -2,6 +2,7 @@
 
 #include "fleet/protocol/refusal.h"
 
+// NOLINTBEGIN(misc-no-recursion): a service calls its predecessor's, as far as the settings lead.
 namespace penrose::helper {
 
 Service::Service(const Options& options, const Clock& clock, Random& random, const Log& log,
@@ -105,3 +106,4 @@ net::Response Service::Share(const net::Request& request) {
 }
 
 }  // namespace penrose::helper
+// NOLINTEND(misc-no-recursion)

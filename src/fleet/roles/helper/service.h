@@ -21,7 +21,7 @@ class Service {
 
  private:
   // Counters are of all the tasks that one server serves.
-  net::Metrics& ServedMetrics() {
+  net::Metrics& ServedMetrics() {  // NOLINT(misc-no-recursion): it ends at the newest task.
     return successor_ != nullptr ? successor_->ServedMetrics() : metrics_;
   }
   void MaintainOwn();

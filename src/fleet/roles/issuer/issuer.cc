@@ -41,6 +41,7 @@ Bytes Issuer::StateKey(protocol::Period period) {
   return KeyOf(period).published.Sign(signing_key_);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): it ends at the newest task.
 Enrolment Issuer::RequireEnrolment(ByteView key) {
   if (successor_ != nullptr) {
     const std::scoped_lock lock(successor_->mutex_);

@@ -2,6 +2,7 @@
 
 #include "fleet/protocol/directory.h"
 
+// NOLINTBEGIN(misc-no-recursion): a service calls its predecessor's, as far as the settings lead.
 namespace penrose::issuer {
 namespace {
 
@@ -137,3 +138,4 @@ net::Response Service::PostTokenRequest(const net::Request& request) {
 }
 
 }  // namespace penrose::issuer
+// NOLINTEND(misc-no-recursion)
