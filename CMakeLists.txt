@@ -60,8 +60,9 @@ foreach(room
     trace/model trace/kernels trace/importers trace/operators trace/exporters trace/timeline
     capture/probe capture/live capture/measure analyze tee
     fleet/profile fleet/ohttp fleet/vdaf fleet/schemes fleet/protocol fleet/privacy fleet/tokens
-    fleet/storage fleet/roles/agent fleet/roles/issuer fleet/roles/relay fleet/roles/aggregator
-    fleet/roles/helper fleet/roles/collector fleet/deployment fleet/decisions fleet/dashboard fleet/simulation
+    fleet/storage fleet/serving fleet/roles/agent fleet/roles/issuer fleet/roles/relay
+    fleet/roles/aggregator fleet/roles/helper fleet/roles/collector fleet/deployment fleet/decisions
+    fleet/dashboard fleet/simulation
     cli cli/mpi capture/sampler)
   add_subdirectory(src/${room})
 endforeach()

@@ -16,7 +16,7 @@ LAYERS: list[set[str]] = [
         f"fleet/roles/{role}"
         for role in ("agent", "issuer", "relay", "aggregator", "helper", "collector")
     },
-    {"fleet/tokens", "fleet/storage"},
+    {"fleet/tokens", "fleet/storage", "fleet/serving"},
     {"fleet/privacy"},
     {"fleet/protocol"},
     {"fleet/schemes", "fleet/ohttp"},

@@ -14,11 +14,6 @@ import { until } from "./standin.mjs";
 const SMALL = ["--min-cohort", "1", "--layout", "compact"];
 const bearer = (token) => ({ authorization: `Bearer ${token}` });
 
-async function counter(fleet, role, name) {
-  const { body } = await fleet.request(role, "GET", "/metrics", bearer(fleet.read(`${role}/metrics.token`)));
-  return Number(new RegExp(`^${name} (\\S+)$`, "m").exec(body)[1]);
-}
-
 async function withCollector(body) {
   const fleet = await Fleet.create(...SMALL);
   fleet.useRealClock();
@@ -59,7 +54,7 @@ test("a read token is shown once, reads results alone, and is revoked while the 
 test("failed logins are slowed, counted and logged, and lock nobody out", () => withCollector(async (fleet) => {
   // A browser asks without a password first.
   assert.equal((await fleet.request("collector", "GET", "/")).status, 401);
-  assert.equal(await counter(fleet, "collector", "penrose_failed_logins_total"), 0);
+  assert.equal(await fleet.metric("collector", "penrose_failed_logins_total"), 0);
 
   const began = performance.now();
   const guesses = Array.from({ length: 40 }, async (_, i) => {
@@ -69,7 +64,7 @@ test("failed logins are slowed, counted and logged, and lock nobody out", () => 
   assert.equal((await fleet.get("/v1/status")).status, 200);
   await Promise.all(guesses);
   assert.equal((await fleet.get("/v1/status")).status, 200);
-  assert.equal(await counter(fleet, "collector", "penrose_failed_logins_total"), 40);
+  assert.equal(await fleet.metric("collector", "penrose_failed_logins_total"), 40);
   await fleet.awaitLog("collector", /failed login/);
   const lines = fleet.logs.collector.split("\n").filter((line) => line.includes("failed login"));
   assert.ok(lines.length <= 1 + (performance.now() - began) / 60000);
@@ -135,7 +130,7 @@ function knock(fleet, role, localAddress) {
 for (const role of ["issuer", "relay"]) {
   test(`the ${role} limits each client's rate, and one that is turned away loses no report`, () =>
     Fleet.running([...SMALL, "--admission", "tokens", "--gpus", "1000"], async (fleet) => {
-      const limited = () => counter(fleet, role, "penrose_rate_limited_total");
+      const limited = () => fleet.metric(role, "penrose_rate_limited_total");
       const restartWith = async (rate) => {
         await fleet.stop(role);
         fleet.set(role, { max_requests_per_minute: rate });

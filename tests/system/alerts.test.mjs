@@ -27,9 +27,7 @@ class History {
   async #pageOf(role) {
     const { child } = this.fleet.servers[role];
     if (child.exitCode !== null) return { up: 0 };
-    const answer = await this.fleet.request(role, "GET", "/metrics", { authorization: `Bearer ${this.fleet.read(`${role}/metrics.token`)}` });
-    assert.equal(answer.status, 200);
-    const samples = [...answer.body.toString().matchAll(/^(penrose\S+) (\S+)$/gm)].map(([, series, value]) => [series, Number(value)]);
+    const samples = [...(await this.fleet.metricsOf(role)).matchAll(/^(penrose\S+) (\S+)$/gm)].map(([, series, value]) => [series, Number(value)]);
     return { up: 1, ...Object.fromEntries(samples) };
   }
 

@@ -259,6 +259,16 @@ export class Fleet {
     });
   }
 
+  /** A server's page for Prometheus. */
+  async metricsOf(name) {
+    const answer = await this.request(name, "GET", "/metrics", { authorization: `Bearer ${this.read(`${this.servers[name].role}/metrics.token`)}` });
+    assert.equal(answer.status, 200);
+    return answer.body.toString();
+  }
+
+  /** The value of a metric without labels; NaN if it is absent. */
+  async metric(name, metric) { return Number(new RegExp(`^${metric} (\\S+)$`, "m").exec(await this.metricsOf(name))?.[1]); }
+
   /** With the collector's password. */
   get(target, password = this.read("collector/password")) {
     return this.request("collector", "GET", target, { authorization: `Basic ${Buffer.from(`anyone:${password}`).toString("base64")}` });

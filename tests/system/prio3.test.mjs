@@ -54,9 +54,9 @@ test("a fleet of processes gives sums that another implementation opens", () => 
   const [{ applicationPart }] = decodeRelease((await fleet.fetchRelease()).body, "prio3");
   assert.equal((await openShares(fleet.read("collector/prio3.key"), applicationPart)).at(-1), 3 * 15 * STEP);
 
-  const metrics = await fleet.request("helper", "GET", "/metrics", { authorization: `Bearer ${fleet.read("helper/metrics.token")}` });
-  assert.match(`${metrics.body}`, /^penrose_reports_total{outcome="counted"} 3$/m);
-  assert.match(`${metrics.body}`, /^penrose_batches_total{outcome="released"} 2$/m);
+  const metrics = await fleet.metricsOf("helper");
+  assert.match(metrics, /^penrose_reports_total{outcome="counted"} 3$/m);
+  assert.match(metrics, /^penrose_batches_total{outcome="released"} 2$/m);
   for (const target of ["/v1/verifications", "/v1/shares"]) {
     const headers = { "content-type": "application/x-penrose-helper", authorization: `Bearer ${fleet.read("collector/aggregator.token")}` };
     assert.equal((await fleet.request("helper", "POST", target, headers, "x")).status, 401);

@@ -5,8 +5,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, test } from "node:test";
 
-import { Fleet, assertFails, newFolder, parsed, run, summary } from "./harness.mjs";
+import { Fleet, assertFails, newFolder, outputOf, parsed, run, summary } from "./harness.mjs";
 import { hex } from "./peer.mjs";
+import { Postgres } from "./postgres.mjs";
 import { Agent, EAGER, Machine, RESTING, needsStandins, until } from "./standin.mjs";
 
 const ALONE = ["--min-cohort", "1"];
@@ -213,6 +214,52 @@ describe("rotation", { concurrency: 2 }, () => {
     await serveFrom(fleet, dir);
     assert.equal((await fleet.json("enrolment", "list")).enrolments.find(({ name }) => name === "late").gpus, 2);
   }));
+
+  test("a task that fails holds up no other, and the metrics go by the newest task and the first directory to expire", () => Fleet.running([...ALONE, "--scheme", "prio3"], async (fleet) => {
+    const owner = ownerOf(fleet);
+    const { expires } = JSON.parse(fleet.read("aggregator/directory.json"));
+    fleet.passDays(1);
+    const { dir } = await rotate(fleet);
+    await until("the old directory's expiry shows", async () => await fleet.metric("aggregator", "penrose_directory_expiry_timestamp_seconds") === expires);
+
+    const [{ period }] = parsed(await owner.submit()).reports;
+    fleet.passDays(1);
+    fs.writeFileSync(path.join(dir, "collector/aggregator.token"), crypto.randomBytes(32).toString("hex"));
+    assertFails(await fleet.run("collector", "--once"), /token/);
+    assert.equal(reportsIn(await fleet.json("export")), 1);
+    // The old task has closed that period. The new one, which had no report, has not.
+    await until("the helper shows the new task's period", async () => await fleet.metric("helper", "penrose_last_closed_period") < period);
+  }));
+
+  test("on PostgreSQL the successor needs a database of its own, and both tasks' reports are counted", async () => {
+    const fleet = await Fleet.create(...ALONE);
+    const postgres = new Postgres().onClockOf(fleet);
+    try {
+      await postgres.start();
+      fleet.set("aggregator", { database: postgres.url });
+      for (const role of ["aggregator", "relay"]) fleet.connect(role, await fleet.start(role));
+      const owner = ownerOf(fleet);
+      parsed(await owner.submit());
+      const { dir, id } = await signSuccessor(fleet);
+      assertFails(await fleet.run("aggregator", "--dir", dir), /holds the reports of another task/);
+
+      await outputOf("psql", ["-c", "CREATE DATABASE second", postgres.url]);
+      const settings = path.join(dir, "aggregator/aggregator.toml");
+      fs.writeFileSync(settings, fs.readFileSync(settings, "utf8").replace("@/postgres?", "@/second?"));
+      await fleet.json("inherit", fleet.file("aggregator"), "--dir", path.join(dir, "aggregator"));
+      await serveFrom(fleet, dir);
+      await owner.follow();
+      assert.equal(parsed(await owner.submit()).task, fleet.task.id);
+      fleet.passDays(4);
+      assert.equal(parsed(await owner.submit()).task, id);
+      fleet.passDays(1);
+      await fleet.json("collector", "--once");
+      assert.equal(reportsIn(await fleet.json("export")), 3);
+    } finally {
+      await fleet.stopAll();
+      await postgres.stop();
+    }
+  });
 
   test("an agent fetches a renewed directory, also after its own has expired, and refuses a forged one", () => Fleet.running(ALONE, async (fleet) => {
     const owner = ownerOf(fleet);

@@ -19,11 +19,6 @@ async function untilStatus(fleet, name, target, status) {
   }
 }
 
-async function metricsOf(fleet, name) {
-  const authorization = `Bearer ${fleet.read(`${fleet.servers[name].role}/metrics.token`)}`;
-  return (await fleet.request(name, "GET", "/metrics", { authorization })).body.toString();
-}
-
 test("aggregators behind nginx share PostgreSQL, and outlast each other and a restart of it", async () => {
   const fleet = await Fleet.create("--min-cohort", "2");
   const postgres = new Postgres().onClockOf(fleet);
@@ -39,7 +34,7 @@ test("aggregators behind nginx share PostgreSQL, and outlast each other and a re
     assert.equal((await fleet.json("catalog", "add", "model", trace)).published, true);
     const submit = () => fleet.json("submit", ...Array(6).fill(trace));
     await submit();
-    for (const name of ["aggregator", "second"]) assert.match(await metricsOf(fleet, name), /^penrose_reports_total{outcome="counted"} [1-5]$/m);
+    for (const name of ["aggregator", "second"]) assert.match(await fleet.metricsOf(name), /^penrose_reports_total{outcome="counted"} [1-5]$/m);
 
     await postgres.stop();
     await untilStatus(fleet, "second", "/readyz", 503);
@@ -106,7 +101,7 @@ test("every server shows its health to anyone, and its metrics to its operator a
       await untilStatus(fleet, role, "/readyz", 200);
       const authorization = `Bearer ${fleet.read("collector/aggregator.token")}`;
       assert.equal((await fleet.request(role, "GET", "/metrics", { authorization })).status, 401);
-      const labels = [...(await metricsOf(fleet, role)).matchAll(/(\w+)="([^"]*)"/g)];
+      const labels = [...(await fleet.metricsOf(role)).matchAll(/(\w+)="([^"]*)"/g)];
       assert.ok(labels.length > 0);
       for (const [pair] of labels) assert.match(pair, /^(le="[\d.+Inf]+"|status="\d{3}"|outcome="counted"|route="(none|[/a-z1.*-]+)")$/);
     }

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <functional>
-
-#include "common/base/error.h"
-#include "common/base/log.h"
-#include "common/base/settings.h"
 #include "fleet/protocol/directory.h"
 
 namespace penrose::protocol {
@@ -28,56 +23,5 @@ struct Succession {
   // party has checked. With a gateway key of its own in it, the operator could read their requests.
   void RequireLeadsTo(const Task& task, const Directory& checked) const;
 };
-
-// What a server goes on serving beside its own task, while agents move over and its sums come out.
-template <typename Options>
-struct Predecessor {
-  Log LogOf(std::string_view role) const {
-    return Log(fmt::format("{} of task {}", role, ShortId(options.task.id())));
-  }
-
-  Path folder;
-  Options options;
-  UnixSeconds ends = 0;
-  // The Succession that leads from it, as it was signed.
-  std::string succession;
-};
-
-// From the setting `predecessor`, which names the role's folder under the task before. Null without
-// it.
-template <typename Options>
-std::shared_ptr<const Predecessor<Options>> LoadPredecessor(const Settings& settings,
-                                                            const Task& task) {
-  const std::optional<Path> folder = settings.OptionalFile("predecessor");
-  if (!folder) return nullptr;
-  const std::function load = [&] {
-    if (!exists(*folder))
-      Fail("there is no {}; correct the path, or if that task is finished, remove the setting",
-           folder->string());
-    std::string text = ReadFile(settings.file().parent_path() / kSuccessionFile);
-    const Succession succession = Succession::Verify(LoadTask(*folder / "task.json"), text);
-    task.RequireId(succession.successor.id(), "the succession");
-    // The collector has no directory, and shows agents nothing.
-    if (settings.Has("directory"))
-      succession.RequireLeadsTo(task, LoadDirectory(task, settings.File("directory")));
-    return std::make_shared<const Predecessor<Options>>(
-        Predecessor<Options>{*folder, Options::Load(*folder), succession.starts, std::move(text)});
-  };
-  return About(settings.file().string() + ": predecessor", load);
-}
-
-// Maintains a server's own task and any predecessor. A failure of one does not hold up the other.
-template <typename Service, typename Work>
-void MaintainBoth(const Work& own, const std::unique_ptr<Service>& predecessor) {
-  const std::function maintain = [&] { predecessor->Maintain(); };
-  std::exception_ptr failure;
-  try {
-    if (predecessor) About("the predecessor", maintain);
-  } catch (const Error&) {
-    failure = std::current_exception();
-  }
-  own();
-  if (failure) std::rethrow_exception(failure);
-}
 
 }  // namespace penrose::protocol

@@ -72,7 +72,7 @@ Options Options::Load(const Path& location) {
                   has_helper ? net::Peer::From(settings, "helper") : net::Peer(),
                   has_helper ? settings.File("helper_token") : Path(),
                   settings.File("directory")};
-  options.predecessor = protocol::LoadPredecessor<Options>(settings, options.task);
+  options.predecessor = serving::LoadPredecessor<Options>(settings, options.task);
   return options;
 }
 

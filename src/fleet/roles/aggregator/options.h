@@ -3,8 +3,8 @@
 #include "common/net/client.h"
 #include "common/net/server_options.h"
 #include "fleet/ohttp/encapsulation.h"
-#include "fleet/protocol/succession.h"
 #include "fleet/roles/aggregator/storage.h"
+#include "fleet/serving/predecessor.h"
 #include "fleet/tokens/bearer_guard.h"
 
 namespace penrose::aggregator {
@@ -23,7 +23,7 @@ struct Options {
   Path helper_token;
   Path directory;
   // Null unless a rotation is under way.
-  std::shared_ptr<const protocol::Predecessor<Options>> predecessor;
+  std::shared_ptr<const serving::Predecessor<Options>> predecessor;
 
   // From aggregator.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

@@ -1,2 +1,2 @@
 penrose_room(collector
-  USES base crypto db net present privacy profile protocol schemes)
+  USES base crypto db net present privacy profile protocol schemes serving)

@@ -20,7 +20,6 @@ constexpr net::Metric kFinishedMetric = {
 Health::Health(const Options& options, Collection& collection, const Clock& clock, const Log& log)
     : task_(&options.task),
       collection_(&collection),
-      store_(&collection.store()),
       clock_(&clock),
       aggregator_("aggregator", options.aggregator, log) {}
 
@@ -40,7 +39,7 @@ void Health::Poll() try {
   MeasureResults();
   collection_->Poll();
   MeasureResults();
-  if (const std::optional<bool> is_finished = collection_->is_predecessor_finished())
+  if (const std::optional<bool> is_finished = collection_->IsPredecessorFinished())
     metrics_.Set(kFinishedMetric, *is_finished ? 1 : 0);
   is_stuck_ = false;
   metrics_.Set(kPollMetric, 1);
@@ -52,13 +51,14 @@ void Health::Poll() try {
 }
 
 void Health::MeasureResults() {
-  const std::optional<protocol::Period> last = store_->LastPeriod();
+  Store& store = collection_->store();
+  const std::optional<protocol::Period> last = store.LastPeriod();
   if (!last || last == last_measured_) return;
   const protocol::Period first = last_measured_ ? *last_measured_ + 1 : *last;
   int64_t quarantined = 0;
-  for (const protocol::Period period : store_->Periods()) {
+  for (const protocol::Period period : store.Periods()) {
     if (period < first || period > *last) continue;
-    quarantined += std::ranges::count_if(store_->ResultsOf(period), [](const CohortResult& result) {
+    quarantined += std::ranges::count_if(store.ResultsOf(period), [](const CohortResult& result) {
       return !result.quarantine.empty();
     });
   }

@@ -25,7 +25,6 @@ class Health {
 
   const protocol::Task* task_;
   Collection* collection_;
-  Store* store_;
   const Clock* clock_;
   net::PeerProbe aggregator_;
   net::Metrics metrics_;

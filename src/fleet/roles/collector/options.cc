@@ -23,7 +23,7 @@ Options Options::Load(const Path& location) {
                                  settings.Has("note") ? Printable(settings.Text("note")) : ""},
                   .readers = settings.OptionalFile("readers").value_or(
                       settings.file().parent_path() / "readers")};
-  options.predecessor = protocol::LoadPredecessor<Options>(settings, options.task);
+  options.predecessor = serving::LoadPredecessor<Options>(settings, options.task);
   return options;
 }
 

@@ -2,8 +2,8 @@
 
 #include "common/net/client.h"
 #include "common/net/server.h"
-#include "fleet/protocol/succession.h"
 #include "fleet/roles/collector/archive.h"
+#include "fleet/serving/predecessor.h"
 
 namespace penrose::collector {
 
@@ -25,7 +25,7 @@ struct Options {
   // The folder of Readers.
   Path readers;
   // Null unless a rotation is under way.
-  std::shared_ptr<const protocol::Predecessor<Options>> predecessor;
+  std::shared_ptr<const serving::Predecessor<Options>> predecessor;
 
   // From collector.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

@@ -16,8 +16,6 @@ constexpr net::Metric kReportsMetric = {
     "penrose_reports_total", "Reports by outcome: counted, repeated, or the refusal's status."};
 constexpr net::Metric kBatchesMetric = {"penrose_batches_total",
                                         "Batches by outcome: released or refused."};
-constexpr net::Metric kClosedPeriodMetric = {"penrose_last_closed_period",
-                                             "The last period that is closed; -1 if none is."};
 
 void Apply(Verdict verdict, protocol::Outcome& outcome) {
   if (verdict == Verdict::kIdTaken)
@@ -175,7 +173,7 @@ void Helper::GuardAgainstRestore() {
                   Count(reports, "report")));
 }
 
-Period Helper::Maintain() {
+Helper::Progress Helper::Maintain() {
   const std::scoped_lock lock(mutex_);
   GuardAgainstRestore();
   store_.database().EraseHistory();
@@ -183,8 +181,7 @@ Period Helper::Maintain() {
   mark_.RaiseTo(closed);
   // Prometheus sees no increase in a counter's first value.
   environment_.metrics->Add(kBatchesMetric, {{"outcome", "refused"}}, 0);
-  environment_.metrics->Set(kClosedPeriodMetric, static_cast<double>(closed));
-  return task_.OpenPeriod(Now());
+  return {task_.OpenPeriod(Now()), closed};
 }
 
 int64_t Restore(const protocol::Task& task, const storage::Place& storage, const Path& file,

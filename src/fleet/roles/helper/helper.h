@@ -36,8 +36,14 @@ class Helper {
   // for any other request of a closed period, and for one that must be repeated later.
   Bytes Share(ByteView message);
 
-  // Erases the history of what has been deleted. Returns the period that is open.
-  protocol::Period Maintain();
+  struct Progress {
+    protocol::Period open = 0;
+    // -1 if none is.
+    protocol::Period last_closed = -1;
+  };
+
+  // Erases the history of what has been deleted.
+  Progress Maintain();
 
  private:
   // These need `mutex_`.

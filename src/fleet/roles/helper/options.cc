@@ -24,7 +24,7 @@ Options Options::Load(const Path& location) {
                   tokens::BearerGuard::From(settings, "aggregator"),
                   directory.issuer,
                   directory.issuer ? net::Peer::From(settings, "issuer") : net::Peer()};
-  options.predecessor = protocol::LoadPredecessor<Options>(settings, options.task);
+  options.predecessor = serving::LoadPredecessor<Options>(settings, options.task);
   return options;
 }
 

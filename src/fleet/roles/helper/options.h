@@ -2,7 +2,7 @@
 
 #include "common/net/client.h"
 #include "common/net/server_options.h"
-#include "fleet/protocol/succession.h"
+#include "fleet/serving/predecessor.h"
 #include "fleet/storage/database.h"
 #include "fleet/tokens/bearer_guard.h"
 
@@ -18,7 +18,7 @@ struct Options {
   std::optional<crypto::VerifyingKey> issuer_key;
   net::Peer issuer;
   // Null unless a rotation is under way.
-  std::shared_ptr<const protocol::Predecessor<Options>> predecessor;
+  std::shared_ptr<const serving::Predecessor<Options>> predecessor;
 
   // From helper.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

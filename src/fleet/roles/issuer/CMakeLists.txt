@@ -1,2 +1,2 @@
 penrose_room(issuer
-  USES base crypto db net present protocol tokens)
+  USES base crypto db net present protocol serving)

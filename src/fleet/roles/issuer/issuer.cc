@@ -41,27 +41,30 @@ Bytes Issuer::StateKey(protocol::Period period) {
   return KeyOf(period).published.Sign(signing_key_);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): it ends at the newest task.
 Enrolment Issuer::RequireEnrolment(ByteView key) {
+  std::optional<Enrolment> enrolment;
   if (successor_ != nullptr) {
     const std::scoped_lock lock(successor_->mutex_);
-    return successor_->RequireEnrolment(key);
+    enrolment = successor_->store_.Find(key);
+  } else {
+    enrolment = store_.Find(key);
   }
-  std::optional<Enrolment> enrolment = store_.Find(key);
   if (!enrolment) throw Refusal(protocol::kNotAdmitted, "the enrolment key is unknown");
   if (enrolment->is_revoked) throw Refusal(protocol::kNotAdmitted, "the enrolment is revoked");
   return *std::move(enrolment);
 }
 
 void Issuer::Succeed(Issuer& predecessor) {
-  predecessor_ = &predecessor;
+  predecessors_.push_back(&predecessor);
   predecessor.successor_ = this;
   InheritEnrolments();
 }
 
 void Issuer::InheritEnrolments() {
-  const std::scoped_lock lock(predecessor_->mutex_, mutex_);
-  store_.Inherit(predecessor_->store_, Store::Quotas::kOwn);
+  for (Issuer* predecessor : predecessors_) {
+    const std::scoped_lock lock(predecessor->mutex_, mutex_);
+    store_.Inherit(predecessor->store_, Store::Quotas::kOwn);
+  }
 }
 
 crypto::RsaBlock Issuer::Issue(ByteView enrolment_key, protocol::Period period, ByteView request) {
@@ -97,7 +100,7 @@ std::vector<EnrolmentUsage> Issuer::Usage() {
 }
 
 void Issuer::Maintain() {
-  if (predecessor_ != nullptr) InheritEnrolments();
+  InheritEnrolments();
   const std::scoped_lock lock(mutex_);
   const protocol::Period first = FirstServed();
   keys_.erase(keys_.begin(), keys_.lower_bound(first));

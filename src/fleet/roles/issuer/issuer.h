@@ -42,13 +42,14 @@ class Issuer {
 
   protocol::Period FirstServed() const { return task_.OpenPeriod(clock_->Now()) - 1; }
   PeriodKey KeyOf(protocol::Period period);
+  // Needs `mutex_`.
   Enrolment RequireEnrolment(ByteView key);
   void InheritEnrolments();
 
   const protocol::Task task_;
   const SecretBytes signing_key_;
   const Clock* clock_;
-  Issuer* predecessor_ = nullptr;
+  std::vector<Issuer*> predecessors_;
   Issuer* successor_ = nullptr;
   std::mutex mutex_;
   Store store_;

@@ -10,7 +10,7 @@ Options Options::Load(const Path& location) {
   Options options{net::ServerOptions::RateLimitedFrom(settings),
                   protocol::LoadTask(settings.File("task")), settings.File("directory"),
                   settings.File("signing_key"), settings.File("database")};
-  options.predecessor = protocol::LoadPredecessor<Options>(settings, options.task);
+  options.predecessor = serving::LoadPredecessor<Options>(settings, options.task);
   return options;
 }
 

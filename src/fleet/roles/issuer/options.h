@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/net/server_options.h"
-#include "fleet/protocol/succession.h"
+#include "fleet/serving/predecessor.h"
 
 namespace penrose::issuer {
 
@@ -13,7 +13,7 @@ struct Options {
   Path signing_key;
   Path database;
   // Null unless a rotation is under way.
-  std::shared_ptr<const protocol::Predecessor<Options>> predecessor;
+  std::shared_ptr<const serving::Predecessor<Options>> predecessor;
 
   // From issuer.toml; `location` is as for Settings::Load().
   static Options Load(const Path& location);

@@ -1,8 +1,9 @@
-#include "fleet/tokens/directory_watch.h"
+#include "fleet/serving/directory_watch.h"
 
+#include "common/base/error.h"
 #include "fleet/protocol/directory.h"
 
-namespace penrose::tokens {
+namespace penrose::serving {
 namespace {
 
 constexpr int64_t kNoticeSeconds = 30 * protocol::kDaySeconds;
@@ -13,34 +14,32 @@ constexpr net::Metric kDirectoryMetric = {
 
 }  // namespace
 
-DirectoryWatch::DirectoryWatch(protocol::Task task, Path file, const Clock& clock,
-                               net::Metrics& metrics, Log log)
-    : task_(std::move(task)),
-      file_(std::move(file)),
-      clock_(&clock),
-      metrics_(&metrics),
-      log_(std::move(log)) {}
-
 void DirectoryWatch::Check() {
+  UnixSeconds first = std::numeric_limits<UnixSeconds>::max();
+  for (Directory& directory : directories_) first = std::min(first, Check(directory));
+  metrics_->Set(kDirectoryMetric, static_cast<double>(first));
+}
+
+UnixSeconds DirectoryWatch::Check(Directory& directory) {
   const UnixSeconds now = clock_->Now();
   UnixSeconds expires = 0;
   std::string warning;
   try {
-    expires = protocol::LoadDirectory(task_, file_).expires;
+    expires = protocol::LoadDirectory(directory.task, directory.file).expires;
     warning = fmt::format(
         "the key directory {} at {}, and agents send nothing without a current one; the fleet's "
         "operator renews it with `penrose init --renew`, for {}",
-        now < expires ? "expires" : "expired", FormatUtc(expires), file_.string());
+        now < expires ? "expires" : "expired", FormatUtc(expires), directory.file.string());
   } catch (const Error& error) {
     warning = error.what();
   }
-  metrics_->Set(kDirectoryMetric, static_cast<double>(expires));
   if (expires > now + kNoticeSeconds) {
-    next_warning_ = 0;
-  } else if (now >= next_warning_) {
+    directory.next_warning = 0;
+  } else if (now >= directory.next_warning) {
     log_.Warn(warning);
-    next_warning_ = now + protocol::kDaySeconds;
+    directory.next_warning = now + protocol::kDaySeconds;
   }
+  return expires;
 }
 
-}  // namespace penrose::tokens
+}  // namespace penrose::serving

@@ -1,0 +1,2 @@
+penrose_room(serving
+  USES base metrics protocol)
