@@ -56,7 +56,7 @@ describe("the chart", needsHelm, () => {
     image, imagePullSecrets: [{ name: "pull" }], listenAddress: "[::]",
     issuer: { secret: "123", ...placed, service, maintenance: true },
     relay: { secret: "true", ...placed, service, replicas: 2 },
-    aggregator: { secret: "a", ...placed, service, replicas: 3, storage: { size: "1Ti", className: "ssd" } },
+    aggregator: { secret: "a", predecessors: ["b.2", "1"], ...placed, service, replicas: 3, storage: { size: "1Ti", className: "ssd" } },
     helper: { secret: "h", ...placed, service },
     collector: { secret: "c", ...placed, service },
     agent: { secret: "g", ...placed, tracedNamespaces: ["ml", "2024"] },
@@ -85,7 +85,7 @@ describe("the chart", needsHelm, () => {
       const { metadata, spec } = get(workloadOf(role)).template;
       assert.deepEqual([metadata.annotations, spec.nodeSelector.disk, spec.tolerations, spec.affinity, spec.imagePullSecrets],
         [placed.podAnnotations, "fast", placed.tolerations, placed.affinity, everything.imagePullSecrets]);
-      assert.deepEqual(spec.volumes.flatMap(({ secret }) => secret?.secretName ?? []), [everything[role].secret]);
+      assert.deepEqual(spec.volumes.flatMap(({ secret }) => secret?.secretName ?? []), [everything[role].secret, ...everything[role].predecessors ?? []]);
       if (role === "agent") continue;
       const { selector, ports: [port], externalTrafficPolicy } = get(`Service/penrose-${role}`);
       const selected = objects.filter((object) => Object.entries(selector).every(([key, value]) => object.spec.template?.metadata.labels[key] === value));
@@ -111,6 +111,7 @@ describe("the chart", needsHelm, () => {
       [{ relay: { secret: "r" } }, /--set image=/],
       [{ image, agregator: { secret: "a" } }, /agregator/],
       [{ image, issuer: { secret: "i", replicas: 2 } }, /replicas/],
+      [{ image, issuer: { secret: "i", predecessors: ["../i"] } }, /predecessors/],
       [{ image, relay: { secret: "r", service: { port: 70000 } } }, /port/],
       [{ image, agent: { secret: "a", tracedNamespaces: ["a b"] } }, /tracedNamespaces/],
       [{ image, relay: { secret: "r" }, agent: { tracedNamespaces: ["ml"] } }, /set agent.secret too/],
@@ -132,7 +133,8 @@ async function withFleet(roles, options, body) {
   fleet.passDays(0);
   const folderOf = (role) => path.join(fleet.folder, role);
   for (const role of roles) await fleet.json("keygen", role, folderOf(role), "--address", `penrose-${role}.fleet.svc:${PORTS[role]}`);
-  await fleet.json("init", fleet.dir, "--epsilon", "off", ...options, ...roles.flatMap((role) => ["--keys", path.join(folderOf(role), `${role}.public.json`)]));
+  const keys = roles.flatMap((role) => ["--keys", path.join(folderOf(role), `${role}.public.json`)]);
+  fleet.task = (await fleet.json("init", fleet.dir, "--epsilon", "off", ...options, ...keys)).task;
   for (const role of roles) await fleet.json("join", fleet.file("servers"), "--dir", folderOf(role));
   const settings = path.join(folderOf("collector"), "collector.toml");
   fs.writeFileSync(settings, fs.readFileSync(settings, "utf8").replace(/^poll_seconds.*/m, "poll_seconds = 1"));
@@ -157,15 +159,9 @@ async function withFleet(roles, options, body) {
       const result = await pods.collector.exec("penrose", "export", "--json");
       return result.status === 0 && parsed(result).applications.length > 0 && summary(parsed(result));
     });
-    await body({ fleet, machine, cluster, pods, folderOf, startAll, awaitResults });
-  });
-}
-
-describe("the chart's pods", { skip: needsHelm.skip || needsContainers.skip }, () => {
-  test("five parties' servers take reports, outlast their pods, release the sum, and are restored", () =>
-    withFleet(SERVERS, ["--scheme", "prio3", "--min-cohort", "2"], async ({ fleet, machine, cluster, pods, folderOf, startAll, awaitResults }) => {
-      const inPod = async (role, ...args) => parsed(await pods[role].exec("penrose", ...args, "--json"));
-      await startAll();
+    const inPod = async (role, ...args) => parsed(await pods[role].exec("penrose", ...args, "--json"));
+    // Its pod is only for commands, and its trace is in the catalog.
+    const enrolOwner = async () => {
       await inPod("issuer", "enrolment", "add", "acme", "--gpus", "8", "--out", "/tmp/acme.key");
       fs.writeFileSync(fleet.file("agent/enrolment.key"), (await pods.issuer.exec("cat", "/tmp/acme.key")).stdout);
       writeTrace(machine.file("trace.json"), ["gemm", "softmax", "add"]);
@@ -174,6 +170,16 @@ describe("the chart's pods", { skip: needsHelm.skip || needsContainers.skip }, (
       cluster.apply(await render({ agent: { secret: "agent" } }));
       pods.agent = cluster.podOf(workloadOf("agent"));
       assert.equal((await pods.agent.prepare()).status, 0);
+    };
+    await body({ fleet, machine, cluster, pods, folderOf, startAll, awaitResults, inPod, enrolOwner });
+  });
+}
+
+describe("the chart's pods", { skip: needsHelm.skip || needsContainers.skip }, () => {
+  test("five parties' servers take reports, outlast their pods, release the sum, and are restored", () =>
+    withFleet(SERVERS, ["--scheme", "prio3", "--min-cohort", "2"], async ({ fleet, cluster, pods, folderOf, startAll, awaitResults, inPod, enrolOwner }) => {
+      await startAll();
+      await enrolOwner();
       await inPod("agent", "submit", "/shared/trace.json", "/shared/trace.json");
 
       for (const role of SERVERS) assert.equal(await pods[role].stop(), 0, pods[role].log);
@@ -182,7 +188,7 @@ describe("the chart's pods", { skip: needsHelm.skip || needsContainers.skip }, (
       fleet.passDays(1);
       assert.deepEqual(await awaitResults(), [["mine", "H100", 3]]);
       for (const role of SERVERS.filter((name) => name !== "relay")) {
-        const stored = fs.readdirSync(pods[role].volumes.state.folder, { withFileTypes: true }).filter((entry) => entry.isFile()).map(({ name }) => name);
+        const stored = fs.readdirSync(path.join(pods[role].volumes.state.folder, role), { withFileTypes: true }).filter((entry) => entry.isFile()).map(({ name }) => name);
         assert.ok(stored.includes(`${role}.db`));
         assert.deepEqual(stored.filter((name) => fs.existsSync(path.join(folderOf(role), name))), [], "a file of the Secret is on the volume");
       }
@@ -202,14 +208,54 @@ describe("the chart's pods", { skip: needsHelm.skip || needsContainers.skip }, (
       assert.deepEqual(await awaitResults(), [["mine", "H100", 3]]);
     }));
 
-  test("a pod refuses a wrong Secret, state in a Secret, and a second database", () =>
+  test("the servers rotate their keys as the guide says, and both tasks' reports are counted", () =>
+    withFleet(SERVERS, ["--scheme", "prio3", "--min-cohort", "1"], async ({ fleet, cluster, pods, folderOf, startAll, awaitResults, inPod, enrolOwner }) => {
+      const rotating = SERVERS.filter((role) => role !== "relay");
+      const submit = async () => (await inPod("agent", "submit", "/shared/trace.json")).task;
+      const upgrade = async (valuesOf) => {
+        for (const role of SERVERS) assert.equal(await pods[role].stop(), 0, pods[role].log);
+        for (const role of rotating) {
+          cluster.createSecret(`new-${role}`, folderOf(`new-${role}`));
+          cluster.apply(await render({ [role]: { secret: `new-${role}`, ...valuesOf(role) } }));
+        }
+        await startAll();
+      };
+      await startAll();
+      await enrolOwner();
+      assert.equal(await submit(), fleet.task.id);
+
+      for (const role of rotating) await fleet.json("keygen", role, folderOf(`new-${role}`), "--succeeds", folderOf(role));
+      const publicFileOf = (role) => path.join(folderOf(role === "relay" ? role : `new-${role}`), `${role}.public.json`);
+      const { task } = await fleet.json("init", folderOf("second"), "--succeeds", fleet.dir, "--switch-in", "2d", ...SERVERS.flatMap((role) => ["--keys", publicFileOf(role)]));
+      for (const role of rotating) {
+        await fleet.json("join", path.join(folderOf("second"), "servers"), "--dir", folderOf(`new-${role}`), "--succeeds", folderOf(role));
+        await outputOf("sh", ["-c", /^rm -f new-aggregator.*/m.exec(guide)[0].replaceAll("aggregator", role)], { cwd: fleet.folder });
+      }
+      await upgrade((role) => ({ predecessors: [role] }));
+      for (let i = 0; i < 3; i += 1) await inPod("agent", "agent", "update");
+      assert.equal(await submit(), fleet.task.id);
+      fleet.passDays(4);
+      assert.equal(await submit(), task.id);
+      fleet.passDays(1);
+      await until("all three reports are collected", async () => (await awaitResults())[0][2] === 3);
+
+      for (const role of rotating) {
+        const settings = path.join(folderOf(`new-${role}`), `${role}.toml`);
+        fs.writeFileSync(settings, fs.readFileSync(settings, "utf8").replace(/^predecessor.*/m, ""));
+      }
+      await upgrade(() => ({}));
+      assert.deepEqual(await awaitResults(), [["mine", "H100", 3]]);
+      assert.equal(await submit(), task.id);
+    }));
+
+  test("a pod refuses a wrong Secret, state in a Secret, a second database, and a Secret under a new name", () =>
     withFleet(["aggregator", "relay", "collector"], ["--admission", "open"], async ({ cluster, folderOf }) => {
       const folder = folderOf("aggregator");
       const podWith = (from, ordinal) => {
         cluster.createSecret("aggregator", from);
         return cluster.podOf(workloadOf("aggregator"), ordinal);
       };
-      assertFails(await podWith(folderOf("relay")).prepare(), /the Secret has no aggregator.toml/);
+      assertFails(await podWith(folderOf("relay")).prepare(), /the Secret aggregator has no aggregator.toml/);
       for (const name of ["aggregator.db", "aggregator.db-wal", "aggregator.released"]) {
         fs.writeFileSync(path.join(folder, name), "");
         assertFails(await podWith(folder).prepare(), new RegExp(`holds ${name}, which is state`));
@@ -223,7 +269,11 @@ describe("the chart's pods", { skip: needsHelm.skip || needsContainers.skip }, (
       fs.rmSync(path.join(folder, "metrics.token"));
       const later = podWith(folder, 1);
       assert.equal((await later.prepare()).status, 0);
-      assert.deepEqual(fs.readdirSync(later.volumes.state.folder).sort(), fs.readdirSync(folder).sort());
+      assert.deepEqual(fs.readdirSync(path.join(later.volumes.state.folder, "aggregator")).sort(), fs.readdirSync(folder).sort());
+
+      cluster.createSecret("renamed", folder);
+      cluster.apply(await render({ aggregator: { secret: "renamed" } }));
+      assertFails(await cluster.podOf(workloadOf("aggregator"), 1).prepare(), /has the state of the Secret aggregator; keep that name/);
     }));
 
   test("the agent traces pods with and without host paths, and its report outlasts its pod", needsStandins, () =>

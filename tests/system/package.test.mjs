@@ -161,7 +161,7 @@ test("each .deb has its files, and depends only on what it needs", needsPackagin
   assert.deepEqual(await commandsOf(penroseIn(agent.prefix)), AGENT_COMMANDS);
   assert.deepEqual(await commandsOf(penroseIn(full.prefix)), await commandsOf(program));
   assert.doesNotMatch((await filesOf(agent)).join("\n"), /penrose-mpi|penrose@/);
-  assert.match(read(full.prefix, "lib/systemd/system/penrose@.service"), /^ExecStart=\/usr\/bin\/penrose %i /m);
+  assert.match(read(full.prefix, "lib/systemd/system/penrose@.service"), /^ExecStart=\/usr\/bin\/penrose %i$/m);
 });
 
 test("the agent's .deb and the tarball both report to a fleet", needsPackaging, async () => {

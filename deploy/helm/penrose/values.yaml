@@ -9,6 +9,8 @@ listenAddress: 0.0.0.0
 
 issuer:
   secret: ""
+  # During a rotation, the Secrets of the tasks before, the newest first.
+  predecessors: []
   service: { type: ClusterIP, port: 8444, annotations: {} }
   # Without a className, the cluster's default class. Neither can be changed by an upgrade.
   storage: { size: 1Gi, className: "" }
@@ -31,6 +33,7 @@ relay:
 
 aggregator:
   secret: ""
+  predecessors: []
   # More than one need PostgreSQL, as do helpers.
   replicas: 1
   service: { type: ClusterIP, port: 8442, annotations: {} }
@@ -41,6 +44,7 @@ aggregator:
 
 helper:
   secret: ""
+  predecessors: []
   replicas: 1
   service: { type: ClusterIP, port: 8445, annotations: {} }
   storage: { size: 10Gi, className: "" }
@@ -50,6 +54,7 @@ helper:
 
 collector:
   secret: ""
+  predecessors: []
   service: { type: ClusterIP, port: 8443, annotations: {} }
   storage: { size: 10Gi, className: "" }
   maintenance: false

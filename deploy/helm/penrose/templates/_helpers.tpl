@@ -1,4 +1,4 @@
-{{/* Each of these takes a dict of the chart's context, `root`, and a `role`. */}}
+{{/* Most of these take a dict of the chart's context, `root`, and a `role`. */}}
 
 {{- define "penrose.name" -}}
 {{ .root.Release.Name }}-{{ .role }}
@@ -78,12 +78,23 @@ securityContext:
 {{- end }}
 
 {{- define "penrose.volumes" -}}
-- name: settings
+{{- $values := get .root.Values .role -}}
+{{- range $i, $name := prepend ($values.predecessors | default list) $values.secret -}}
+- name: secret-{{ $i }}
   secret:
-    secretName: {{ (get .root.Values .role).secret | quote }}
+    secretName: {{ quote $name }}
     defaultMode: 288 # 0440
+{{ end -}}
 - name: tmp
   emptyDir: {}
+{{- end }}
+
+{{/* Of a server with a database. It takes the names of its Secrets, the newest first. */}}
+{{- define "penrose.stateMounts" -}}
+{{- range $i, $name := . -}}
+- { name: secret-{{ $i }}, mountPath: {{ print "/etc/penrose/" $name | quote }}, readOnly: true }
+{{ end -}}
+- { name: state, mountPath: /var/lib/penrose }
 {{- end }}
 
 {{/* The node's folders that traced pods mount. The probe is not in /run, which is often noexec. */}}

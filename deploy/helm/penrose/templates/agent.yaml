@@ -33,7 +33,7 @@ spec:
             - { name: NVIDIA_VISIBLE_DEVICES, value: all }
             - { name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility" }
           volumeMounts:
-            - { name: settings, mountPath: /etc/penrose, readOnly: true }
+            - { name: secret-0, mountPath: /etc/penrose, readOnly: true }
             - { name: state, mountPath: /var/lib/penrose }
             - { name: socket, mountPath: /run/penrose }
             - { name: tmp, mountPath: /tmp }

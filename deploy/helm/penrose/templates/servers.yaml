@@ -3,6 +3,7 @@
 {{- if $values.secret }}
 {{- $this := dict "root" $ "role" $role }}
 {{- $hasState := ne $role "relay" }}
+{{- $secrets := prepend ($values.predecessors | default list) $values.secret }}
 {{- $replicas := int ($values.replicas | default 1) }}
 ---
 apiVersion: v1
@@ -64,12 +65,11 @@ spec:
             - -c
             - |
               {{- $.Files.Get "scripts/prepare-server.sh" | trim | nindent 14 }}
-          args: [prepare-server.sh, {{ $role }}, $(POD)]
+          args: {{ concat (list "prepare-server.sh" $role "$(POD)") $secrets | toJson }}
           env:
             - { name: POD, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
           volumeMounts:
-            - { name: settings, mountPath: /etc/penrose, readOnly: true }
-            - { name: state, mountPath: /var/lib/penrose }
+            {{- include "penrose.stateMounts" $secrets | nindent 12 }}
       {{- end }}
       containers:
         - name: {{ $role }}
@@ -97,12 +97,14 @@ spec:
           ports:
             - { name: https, containerPort: {{ $port }} }
           env:
-            - { name: PENROSE_DIR, value: {{ ternary "/var/lib/penrose" "/etc/penrose" $hasState }} }
+            - name: PENROSE_DIR
+              value: {{ ternary (print "/var/lib/penrose/" $values.secret) "/etc/penrose" $hasState | quote }}
           volumeMounts:
-            - { name: settings, mountPath: /etc/penrose, readOnly: true }
             - { name: tmp, mountPath: /tmp }
             {{- if $hasState }}
-            - { name: state, mountPath: /var/lib/penrose }
+            {{- include "penrose.stateMounts" $secrets | nindent 12 }}
+            {{- else }}
+            - { name: secret-0, mountPath: /etc/penrose, readOnly: true }
             {{- end }}
       volumes:
         {{- include "penrose.volumes" $this | nindent 8 }}
