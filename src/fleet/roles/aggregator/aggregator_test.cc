@@ -62,6 +62,23 @@ TEST_P(AggregatorTest, EachReportOfABatchHasItsOwnVerdict) {
   EXPECT_THAT(Close(), ElementsAre(Pair(kFirst, 5)));
 }
 
+TEST_P(AggregatorTest, BatchesOfManyCohortsAddEachReportToItsOwn) {
+  std::vector<protocol::CatalogEntry> catalog;
+  Cohorts expected;
+  for (uint8_t application = 1; application <= 50; ++application) {
+    catalog.push_back({{application}, FingerprintOf(application)});
+    expected[protocol::DefaultName({application})] = 3 + (application % 2);
+  }
+  Name(catalog);
+  for (int round = 0; round < 4; ++round) {
+    std::vector<CheckedReport> batch;
+    for (int application = 1; application <= 50; application += round == 3 ? 2 : 1)
+      batch.push_back({NewReport(application)});
+    EXPECT_THAT(AddAtOnce(batch), testing::Each(Verdict::kCounted));
+  }
+  EXPECT_EQ(Close(), expected);
+}
+
 TEST_P(AggregatorTest, APeriodTakesReportsUntilItsGraceTimeIsOver) {
   storage.grace_seconds = 5;
   Restart();

@@ -1,12 +1,14 @@
 #include "fleet/roles/aggregator/batch.h"
 
-#include "common/base/parallel.h"
+#include <future>
 
 namespace penrose::aggregator {
 namespace {
 
-// Fewer would not repay the start of a thread.
-constexpr size_t kReportsPerThread = 8;
+// Fewer would not repay a thread's start, or a round trip to the database.
+constexpr size_t kSumsPerSlice = 16;
+
+using ReportsBySubcohort = std::map<privacy::Subcohort, std::vector<const CheckedReport*>>;
 
 void AddParts(const protocol::Task& task, protocol::Part part,
               std::span<const CheckedReport* const> reports, Bytes& saved) {
@@ -14,6 +16,15 @@ void AddParts(const protocol::Task& task, protocol::Part part,
   if (!saved.empty()) sum->Merge(saved);
   for (const CheckedReport* report : reports) sum->Add(report->parts[part].term);
   saved = sum->Save();
+}
+
+void AddTerms(const protocol::Task& task, std::span<const CheckedReport* const> reports,
+              PartialSum& sum) {
+  sum.reports += std::ssize(reports);
+  AddParts(task, protocol::Part::kFleet, reports, sum.fleet);
+  // Only an application that the catalog knows has a use for the other part.
+  if (task.parameters().has_ladder() && !protocol::IsReserved(sum.subcohort.cohort.application))
+    AddParts(task, protocol::Part::kApplication, reports, sum.application);
 }
 
 class Batch {
@@ -84,7 +95,7 @@ class Batch {
 
   void AddToSums(const std::vector<size_t>& admitted, const privacy::CatalogMatcher& matcher) {
     privacy::UnmatchedCounts unmatched;
-    std::map<privacy::Subcohort, std::vector<const CheckedReport*>> reports;
+    ReportsBySubcohort reports;
     Members members;
     for (const size_t i : admitted) {
       const protocol::Report& report = arrivals_[i]->report;
@@ -96,25 +107,27 @@ class Batch {
     }
     store_->CountUnmatched(period_, unmatched);
     store_->AddMembers(members);
+    UpdateSums(reports);
+  }
 
+  // The next batch waits for this one. So other threads do the arithmetic, slice by slice, while
+  // this one keeps the database busy.
+  void UpdateSums(const ReportsBySubcohort& reports) {
     std::vector<PartialSum> sums;
     for (const auto& [subcohort, terms] : reports) sums.push_back({subcohort});
-    const int64_t lane = store_->database().TakeLane();
-    store_->LoadSums(period_, lane, sums);
-    const auto add_to_sum = [&](size_t i) {
-      PartialSum& partial = sums[i];
-      const std::vector<const CheckedReport*>& terms = reports.at(partial.subcohort);
-      partial.reports += std::ssize(terms);
-      AddParts(*task_, protocol::Part::kFleet, terms, partial.fleet);
-      // Only an application that the catalog knows has a use for the other part.
-      if (task_->parameters().has_ladder() &&
-          !protocol::IsReserved(partial.subcohort.cohort.application))
-        AddParts(*task_, protocol::Part::kApplication, terms, partial.application);
+    const auto add_terms = [&](std::span<PartialSum> slice) {
+      for (PartialSum& sum : slice) AddTerms(*task_, reports.at(sum.subcohort), sum);
+      return slice;
     };
-    // The next batch waits for this one, so the arithmetic is spread over the cores.
-    ParallelFor(sums.size(), add_to_sum,
-                std::min(CoreCount(), admitted.size() / kReportsPerThread));
-    store_->SaveSums(period_, lane, sums);
+    const auto launch = sums.size() > kSumsPerSlice ? std::launch::async : std::launch::deferred;
+    const int64_t lane = store_->database().TakeLane();
+    std::vector<std::future<std::span<PartialSum>>> updated;
+    for (size_t first = 0; first < sums.size(); first += kSumsPerSlice) {
+      const std::span slice(&sums[first], std::min(kSumsPerSlice, sums.size() - first));
+      store_->LoadSums(period_, lane, slice);
+      updated.push_back(std::async(launch, add_terms, slice));
+    }
+    for (auto& slice : updated) store_->SaveSums(period_, lane, slice.get());
   }
 
   Store* store_;
