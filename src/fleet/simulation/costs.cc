@@ -9,10 +9,10 @@ namespace penrose::simulation {
 namespace {
 
 // Seconds of one core, from docs/benchmarks.md. A report of the compact layout takes less.
-constexpr double kAcceptSeconds = 0.0008;
-constexpr double kAcceptShareSeconds = 0.0009;
-constexpr double kHelpSeconds = 0.0007;
-constexpr double kIssueSeconds = 0.0025;
+constexpr double kAcceptSeconds = 0.0004;
+constexpr double kAcceptShareSeconds = 0.00065;
+constexpr double kHelpSeconds = 0.0005;
+constexpr double kIssueSeconds = 0.0006;
 
 double PerDay(const Scenario& scenario, int64_t count) {
   return static_cast<double>(count) * protocol::kDaySeconds /

@@ -73,7 +73,7 @@ Costs CostsOf(const profile::Layout& layout) {
   return {.sealed_bytes = ciphertexts * kCiphertextBytes,
           .released_bytes = ciphertexts * kCiphertextBytes,
           .blocks = ciphertexts,
-          .noise_seconds_per_block = 0.067,
+          .noise_seconds_per_block = 0.023,
           .open_seconds_per_block = 0.009};
 }
 
