@@ -69,6 +69,13 @@ groups:
           summary: "{{ $labels.job }} refuses over a tenth of its reports"
           description: The label `outcome` of penrose_reports_total has the status that says why.
 
+      - alert: PenroseUnreadableRequests
+        expr: increase(penrose_http_requests_total{route="/.well-known/ohttp-gateway",status="400"}[6h]) > 10
+        labels: {severity: warning}
+        annotations:
+          summary: The aggregator gets requests that none of its gateway keys opens
+          description: Agents are on a task that is retired, or not yet served. Serve it, or give their owners the new task.json and directory.json.
+
       - alert: PenroseSharesRefused
         expr: increase(penrose_batches_total{outcome="refused"}[6h]) > 0
         labels: {severity: critical}

@@ -11,7 +11,7 @@ struct Aggregator : ServerArguments {
     ApplyTo(options.server);
     const StopSignal stop;
     const Log log("aggregator");
-    const std::vector<Descriptor> locks = LockFolders("aggregator", dir, options, log);
+    const std::vector<Descriptor> locks = TakeFolders("aggregator", dir, options, log);
     const SystemClock clock;
     SystemRandom random;
     aggregator::Service service(options, clock, random, log, [&] { return stop.HasCome(); });

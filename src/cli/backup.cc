@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
+#include "fleet/deployment/succeeded.h"
 
 namespace penrose::cli {
 namespace {
@@ -34,6 +35,8 @@ struct Backup : BackupArguments {
     Validate();
     RefuseStandardOutput({"FILE", file}, "a database");
     deployment::BackUp(role, dir, file);
+    if (const std::string why = deployment::WhySucceeded(role, dir); !why.empty())
+      Warn("back up the successor too: " + why);
     Write(json ? ToText({{"role", role}, {"file", file}, {"bytes", file_size(Path(file))}})
                : fmt::format("Copied the {}'s database to {}. Its settings and keys are not in "
                              "it: keep a copy of those too.\n",

@@ -25,7 +25,7 @@ struct Collector {
     collector::Options options = collector::Options::Load(server.dir);
     server.ApplyTo(options.server);
     const Log log("collector");
-    const std::vector<Descriptor> locks = LockFolders("collector", server.dir, options, log);
+    const std::vector<Descriptor> locks = TakeFolders("collector", server.dir, options, log);
     const SystemClock clock;
     collector::Collection collection(options, clock, log);
     if (once) {

@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
+#include "fleet/deployment/succeeded.h"
 #include "fleet/protocol/routes.h"
 #include "fleet/roles/issuer/enrolment_list.h"
 #include "fleet/roles/issuer/options.h"
@@ -19,8 +20,16 @@ struct IssuerFolder {
     command.JsonFlag(json);
   }
 
+  // The issuer goes by the enrolments of its newest task alone.
+  issuer::Options LoadOptions() const {
+    issuer::Options options = issuer::Options::Load(dir);
+    if (const std::string why = deployment::WhySucceeded("issuer", dir); !why.empty())
+      Fail("{}", why);
+    return options;
+  }
+
   issuer::Store OpenStore() const {
-    const issuer::Options options = issuer::Options::Load(dir);
+    const issuer::Options options = LoadOptions();
     return {options.database, options.task.id()};
   }
 };
@@ -92,7 +101,7 @@ struct Revoke : NamedEnrolment {
 
 struct ListEnrolments : IssuerFolder {
   void Run() const {
-    const issuer::Options options = issuer::Options::Load(dir);
+    const issuer::Options options = LoadOptions();
     issuer::Store store(options.database, options.task.id());
     const protocol::Period open = options.task.OpenPeriod(SystemClock().Now());
     const std::vector<issuer::EnrolmentUsage> enrolments = issuer::ListEnrolments(store, open);

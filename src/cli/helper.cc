@@ -11,7 +11,7 @@ struct Helper : ServerArguments {
     ApplyTo(options.server);
     const StopSignal stop;
     const Log log("helper");
-    const std::vector<Descriptor> locks = LockFolders("helper", dir, options, log);
+    const std::vector<Descriptor> locks = TakeFolders("helper", dir, options, log);
     const SystemClock clock;
     SystemRandom random;
     helper::Service service(options, clock, random, log, [&] { return stop.HasCome(); });

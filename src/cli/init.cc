@@ -67,6 +67,11 @@ Agents switch to it at {}. Well before that:
 constexpr std::string_view kJoinForRotation =
     "- Give servers/ to each party, who runs `penrose join servers --dir NEW --succeeds OLD`.\n";
 
+constexpr std::string_view kCheckForRotation =
+    "- Check that the servers run from the folders in {}. Had they been copied elsewhere, this\n"
+    "  would serve stale enrolments and results; docs/operator/rotation.md has the steps for "
+    "that.\n";
+
 constexpr std::string_view kAssembledSteps = R"(
 This saw no secret but your own, in operator/. Keep that folder offline.
 Give servers/ to each server's party, who runs `penrose join servers --dir OWN`.
@@ -246,6 +251,11 @@ struct Init {
     const std::optional<privacy::Forecast> forecast =
         privacy::ForecastOf(plan.task, ToFleetModel(plan.task));
     const protocol::Task created = MakeTask(plan, random);
+    if (plan.rotation && deployment::LoadTaskAt(succeeds).parameters() != plan.task) {
+      Warn(
+          "the parameters change, so the collector will show only the new task's results; read "
+          "the old task's with `penrose export --dir` and its folder");
+    }
     if (json) {
       Json result = {{"dir", dir},
                      {"task", Json::parse(created.ToText())},
@@ -262,7 +272,9 @@ struct Init {
     const bool has_helper = plan.task.has_helper();
     Write(has_helper ? kPrio3Note : kPaillierNote);
     if (plan.rotation) {
-      Print(kRotationSteps, SwitchTime(), keys.empty() ? "" : kJoinForRotation);
+      Print(kRotationSteps, SwitchTime(),
+            keys.empty() ? fmt::format(kCheckForRotation, Printable(succeeds))
+                         : std::string(kJoinForRotation));
       return;
     }
     if (!keys.empty()) {
@@ -281,7 +293,7 @@ struct Init {
     }
     if (plan.task.needs_tokens)
       Print(kFirstEnrolmentNote, Count(plan.first_quota, "GPU"), deployment::kFirstEnrolment);
-    Print(kNextSteps, ShellWord(Printable(dir)),
+    Print(kNextSteps, ShellWord(Printable(absolute(Path(dir)).string())),
           plan.task.needs_tokens ? "\n  penrose issuer &" : "",
           has_helper ? "\n  penrose helper &" : "", length);
   }

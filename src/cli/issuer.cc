@@ -11,7 +11,7 @@ struct Issuer : ServerArguments {
     ApplyTo(options.server);
     const StopSignal stop;
     const Log log("issuer");
-    const std::vector<Descriptor> locks = LockFolders("issuer", dir, options, log);
+    const std::vector<Descriptor> locks = TakeFolders("issuer", dir, options, log);
     const SystemClock clock;
     issuer::Service service(options, clock, log);
     log.Info(fmt::format("listening on {} for task {}", service.address().Url(),

@@ -4,6 +4,7 @@
 #include "cli/stop_signal.h"
 #include "common/net/server.h"
 #include "fleet/deployment/role_folder.h"
+#include "fleet/deployment/succeeded.h"
 
 namespace penrose::cli {
 
@@ -17,9 +18,10 @@ struct ServerArguments {
   void ApplyTo(net::ServerOptions& options) const;
 };
 
-// deployment::LockForServing() for the server's folder, and for those of its predecessors.
+// A server's first step: checks and locks its folder and those of its predecessors, and marks those
+// as succeeded.
 template <typename Options>
-std::vector<Descriptor> LockFolders(std::string_view role, const Path& location,
+std::vector<Descriptor> TakeFolders(std::string_view role, const Path& location,
                                     const Options& options, const Log& log) {
   std::vector<Descriptor> locks;
   const auto lock = [&](const Path& folder, const Options& own) {
@@ -29,10 +31,14 @@ std::vector<Descriptor> LockFolders(std::string_view role, const Path& location,
     } else {
       locks.push_back(deployment::LockForServing(role, folder, db::Location(own.database), log));
     }
+    if (!own.predecessor) deployment::RequireSwitchedTo(role, folder, SystemClock());
   };
   lock(location, options);
-  for (auto before = options.predecessor; before; before = before->options.predecessor)
+  if (const std::string why = deployment::WhySucceeded(role, location); !why.empty()) log.Warn(why);
+  for (auto before = options.predecessor; before; before = before->options.predecessor) {
     lock(before->folder, before->options);
+    deployment::MarkSucceeded(role, before->folder, location);
+  }
   return locks;
 }
 

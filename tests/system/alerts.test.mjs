@@ -197,6 +197,13 @@ test("junk, refused reports and a fleet that falls silent", needsPromtool, () =>
   }
   await history.assertFired({ PenroseReportsRefused: ["aggregator"] });
 
+  const forOtherKey = () => fleet.request("relay", "POST", "/v1/relay", { "content-type": "message/ohttp-req" }, Buffer.alloc(100, 255));
+  for (let round = 0; round < 2; round += 1) {
+    for (let i = 0; i < 12; i += 1) assert.equal((await forOtherKey()).status, 400);
+    await history.scrape();
+  }
+  await history.assertFired({ PenroseUnreadableRequests: ["aggregator"] });
+
   fleet.passDays(1);
   await history.scrape(isWell, 13 * 60);
   await history.assertFired({ PenroseNoReports: ["aggregator"], PenroseResultsStale: ["collector"] });

@@ -25,14 +25,19 @@ async function serveFrom(fleet, dir) {
 
 async function signSuccessor(fleet, ...options) {
   const dir = newFolder();
-  const { task } = await fleet.json("init", dir, "--succeeds", fleet.env.PENROSE_DIR, "--switch-in", "2d", ...options);
-  return { dir, id: task.id };
+  const result = await fleet.run("init", dir, "--succeeds", fleet.env.PENROSE_DIR, "--switch-in", "2d", "--json", ...options);
+  return { dir, id: parsed(result).task.id, stderr: result.stderr };
 }
 
 async function rotate(fleet, ...options) {
   const successor = await signSuccessor(fleet, ...options);
   await serveFrom(fleet, successor.dir);
   return successor;
+}
+
+function dropPredecessor(dir, role) {
+  const file = path.join(dir, role, `${role}.toml`);
+  fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/^predecessor.*/m, ""));
 }
 
 /** An owner's machine without a running agent. */
@@ -137,16 +142,50 @@ describe("rotation", { concurrency: 2 }, () => {
     await fleet.json("enrolment", "revoke", "first");
     assertFails(await straggler.submit(), /revoked/);
     fleet.passDays(32);
-    assert.match((await fleet.run("collector", "--once")).stderr, new RegExp(`task ${fleet.task.id.slice(0, 8)}\\w* is finished`));
+    assert.match((await fleet.run("collector", "--once")).stderr,
+      new RegExp(`task ${fleet.task.id.slice(0, 8)}\\w* is finished.* from ${dir}/collector/collector.toml`));
 
     fs.renameSync(fleet.file("issuer/issuer.toml"), fleet.file("issuer/gone"));
     assertFails(await fleet.run("issuer"), /issuer.toml: predecessor: /);
-    for (const role of ["issuer", "aggregator"]) {
-      const file = path.join(dir, role, `${role}.toml`);
-      fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/^predecessor.*/m, ""));
-    }
+    // In the wrong order, which must not take the aggregator out of service.
+    dropPredecessor(dir, "issuer");
+    await serveFrom(fleet, dir);
+    await fleet.awaitLog("aggregator", /the predecessor: .*serves another task/);
+    assert.equal((await fleet.request("aggregator", "GET", "/readyz")).status, 200);
+    dropPredecessor(dir, "aggregator");
     await serveFrom(fleet, dir);
     for (const result of [await straggler.submit(), await straggler.update()]) assertFails(result, /the fleet has retired .*its new task.json/);
+  }));
+
+  test("no server drops a task that agents have not left, whichever settings name it", () => Fleet.running([...TOKENS, "--scheme", "prio3"], async (fleet) => {
+    const middle = await rotate(fleet);
+    const newest = await signSuccessor(fleet, "--min-cohort", "2");
+    assert.match(newest.stderr, /the collector will show only the new task's results/);
+    for (const { dir } of [middle, newest]) {
+      for (const role of ["issuer", "helper", "aggregator", "collector"]) {
+        dropPredecessor(dir, role);
+        assertFails(await fleet.run(role, "--dir", newest.dir), new RegExp(`${role}.toml in ${dir}/${role} still needs its .predecessor`));
+      }
+    }
+  }));
+
+  test("the collector's metrics go by the old task until the new one has later results", () => Fleet.running(ALONE, async (fleet) => {
+    const owner = ownerOf(fleet);
+    fleet.set("collector", { poll_seconds: 1 });
+    await rotate(fleet, "--period", "2d");
+    await fleet.start("collector");
+    const isCollected = async ([{ period }]) => await fleet.metric("collector", "penrose_last_collected_period") === period &&
+      await fleet.metric("collector", "penrose_open_period") === period + 1;
+    for (const days of [1, 2]) {
+      const { reports } = parsed(await owner.submit());
+      fleet.passDays(days);
+      await until(`a period of ${days} days shows`, () => isCollected(reports));
+      if (days === 1) await owner.follow();
+      fleet.passDays(6);
+    }
+    fs.renameSync(fleet.file("collector"), fleet.file("archive"));
+    dropPredecessor(fleet.env.PENROSE_DIR, "collector");
+    assertFails(await fleet.run("reader", "list"), /readers: there is no /);
   }));
 
   test("a successor that is weaker, forged or one of two is not followed", () => Fleet.running(["--min-cohort", "5"], async (fleet) => {
@@ -180,7 +219,7 @@ describe("rotation", { concurrency: 2 }, () => {
     assertFails(await owners.forged.submit(), /does not bear the signature/);
   }));
 
-  test("enrolments, read tokens and settings hold for both tasks, whichever folder has them", () => Fleet.running(TOKENS, async (fleet) => {
+  test("enrolments, read tokens and settings hold for both tasks, and a folder that the issuer has left is refused", () => Fleet.running(TOKENS, async (fleet) => {
     const owner = ownerOf(fleet);
     const submitAs = (name) => {
       fs.copyFileSync(fleet.file(`${name}.key`), path.join(owner.dir, "enrolment.key"));
@@ -202,6 +241,8 @@ describe("rotation", { concurrency: 2 }, () => {
     await enrol("newer", dir);
     await serveFrom(fleet, dir);
     assert.deepEqual((await fleet.json("reader", "list")).readers, []);
+    assertFails(await fleet.run("enrolment", "revoke", "late", "--dir", fleet.dir), new RegExp(`the issuer has moved on to ${dir}/issuer`));
+    assert.match((await fleet.run("backup", "issuer", fleet.file("backup"), "--dir", fleet.dir)).stderr, /back up the successor too/);
     await owner.follow();
     for (const isOld of [true, false]) {
       assertFails(await submitAs("gone"), /revoked/);
@@ -306,11 +347,30 @@ describe("rotation", { concurrency: 2 }, () => {
     fs.writeFileSync(path.join(folder, "aggregator2/succession.json"), swapped);
     assertFails(await run(["aggregator", "--dir", "aggregator2"], { cwd: folder }), /would give agents other keys/);
 
+    assert.ok(!fs.existsSync(path.join(folder, "collector/collector.db")));
     assert.equal(read("second/agent/agent.toml"), read("first/agent/agent.toml"));
     for (const file of ["tls.crt", "password", "metrics.token"]) assert.equal(read(`collector2/${file}`), read(`collector/${file}`));
     assert.notEqual(read("collector2/paillier.key"), read("collector/paillier.key"));
     assert.match(read("collector2/collector.toml"), /^result_days = 90$[^]*^predecessor = ".*\/collector"$/m);
     assert.match((await run(["enrolment", "list", "--dir", "issuer2"], { cwd: folder })).stdout, /acme +7/);
+  });
+
+  test("a fleet whose folders were copied to its services is succeeded through links to those", async () => {
+    const fleet = await Fleet.create(...TOKENS);
+    const [services, links] = [newFolder(), newFolder()];
+    fs.mkdirSync(links, { recursive: true });
+    fs.symlinkSync(fleet.file("operator"), path.join(links, "operator"));
+    for (const role of ["issuer", "relay", "aggregator", "collector"]) {
+      fs.cpSync(fleet.file(role), path.join(services, role), { recursive: true });
+      fs.symlinkSync(path.join(services, role), path.join(links, role));
+    }
+    await fleet.json("enrolment", "revoke", "first", "--dir", services);
+    fleet.env.PENROSE_DIR = links;
+    const { dir } = await signSuccessor(fleet);
+    fs.rmSync(links, { recursive: true });
+    fleet.env.PENROSE_DIR = path.join(services, "issuer/second");
+    fs.renameSync(path.join(dir, "issuer"), fleet.env.PENROSE_DIR);
+    assert.deepEqual((await fleet.json("enrolment", "list")).enrolments.map(({ name, revoked }) => [name, revoked]), [["first", true]]);
   });
 
   test("a successor keeps the old addresses, or says that it does not know them", async () => {

@@ -159,6 +159,19 @@ test("a restore is refused while its server runs, even if the database has been 
   }
 }));
 
+for (const [fate, strike] of [["removed", fs.rmSync], ["emptied", fs.truncateSync]]) {
+  test(`a server whose database is ${fate} under it acknowledges nothing, and is not ready`, () => Fleet.running(["--min-cohort", "1"], async (fleet) => {
+    fleet.set("collector", { poll_seconds: 1 });
+    await fleet.start("collector");
+    for (const role of ["collector", "aggregator"]) {
+      strike(databaseOf(fleet, role));
+      await fleet.awaitLog(role, new RegExp(`${role}.db was removed, replaced or emptied while in use`));
+      await until(`the ${role} is not ready`, async () => (await fleet.request(role, "GET", "/readyz")).status === 503);
+    }
+    assertFails(await fleet.run("submit", fleet.trace("a.json", ["gemm"])), /cannot store reports/);
+  }));
+}
+
 test("a server does not start during a restore", async () => {
   const fleet = await Fleet.create();
   // It holds the lock that a restore takes, until its input ends.

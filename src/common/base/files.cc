@@ -123,7 +123,7 @@ void CreateFolder(const Path& path) {
 TemporaryFolder::TemporaryFolder(const Path& parent) {
   std::string name = parent / ".penrose-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) {
-    Fail("cannot create a folder in {}: {}", parent.string(), LastSystemError());
+    Fail("cannot write in {}: {}", parent.string(), LastSystemError());
   }
   path_ = name;
 }

@@ -26,10 +26,29 @@ void Check(sqlite3* connection, int result) {
 }
 
 // Through SQLite's own descriptor: closing another would drop this process's locks on the file.
-FileHeader HeaderOf(sqlite3* connection) {
+sqlite3_file* FileOf(sqlite3* connection) {
   sqlite3_file* file = nullptr;
   Check(connection, sqlite3_file_control(connection, "main", SQLITE_FCNTL_FILE_POINTER,
                                          static_cast<void*>(&file)));
+  return file;
+}
+
+// SQLite would go on committing to its log, for a file that no later start finds.
+void RequireInPlace(sqlite3* connection) {
+  int has_moved = 0;
+  Check(connection, sqlite3_file_control(connection, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved));
+  sqlite3_file* const file = FileOf(connection);
+  sqlite3_int64 size = 0;
+  const bool is_empty = file->pMethods->xFileSize(file, &size) == SQLITE_OK && size == 0;
+  if (has_moved == 0 && !is_empty) return;
+  Fail<DatabaseError>(
+      "{} was removed, replaced or emptied while in use; stop the program, and put it back or "
+      "restore it",
+      sqlite3_db_filename(connection, "main"));
+}
+
+FileHeader HeaderOf(sqlite3* connection) {
+  sqlite3_file* const file = FileOf(connection);
   FileHeader header{};
   const int result = file->pMethods->xRead(file, header.data(), sizeof header, 0);
   if (result != SQLITE_OK && result != SQLITE_IOERR_SHORT_READ)
@@ -149,6 +168,7 @@ Sqlite Sqlite::OpenBesideWriters(const Path& path) {
   // Before the first statement, at which SQLite would delete the log of an empty file.
   const std::string damage = DamageByHeader(path, HeaderOf(database.connection_.get()));
   if (!damage.empty()) throw DamageError(path, damage);
+  database.must_stay_in_place_ = true;
   return database;
 }
 
@@ -214,6 +234,9 @@ void Sqlite::Migrate(const Schema& schema) {
 }
 
 Rows Sqlite::Run(std::string_view sql, const Values& values) {
+  // Once for a transaction.
+  if (must_stay_in_place_ && sqlite3_get_autocommit(connection_.get()) != 0)
+    RequireInPlace(connection_.get());
   auto cursor = std::make_unique<Cursor>(*this, sql);
   int position = 0;
   for (const Value& value : values) cursor->Bind(++position, value);
@@ -266,6 +289,7 @@ void Sqlite::ScanIntegers(std::string_view table, const std::vector<std::string_
 // A checkpoint blocks writers while it waits for readers, and a backup may read for minutes. So it
 // gives up soon.
 void Sqlite::EraseHistory() {
+  if (must_stay_in_place_) RequireInPlace(connection_.get());
   sqlite3_busy_timeout(connection_.get(), kCheckpointTimeoutMs);
   const int result = sqlite3_wal_checkpoint_v2(connection_.get(), nullptr,
                                                SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);

@@ -33,6 +33,7 @@ class Sqlite final : public Database {
 
   // Creates the file (mode 0600) or migrates it. Commits are durable, and deleted rows are
   // overwritten. Fails, changing nothing, on another program's or a later version's database.
+  // Statements fail once the file has been removed or emptied.
   static Sqlite Open(const Path& path, const Schema& schema);
 
   // For filling an empty file that is thrown away if anything fails. It keeps no journal, and
@@ -80,6 +81,7 @@ class Sqlite final : public Database {
   Statements statements_;
   // Set if the file alone has all rows, and does not change.
   std::optional<Path> whole_file_;
+  bool must_stay_in_place_ = false;
 };
 
 }  // namespace penrose::db

@@ -93,7 +93,7 @@ Answer AnswerChanges(const collector::Archive& archive, Query& query) {
   std::string periods;
   if (by == "time") {
     if (spans.before.empty() || spans.after.empty())
-      Fail<NotReleased>("one of the two spans has no released period");
+      Fail<NotReleased>("a change needs a released period in each of two spans, and one has none");
     if (spans.before.back() >= spans.after.front())
       Fail<QueryError>("{} must end before {} starts", query.Called("before"),
                        query.Called("after"));

@@ -218,8 +218,10 @@ protocol::Task Create(const Path& folder, const Plan& plan, const Clock& clock, 
     if (plan.task.needs_tokens && plan.first_quota > 0)
       EnrolFirst(root, task, plan.first_quota, random);
     if (plan.rotation) SignSuccessor(*plan.rotation, root, keys, clock);
-    for (const auto& [role, old_folder] : old_folders)
+    for (const auto& [role, old_folder] : old_folders) {
+      CopySuccession(root / role, root / "operator", old_folder, role, task);
       ServeWithPredecessor(root / role, old_folder, role, clock);
+    }
     if (plan.rotation) RememberSuccessor(*plan.rotation, root);
     return task;
   });

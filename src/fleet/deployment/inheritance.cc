@@ -1,6 +1,7 @@
 #include "fleet/deployment/inheritance.h"
 
 #include "common/base/text.h"
+#include "common/db/damage.h"
 #include "fleet/roles/agent/options.h"
 #include "fleet/roles/aggregator/options.h"
 #include "fleet/roles/aggregator/store.h"
@@ -11,6 +12,8 @@
 
 namespace penrose::deployment {
 namespace {
+
+constexpr std::string_view kNoDatabase = "nothing: the old folder has no database";
 
 template <typename Options>
 std::pair<Options, Options> LoadBoth(const Path& old_folder, const Path& new_folder) {
@@ -31,6 +34,7 @@ bool KeepsFingerprints(const protocol::Task& before, const protocol::Task& after
 
 std::string InheritEnrolments(const Path& old_folder, const Path& new_folder, const Clock&) {
   const auto [before, after] = LoadBoth<issuer::Options>(old_folder, new_folder);
+  if (!db::DatabaseExists(before.database)) return std::string(kNoDatabase);
   issuer::Store old_store(before.database, before.task.id());
   return Count(issuer::Store(after.database, after.task.id()).Inherit(old_store), "enrolment");
 }
@@ -50,6 +54,7 @@ std::string InheritDiscoveries(const Path& old_folder, const Path& new_folder, c
 
 std::string InheritResults(const Path& old_folder, const Path& new_folder, const Clock&) {
   const auto [before, after] = LoadBoth<collector::Options>(old_folder, new_folder);
+  if (!db::DatabaseExists(before.database)) return std::string(kNoDatabase);
   collector::Store old_store(before.database, before.task.id());
   collector::Store store(after.database, after.task.id());
   const bool keeps_fingerprints = KeepsFingerprints(before.task, after.task);

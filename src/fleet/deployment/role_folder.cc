@@ -8,11 +8,6 @@
 namespace penrose::deployment {
 namespace {
 
-Path FolderOfRole(std::string_view role, const Path& location) {
-  if (!is_directory(location)) return absolute(location).parent_path();
-  return exists(location / fmt::format("{}.toml", role)) ? location : location / role;
-}
-
 // Not open if another process is in the way.
 Descriptor TryLockFolder(const Path& folder, int kind) {
   Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -22,6 +17,11 @@ Descriptor TryLockFolder(const Path& folder, int kind) {
 }
 
 }  // namespace
+
+Path FolderOfRole(std::string_view role, const Path& location) {
+  if (!is_directory(location)) return absolute(location).parent_path();
+  return exists(location / fmt::format("{}.toml", role)) ? location : location / role;
+}
 
 Descriptor LockForServing(std::string_view role, const Path& location, const db::Location& database,
                           const Log& log, const Path& release_mark) {

@@ -18,4 +18,7 @@ namespace penrose::deployment {
 // Fails while a server runs, or another restore.
 [[nodiscard]] Descriptor LockForRestoring(std::string_view role, const Path& location);
 
+// The folder that has the role's settings.
+Path FolderOfRole(std::string_view role, const Path& location);
+
 }  // namespace penrose::deployment

@@ -21,7 +21,8 @@ constexpr std::string_view kSuccessorFile = "successor.json";
 constexpr int64_t kLeastPeriodsToSwitch = 2;
 
 constexpr std::string_view kPredecessorSettings = R"(
-# This server also serves the task of that folder. Remove the line once that task is finished.
+# This server also serves the task of that folder. Remove the line once the collector says that it
+# is finished: at the collector first, then the aggregator, any helper and the issuer.
 {}
 )";
 
@@ -123,7 +124,7 @@ std::map<std::string, net::Address> AddressesAt(const Path& location) {
 
 Path OldRoleFolder(const Path& location, std::string_view role) {
   for (const Path& folder : {location, location / role}) {
-    if (exists(folder / fmt::format("{}.toml", role))) return absolute(folder).lexically_normal();
+    if (exists(folder / fmt::format("{}.toml", role))) return canonical(folder);
   }
   Fail("{} does not have the old task's {}, whose certificate the successor must keep",
        location.string(), role);
@@ -168,8 +169,7 @@ void SignSuccessor(const Rotation& rotation, const Path& root, const PublicKeys&
       protocol::LoadTask(root / "operator/task.json"), ReadFile(root / "operator/directory.json")};
   const std::string text =
       succession.Sign(before, ReadSecretKey(folder / "signing.key", crypto::kSigningKeyBytes));
-  for (const char* holder :
-       {"operator", "servers", "issuer", "aggregator", "helper", "collector"}) {
+  for (const char* holder : {"operator", "servers"}) {
     if (is_directory(root / holder)) WriteFile(root / holder / protocol::kSuccessionFile, text);
   }
 }

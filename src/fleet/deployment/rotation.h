@@ -24,8 +24,8 @@ Path OldRoleFolder(const Path& location, std::string_view role);
 // Fails, saying why, if agents would not follow such a successor.
 void RequireFollowable(const Rotation& rotation, const protocol::TaskParameters& successor);
 
-// Signs the task in `root`, which has these keys, and writes the succession into each folder that
-// needs it.
+// Signs the task in `root`, which has these keys, and writes the succession into the operator's
+// folder and any that is for the servers' parties.
 void SignSuccessor(const Rotation& rotation, const Path& root, const PublicKeys& keys,
                    const Clock& clock);
 // Keeps the succession in the old operator's folder too, so that no second one is signed.

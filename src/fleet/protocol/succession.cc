@@ -46,6 +46,10 @@ Succession Succession::Verify(const Task& predecessor, std::string_view text) {
   return succession;
 }
 
+UnixSeconds Succession::StartIn(std::string_view text) {
+  return IntegerMember(ParseDocument(text, kSuccessionFormat, kSuccessionVersion), "starts");
+}
+
 void Succession::RequireLeadsTo(const Task& task, const Directory& checked) const {
   task.RequireId(successor.id(), "the succession");
   if (!Directory::Verify(successor, directory).HasKeysOf(checked))

@@ -19,6 +19,8 @@ struct Succession {
   std::string Sign(const Task& predecessor, const SecretBytes& operator_key) const;
   // Fails unless the predecessor's operator signed all of it, for that task.
   static Succession Verify(const Task& predecessor, std::string_view text);
+  // Its `starts`, unverified, for a server that no longer has the predecessor.
+  static UnixSeconds StartIn(std::string_view text);
   // Fails unless it leads agents to that task and to the keys of that directory, which a server's
   // party has checked. With a gateway key of its own in it, the operator could read their requests.
   void RequireLeadsTo(const Task& task, const Directory& checked) const;

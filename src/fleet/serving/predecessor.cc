@@ -15,7 +15,7 @@ Handover LoadHandover(const Path& folder, const Settings& settings, const protoc
   } else {
     task.RequireId(succession.successor.id(), "the succession");
   }
-  return {succession.starts, std::move(text)};
+  return {succession.starts, std::move(text), settings.file()};
 }
 
 }  // namespace penrose::serving

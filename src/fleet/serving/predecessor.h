@@ -14,6 +14,8 @@ struct Handover {
   UnixSeconds time = 0;
   // The protocol::Succession, as it was signed.
   std::string succession;
+  // The successor's, which name it as their `predecessor`.
+  Path settings;
 };
 
 // What a server goes on serving beside its own task, while agents move over and its sums come out.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 
 #include "common/base/log.h"
 #include "common/net/router.h"
@@ -10,17 +11,20 @@ namespace penrose::serving {
 
 // The tasks that one server serves, the newest first: its own, and during a rotation those before.
 // Each has a `TaskService`, which is made from its options, its Handover (none for the newest), its
-// log, and then `shared`.
+// log, the clock, and then `shared`.
 template <typename TaskService>
 class ServedTasks {
  public:
   template <typename Options, typename... Shared>
-  ServedTasks(const Options& options, std::string_view role, const Log& log, Shared&... shared) {
-    tasks_.emplace_back(options, std::nullopt, log, shared...);
+  ServedTasks(const Options& options, std::string_view role, const Log& log, const Clock& clock,
+              Shared&... shared)
+      : clock_(&clock) {
+    tasks_.emplace_back(options, std::nullopt, log, clock, shared...);
     for (auto before = options.predecessor; before; before = before->options.predecessor) {
-      const Log own(
-          fmt::format("{} of task {}", role, protocol::ShortId(before->options.task.id())));
-      tasks_.emplace_back(before->options, before->handover, own, shared...);
+      const protocol::Task& task = before->options.task;
+      const Log own(fmt::format("{} of task {}", role, protocol::ShortId(task.id())));
+      tasks_.emplace_back(before->options, before->handover, own, clock, shared...);
+      last_reports_[&tasks_.back()] = before->handover.time + task.parameters().period_seconds;
     }
   }
 
@@ -50,17 +54,22 @@ class ServedTasks {
     return routes;
   }
 
-  // Empty if all are ready.
+  // Empty if all are ready that agents have not left. Another server may have retired the others.
   std::string WhyNotReady() const {
     for (const TaskService& task : tasks_) {
+      const auto end = last_reports_.find(&task);
+      if (end != last_reports_.end() && clock_->Now() >= end->second) continue;
       if (std::string obstacle = task.WhyNotReady(); !obstacle.empty()) return obstacle;
     }
     return "";
   }
 
  private:
+  const Clock* clock_;
   // A list, since routes and threads point at them.
   std::list<TaskService> tasks_;
+  // For each predecessor, when the agents that follow have sent it their last reports.
+  std::map<const TaskService*, UnixSeconds> last_reports_;
 };
 
 }  // namespace penrose::serving

@@ -90,7 +90,7 @@ spec:
             timeoutSeconds: 10
             failureThreshold: 10
           readinessProbe:
-            httpGet: { scheme: HTTPS, port: https, path: {{ eq $role "collector" | ternary "/healthz" "/readyz" }} }
+            httpGet: { scheme: HTTPS, port: https, path: {{ has $role (list "relay" "collector") | ternary "/healthz" "/readyz" }} }
             periodSeconds: 10
             timeoutSeconds: 10
           {{- end }}

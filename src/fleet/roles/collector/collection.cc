@@ -36,11 +36,16 @@ std::vector<protocol::Period> TaskCollection::Poll(TaskCollection* predecessor) 
                  (predecessor == nullptr || predecessor->is_finished_);
   if (is_finished_ && !was_finished) {
     log_.Info(
-        fmt::format("task {} is finished: its last sum is collected, so every server can drop its "
-                    "`predecessor`",
-                    protocol::ShortId(options_->task.id())));
+        fmt::format("task {} is finished: its last sum is collected. Remove `predecessor` from {}, "
+                    "and then from the other servers' settings for that same successor",
+                    protocol::ShortId(options_->task.id()), handover_->settings.string()));
   }
   return periods;
+}
+
+std::optional<UnixSeconds> TaskCollection::CollectedUntil() {
+  const std::optional<protocol::Period> last = store_.LastPeriod();
+  return last ? std::optional(task().CloseOf(*last)) : std::nullopt;
 }
 
 void TaskCollection::InheritFrom(TaskCollection& predecessor) {
@@ -74,6 +79,10 @@ std::vector<protocol::Period> Collection::Poll() {
   tasks_.ForEach(
       [&](TaskCollection& task) { periods = task.Poll(std::exchange(previous, &task)); });
   return periods;
+}
+
+TaskCollection& Collection::LastCollected() {
+  return *std::ranges::max_element(tasks_.all(), {}, &TaskCollection::CollectedUntil);
 }
 
 std::optional<bool> Collection::IsPredecessorFinished() {

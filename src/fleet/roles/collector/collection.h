@@ -15,7 +15,10 @@ class TaskCollection {
   // catalog, and returns the new periods.
   std::vector<protocol::Period> Poll(TaskCollection* predecessor);
 
+  const protocol::Task& task() const { return options_->task; }
   Store& store() { return store_; }
+  // When the last period that it has collected closed.
+  std::optional<UnixSeconds> CollectedUntil();
   // As of the last poll that worked: it and all before it have given way, and their sums are out.
   bool is_finished() const { return is_finished_; }
 
@@ -48,6 +51,8 @@ class Collection {
 
   // The newest task's, which has the others' results too.
   Store& store() { return tasks_.newest().store(); }
+  // The task with the latest results: during a rotation the old one, until agents have switched.
+  TaskCollection& LastCollected();
   // Empty without a predecessor.
   std::optional<bool> IsPredecessorFinished();
 

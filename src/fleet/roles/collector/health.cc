@@ -25,7 +25,7 @@ Health::Health(const Options& options, Collection& collection, const Clock& cloc
 
 net::Monitoring Health::ToMonitoring() {
   const auto refresh = [this] {
-    metrics_.Set(kOpenPeriodMetric, static_cast<double>(task_->OpenPeriod(clock_->Now())));
+    metrics_.Set(kOpenPeriodMetric, static_cast<double>(task_.load()->OpenPeriod(clock_->Now())));
   };
   return {&metrics_, std::bind_front(&Health::WhyNotReady, this), refresh};
 }
@@ -51,20 +51,24 @@ void Health::Poll() try {
 }
 
 void Health::MeasureResults() {
-  Store& store = collection_->store();
-  const std::optional<protocol::Period> last = store.LastPeriod();
-  if (!last || last == last_measured_) return;
-  const protocol::Period first = last_measured_ ? *last_measured_ + 1 : *last;
+  TaskCollection& latest = collection_->LastCollected();
+  const std::optional<UnixSeconds> until = latest.CollectedUntil();
+  if (!until || until == measured_until_) return;
+  Store& store = latest.store();
+  const protocol::Period last = store.LastPeriod().value_or(0);
+  const protocol::Period first =
+      measured_until_ ? latest.task().OpenPeriod(*measured_until_) : last;
   int64_t quarantined = 0;
   for (const protocol::Period period : store.Periods()) {
-    if (period < first || period > *last) continue;
+    if (period < first || period > last) continue;
     quarantined += std::ranges::count_if(store.ResultsOf(period), [](const CohortResult& result) {
       return !result.quarantine.empty();
     });
   }
   metrics_.Set(kQuarantinedMetric, static_cast<double>(quarantined));
-  metrics_.Set(kCollectedMetric, static_cast<double>(*last));
-  last_measured_ = last;
+  metrics_.Set(kCollectedMetric, static_cast<double>(last));
+  task_ = &latest.task();
+  measured_until_ = until;
 }
 
 }  // namespace penrose::collector

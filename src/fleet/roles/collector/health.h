@@ -23,14 +23,15 @@ class Health {
   std::string WhyNotReady();
   void MeasureResults();
 
-  const protocol::Task* task_;
+  // The one whose periods the metrics count in.
+  std::atomic<const protocol::Task*> task_;
   Collection* collection_;
   const Clock* clock_;
   net::PeerProbe aggregator_;
   net::Metrics metrics_;
   // The last poll failed in a way that waiting does not mend.
   std::atomic<bool> is_stuck_ = false;
-  std::optional<protocol::Period> last_measured_;
+  std::optional<UnixSeconds> measured_until_;
 };
 
 }  // namespace penrose::collector

@@ -23,6 +23,11 @@ Options Options::Load(const Path& location) {
                                  settings.Has("note") ? Printable(settings.Text("note")) : ""},
                   .readers = settings.OptionalFile("readers").value_or(
                       settings.file().parent_path() / "readers")};
+  // The folder itself is made with the first token.
+  if (!exists(absolute(options.readers).lexically_normal().parent_path())) {
+    Fail("{}: readers: there is no {}; if you have moved that folder, correct the path",
+         settings.file().string(), options.readers.string());
+  }
   options.predecessor = serving::LoadPredecessor<Options>(settings, options.task);
   return options;
 }

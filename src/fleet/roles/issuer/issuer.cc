@@ -55,16 +55,8 @@ Enrolment Issuer::RequireEnrolment(ByteView key) {
 }
 
 void Issuer::Succeed(Issuer& predecessor) {
-  predecessors_.push_back(&predecessor);
   predecessor.successor_ = this;
-  InheritEnrolments();
-}
-
-void Issuer::InheritEnrolments() {
-  for (Issuer* predecessor : predecessors_) {
-    const std::scoped_lock lock(predecessor->mutex_, mutex_);
-    store_.Inherit(predecessor->store_, Store::Quotas::kOwn);
-  }
+  store_.Inherit(predecessor.store_, Store::Quotas::kOwn);
 }
 
 crypto::RsaBlock Issuer::Issue(ByteView enrolment_key, protocol::Period period, ByteView request) {
@@ -100,7 +92,6 @@ std::vector<EnrolmentUsage> Issuer::Usage() {
 }
 
 void Issuer::Maintain() {
-  InheritEnrolments();
   const std::scoped_lock lock(mutex_);
   const protocol::Period first = FirstServed();
   keys_.erase(keys_.begin(), keys_.lower_bound(first));

@@ -30,8 +30,8 @@ class Issuer {
   // Call about once a second. Erases the keys and records of periods that are no longer served.
   void Maintain();
 
-  // Lets `predecessor`, which must live as long, issue its tokens by this one's enrolments. Those
-  // that are added or revoked in its database are taken over, now and by Maintain().
+  // Before either is in use: takes over what was enrolled or revoked in `predecessor`, which from
+  // then on issues its tokens by this one's enrolments.
   void Succeed(Issuer& predecessor);
 
  private:
@@ -44,12 +44,10 @@ class Issuer {
   PeriodKey KeyOf(protocol::Period period);
   // Needs `mutex_`.
   Enrolment RequireEnrolment(ByteView key);
-  void InheritEnrolments();
 
   const protocol::Task task_;
   const SecretBytes signing_key_;
   const Clock* clock_;
-  std::vector<Issuer*> predecessors_;
   Issuer* successor_ = nullptr;
   std::mutex mutex_;
   Store store_;
