@@ -34,7 +34,7 @@ std::vector<protocol::Period> TaskCollection::Poll(TaskCollection* predecessor) 
   const bool was_finished = is_finished_;
   is_finished_ = handover_ && HasLastSumAt(now, handover_->time) &&
                  (predecessor == nullptr || predecessor->is_finished_);
-  if (is_finished_ && !was_finished) {
+  if (handover_ && is_finished_ && !was_finished) {
     log_.Info(
         fmt::format("task {} is finished: its last sum is collected. Remove `predecessor` from {}, "
                     "and then from the other servers' settings for that same successor",
