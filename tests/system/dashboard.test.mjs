@@ -7,7 +7,7 @@ import { assertWellMade, browsing, tableIn, textOf } from "./browser.mjs";
 import { TABS, answer, choose, open, percent, release, serving, shown, tour, urlOf } from "./dashboard_page.mjs";
 import { needsRealTraces, newFolder, parsed, realTraces, run } from "./harness.mjs";
 import * as peer from "./peer.mjs";
-import { Agent, EAGER, H100, Machine, RESTING, loopOf, needsStandins } from "./standin.mjs";
+import { Agent, EAGER, H100, Machine, RESTING, loopOf, needsStandins, until } from "./standin.mjs";
 
 const MARKUP = "<img src=x onerror=alert(1)><!--<script>";
 const FORMULA = "=cmd|' /C calc'!A0 & #a=b";
@@ -173,7 +173,7 @@ test("under noise, every figure has its error, and the keyboard reaches every vi
 
     const light = await page.evaluate("Chart.defaults.color");
     await page.emulateMedia({ colorScheme: "dark" });
-    await page.waitForFunction((colour) => globalThis.Chart.defaults.color !== colour, light);
+    await until("the charts change colour", async () => await page.evaluate("Chart.defaults.color") !== light);
   });
 });
 

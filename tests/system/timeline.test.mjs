@@ -9,6 +9,7 @@ import {
 } from "./analysis_page.mjs";
 import { browsing, textOf } from "./browser.mjs";
 import { execute, needsRealTraces, newFolder, program, realTraces } from "./harness.mjs";
+import { until } from "./standin.mjs";
 
 const kineto = (name) => path.join(realTraces, "kineto", name);
 
@@ -153,7 +154,7 @@ test("the axis stays within the trace, and follows the window's width", () => an
 
   const ticks = await page.locator(".ticks span").count();
   await page.setViewportSize({ width: 500, height: 900 });
-  await page.waitForFunction("document.querySelector('.picture canvas').width < 400");
+  await until("the timeline is redrawn", () => page.evaluate("document.querySelector('.picture canvas').width < 400"));
   assert.ok(await page.locator(".ticks span").count() < ticks);
 
   await page.goto(`${page.url().split("#")[0]}#from=-5&to=1e30&mark=9_x&open=z`);
